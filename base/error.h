@@ -10,6 +10,7 @@ void error_set(const char *format, ...) __attribute__((format(printf, 1, 2), col
 /* Sets the message and gives `status`: `return FAIL(GSUM_ERROR_INVALID, "...", ...)`. */
 #define FAIL(status, ...) (error_set(__VA_ARGS__), (status))
 
+#define INVALID(...) FAIL(GSUM_ERROR_INVALID, __VA_ARGS__)
 #define FAIL_NO_MEMORY() FAIL(GSUM_ERROR_NO_MEMORY, "out of host memory")
 
 /* Returns from the calling function if `call` fails. Only where there is nothing to clean up. */

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "cli/text.h"
+#include "runtime/spelling.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -73,6 +74,32 @@ gsum_status cli_parse_number(const char *option, const char *text, int *number)
     if (end == text || end[strspn(end, " \t")] || value < 0 || value > INT_MAX)
         return FAIL(GSUM_ERROR_INVALID, "%s needs a whole number, not '%s'", option, text);
     *number = (int)value;
+    return GSUM_OK;
+}
+
+gsum_status cli_parse_count(const char *text, int64_t *count)
+{
+    char word[64];
+    TRY(spelling_tidy(text, word, sizeof word));
+    TRY(spelling_integer(word, count));
+    return *count >= 0 ? GSUM_OK : INVALID("'%s' is negative", word);
+}
+
+gsum_status cli_parse_sm(const char *text, int *sm)
+{
+    char word[32];
+    TRY(spelling_tidy(text, word, sizeof word));
+    char *digits = word + (strncmp(word, "sm", 2) == 0 ? 2 + (word[2] == '_') : 0);
+    size_t length = strlen(digits);
+    if (length > 0 && strchr("af", digits[length - 1])) /* nvcc's sm_90a is for the same GPUs */
+        digits[--length] = '\0';
+    if (length >= 3 && digits[length - 2] == '.')
+        memmove(digits + length - 2, digits + length - 1, 2);
+    int64_t value = 0;
+    if (digits[strspn(digits, "0123456789")] || spelling_integer(digits, &value) != GSUM_OK ||
+        value < 10 || value > 999)
+        return INVALID("'%.32s' is not an SM version: write 90, 9.0 or sm_90", text);
+    *sm = (int)value;
     return GSUM_OK;
 }
 

@@ -1,4 +1,4 @@
-/* How the tools end: versions, usage errors, failures and their exit statuses. */
+/* The tools' command lines: arguments' values, versions, usage errors and exit statuses. */
 #ifndef CLI_CLI_H
 #define CLI_CLI_H
 
@@ -28,6 +28,12 @@ void cli_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Reads the argument of `option`: a whole number from 0 to INT_MAX. */
 gsum_status cli_parse_number(const char *option, const char *text, int *number);
+
+/* Reads a count such as 4096, 2^12, 2**12, 4e3 or 4_096. */
+gsum_status cli_parse_count(const char *text, int64_t *count);
+
+/* Reads an SM version: 90, 9.0, sm_90 and sm_90a all give 90. */
+gsum_status cli_parse_sm(const char *text, int *sm);
 
 /* Adds the argument of a --set to those of the earlier ones. */
 gsum_status cli_add_settings(char *settings, size_t capacity, const char *more);

@@ -11,6 +11,16 @@ const char *db_source_name(db_source source)
     return names[source];
 }
 
+gsum_status db_source_file(db_source source, const char *user_file, path *buffer, const char **file)
+{
+    *file = source == DB_SHIPPED ? NULL : buffer->text;
+    if (source == DB_USER && user_file)
+        *file = user_file;
+    else if (source != DB_SHIPPED)
+        return source == DB_USER ? path_of_user_db(buffer) : path_of_site_db(buffer);
+    return GSUM_OK;
+}
+
 static void visit_gpu(db_connection *c, int64_t id, db_choice choice, db_choice_visitor visit,
                       void *context)
 {

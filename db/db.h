@@ -3,6 +3,7 @@
 #define DB_DB_H
 
 #include "base/gpu.h"
+#include "base/paths.h"
 #include "gsum.h"
 
 /* In order of precedence. */
@@ -10,6 +11,11 @@ typedef enum db_source { DB_USER, DB_SITE, DB_SHIPPED, DB_SOURCES } db_source;
 
 /* "user", "site" or "shipped". */
 const char *db_source_name(db_source source);
+
+/* Sets `*file` to a source's file, which may be kept in `buffer`, or to NULL for the shipped
+ * tunings. `user_file`, unless it is NULL, replaces the user's usual one. */
+gsum_status db_source_file(db_source source, const char *user_file, path *buffer,
+                           const char **file);
 
 /* A config that was chosen for a class of problems. The strings last only for the visit, are never
  * NULL, and are not to be trusted. */

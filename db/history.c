@@ -25,7 +25,7 @@ static const char *const searches_in[] = {
 
 static db_outcome outcome_named(const char *name)
 {
-    db_outcome outcome = DB_TIMED;
+    db_outcome outcome = DB_RIGHT;
     while (outcome < DB_CRASHED && strcmp(name, db_outcome_name(outcome)) != 0)
         outcome++;
     return outcome;

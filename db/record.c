@@ -63,7 +63,7 @@ static void store_measurement(db_connection *c, int64_t search, const db_measure
                          DB_REAL(m->spread),
                          DB_INTEGER(m->samples),
                          {0}};
-    if (m->outcome != DB_TIMED)
+    if (m->outcome != DB_RIGHT)
         values[3] = (db_value){0}; /* the rest stay NULL */
     db_execute(c,
                "REPLACE INTO measurements"
@@ -76,7 +76,7 @@ gsum_status db_record_tuning(const char *file, const db_run *run, const db_tunin
 {
     const db_measurement *all = tuning->measurements;
     if (tuning->winner >= tuning->count || tuning->family_default >= tuning->count ||
-        all[tuning->winner].outcome != DB_TIMED)
+        all[tuning->winner].outcome != DB_RIGHT)
         return FAIL(GSUM_ERROR_INVALID, "the tuning of %s needs a timed winner and a default",
                     tuning->problem);
     const db_measurement *winner = &all[tuning->winner];

@@ -15,19 +15,19 @@ typedef struct db_run {
 } db_run;
 
 typedef enum db_outcome {
-    DB_TIMED,  /* right, and timed */
+    DB_RIGHT,  /* it has passed its checks so far; once stored, it has been timed too */
     DB_WRONG,  /* it disagreed with the reference */
     DB_FAILED, /* it did not compile or launch */
     DB_CRASHED /* it faulted or hung */
 } db_outcome;
 
-/* "timed", "wrong", "failed" or "crashed". */
+/* As stored: "timed" for DB_RIGHT, then "wrong", "failed" and "crashed". */
 const char *db_outcome_name(db_outcome outcome);
 
 typedef struct db_measurement {
     const char *config;
     db_outcome outcome;
-    double stream_us, alone_us; /* medians; only for DB_TIMED */
+    double stream_us, alone_us; /* medians; only for DB_RIGHT */
     double spread;              /* of the samples, as a fraction of their median */
     int samples;
 } db_measurement;
@@ -49,7 +49,7 @@ gsum_status db_begin_run(const char *file, db_run *run);
  * measurements of one config, it keeps the winner or the default, or else the last. */
 gsum_status db_record_tuning(const char *file, const db_run *run, const db_tuning *tuning);
 
-/* Stores a config that faulted or hung, at once, and leaves the class's winner alone.
+/* Stores a config that faulted or hung in a search that failed; the class's winner stays as it is.
  * db/history.h reads these back, and the winners with their runs and measurements. */
 gsum_status db_record_crash(const char *file, const db_run *run, const char *class_name,
                             const char *problem, const char *config);

@@ -16,7 +16,6 @@ static double now(void)
 
 static void report_speed(const gsum_problem *problem, const float *input, CUdevice device)
 {
-    static const char *const rungs[] = {"pinned", "tuned", "nearest", "same SM", "default"};
     gsum_plan *plan;
     gsum_plan_info info = {0};
     double peak;
@@ -36,7 +35,7 @@ static void report_speed(const gsum_problem *problem, const float *input, CUdevi
     double speed = (double)info.bytes * RUNS / (now() - start);
 
     printf("device  %s\nconfig  %s\n", name, info.config);
-    printf("rung    %s\nreason  %s\n", rungs[info.rung], info.reason);
+    printf("rung    %s\nreason  %s\n", info.rung_name, info.reason);
     printf("speed   %.4g GB/s, %.1f%% of the theoretical %.0f GB/s%s\n", speed / 1e9,
            100 * speed / peak, peak / 1e9,
            strstr(name, "mulated") ? " (EMULATED: this is a CPU's speed, not a GPU's)" : "");

@@ -9,9 +9,10 @@
  * and returns without waiting. Each has a `_to_host` twin that writes to any host memory and waits
  * for that stream alone. The twins are refused during graph capture, which stays valid.
  *
- * Every function may be called from any thread. None prints, exits, changes the current context
- * or synchronises the device, though the driver may wait for running kernels when it first loads
- * one of gsum's. A call that fails writes no result, and gsum_last_error says why.
+ * Every function may be called from any thread. None exits, changes the current context or
+ * synchronises the device, though the driver may wait for running kernels when it first loads one
+ * of gsum's. None prints, unless GSUM_LOG=1 is in the environment. A call that fails writes no
+ * result, and gsum_last_error says why.
  *
  * Start every struct from zero (`= {0}` in C, `= {}` in C++). Zero is each field's usual default,
  * and later versions give meaning to the `reserved` words. Enums may gain values; each one's
@@ -46,7 +47,7 @@ typedef enum gsum_status {
     GSUM_ERROR_NO_MEMORY = 7,   /* host or device memory ran out */
     GSUM_ERROR_CUDA = 8,        /* a driver call failed */
     GSUM_ERROR_CAPTURE = 9,     /* a host result was asked for during graph capture */
-    GSUM_ERROR_FILE = 10,       /* a file or database is unusable; never from a reduction */
+    GSUM_ERROR_FILE = 10,       /* for gsum's own tools: no function here returns it */
     GSUM_STATUS_32_BITS = 0x7fffffff
 } gsum_status;
 
@@ -68,8 +69,6 @@ typedef enum gsum_type {
     GSUM_C64 = 14,      /* two f32: the real part, then the imaginary */
     GSUM_C128 = 15,     /* two f64 */
     GSUM_NO_INPUT = 16, /* there is no input array: `map` makes the values from their indices */
-    GSUM_STRUCT_SMALLEST = 0x101,
-    GSUM_STRUCT_LARGEST = 0x180,
     GSUM_TYPE_32_BITS = 0x7fffffff
 } gsum_type;
 
@@ -77,7 +76,9 @@ typedef enum gsum_type {
 #define GSUM_STRUCT(bytes) ((gsum_type)(0x100 + (bytes)))
 
 /* By default a float or complex input gives a result of its own type, or of its parts' type where
- * the comment says "real". The type in a comment is the default for bool and integer input. */
+ * the comment says "real". The type in a comment is the default for bool and integer input.
+ * A min or max of no elements needs gsum_extras.initial, and an arg reduction of none fails;
+ * with GSUM_PARTIAL either may be empty. */
 typedef enum gsum_op {
     GSUM_SUM = 0,           /* i64, or u64 for unsigned input; exact modulo 2^64 */
     GSUM_PROD = 1,          /* as GSUM_SUM */
@@ -116,7 +117,9 @@ typedef enum gsum_layout {
 /* For gsum_problem.naxes: reduce no axis, as NumPy does with axis=(). */
 #define GSUM_NO_AXES (-1)
 
-/* For gsum_problem.flags. */
+/* For gsum_problem.flags. A merge that meets anything but states of its own op, value type and
+ * flags fails only in a `_to_host` call. The others return GSUM_OK, and set every bit of the
+ * results that it spoils. Nothing checks that the states came from the same `map` or `code`. */
 #define GSUM_SKIPNAN 1U /* leave NaNs out */
 #define GSUM_EXACT 2U   /* give the true value, rounded once: the same bits on any GPU */
 #define GSUM_PARTIAL 4U /* stop early: each result is a state of gsum_state_bytes bytes */
@@ -152,7 +155,9 @@ typedef struct gsum_problem {
 
     gsum_other others[GSUM_MAX_OTHERS];
 
-    /* The caller's own CUDA C++, which runs with the program's rights. gsum copies the text.
+    /* The caller's own CUDA C++, which runs with the program's rights. gsum copies each different
+     * text and keeps it as long as the process: at most 1 MiB each, and 16384 texts or 64 MiB in
+     * all. So pass values that change as parameters.
      *
      * `map` is an expression that gives the value to reduce in place of each element. It may use
      * the inputs' elements x, y, z and w, the row-major index i, and the parameters p0 to p7.
@@ -177,7 +182,8 @@ typedef enum gsum_initial_place {
     GSUM_INITIAL_32_BITS = 0x7fffffff
 } gsum_initial_place;
 
-/* What only some calls need. Every function that takes one also takes NULL. */
+/* What only some calls need; NULL stands for all zeros. It is required for GSUM_DOT, for a map with
+ * other inputs or parameters, and for the second result of GSUM_MINMAX and GSUM_MEANVAR. */
 typedef struct gsum_extras {
     /* Takes part exactly once in each result. Means, variances and arg reductions refuse it, as
      * does GSUM_CUSTOM with accumulator_bytes. */
@@ -185,7 +191,8 @@ typedef struct gsum_extras {
     gsum_initial_place initial_place;
 
     /* Device memory to use in place of gsum's own scratch: 16-byte aligned, with any contents,
-     * at least gsum_plan_info.workspace_bytes long, and left alone until the work is done. */
+     * at least gsum_plan_info.workspace_bytes long, and left alone until the work is done, so it
+     * serves one call at a time. What gsum_reduce needs can change after gsum_reload_tunings. */
     void *workspace;
     size_t workspace_bytes;
 
@@ -212,7 +219,7 @@ gsum_status gsum_sum_to_host(const void *input, gsum_type type, int64_t count, v
  * The work runs in the stream's context. For a default stream that is the current context or, in a
  * thread that has none, the input's. Arrays may be in device, managed, pooled or mapped pinned
  * memory; a pointer that the GPU cannot reach is an error. An array is aligned to the largest power
- * of two, up to 16, that divides its element's size. */
+ * of two, up to 16, that divides its element's size. A result may not overlap an input. */
 
 gsum_status gsum_reduce(const gsum_problem *problem, const void *input, void *result,
                         const gsum_extras *extras, gsum_stream stream);
@@ -224,7 +231,8 @@ gsum_status gsum_reduce_to_host(const gsum_problem *problem, const void *input, 
 gsum_status gsum_problem_parse(gsum_problem *problem, const char *text);
 
 /* The size of one partial state of `problem`, whatever its shape. Needs no GPU. A state is plain
- * bytes, which may be copied, sent or stored, and then merged by any later version. */
+ * bytes, which may be copied, sent or stored, and then merged by any later version.
+ * GSUM_EXACT=1 in the environment makes problems exact if it can, which changes this size. */
 gsum_status gsum_state_bytes(const gsum_problem *problem, size_t *bytes);
 
 /* ---- Level 3: plans. */
@@ -247,7 +255,8 @@ gsum_status gsum_plan_run_to_host(const gsum_plan *plan, const void *input, void
 /* Frees a plan; NULL is allowed. Work that it queued, and graphs that captured it, stay valid. */
 void gsum_plan_destroy(gsum_plan *plan);
 
-/* Where a plan's config came from. */
+/* Where a plan's config came from. The values are not an order, and more may come: to show one,
+ * use gsum_plan_info.rung_name. */
 typedef enum gsum_rung {
     GSUM_RUNG_PINNED = 0,  /* the user fixed it */
     GSUM_RUNG_TUNED = 1,   /* tuned on this GPU model, for this class of problem */
@@ -262,12 +271,14 @@ typedef struct gsum_plan_info {
     const char *config; /* "family=whole,block=256,..." */
     const char *reason; /* the choice, explained for people */
     gsum_rung rung;
-    gsum_type result_type;
+    gsum_type result_type;  /* of a finished result, even with GSUM_PARTIAL: see result_bytes */
     gsum_type second_type;  /* GSUM_TYPE_DEFAULT if there is no second result */
     int64_t results;        /* how many values a run writes */
     int64_t bytes;          /* input read plus results written */
     size_t workspace_bytes; /* 0 if the plan needs no scratch memory */
-    uint64_t reserved[8];
+    size_t result_bytes;    /* one result as stored, which with GSUM_PARTIAL is a whole state */
+    const char *rung_name;  /* "pinned", "tuned", ... */
+    uint64_t reserved[6];
 } gsum_plan_info;
 
 gsum_status gsum_plan_describe(const gsum_plan *plan, gsum_plan_info *info);
@@ -281,7 +292,8 @@ gsum_status gsum_reload_tunings(void);
 /* The theoretical memory bandwidth in bytes a second: 2 x memory clock x bus width / 8. */
 gsum_status gsum_device_bandwidth(int device, double *bytes_per_second);
 
-/* Why this thread's last call failed, if it did. Never NULL; valid until the thread's next call. */
+/* Why this thread's last call failed. It has meaning only straight after a failure: a call that
+ * succeeds may leave any text here. Never NULL; valid until the thread's next call. */
 const char *gsum_last_error(void);
 
 /* The loaded library's GSUM_VERSION. */

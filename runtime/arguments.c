@@ -6,12 +6,11 @@
 
 #include <inttypes.h>
 
-#define INVALID(...) FAIL(GSUM_ERROR_INVALID, __VA_ARGS__)
-
 const char *arguments_role_name(array_role role)
 {
-    static const char *const names[ROLES] = {"input",  "others[0]",     "others[1]", "others[2]",
-                                             "result", "second_result", "initial",   "workspace"};
+    static const char *const names[ROLES] = {
+        "input",  "extras.others[0]", "extras.others[1]", "extras.others[2]",
+        "result", "second_result",    "initial",          "workspace"};
     return names[role];
 }
 
@@ -40,13 +39,13 @@ static gsum_status add_others(array_list *list, const gsum_extras *extras, const
 {
     for (int i = 0; i < GSUM_MAX_OTHERS; i++) {
         if (extras->others[i] && i >= f->operation.nothers)
-            return INVALID("others[%d] is given, but the problem has no such input", i);
+            return INVALID("extras.others[%d] is given, but the problem has no such input", i);
         TRY(add_array(list, ROLE_INPUT + 1 + i, extras->others[i], form_input_type(f, 1 + i),
                       form_input_span(f, 1 + i)));
     }
     for (int i = 0; i < GSUM_MAX_PARAMETERS; i++)
         if ((extras->parameters[i] != NULL) != (i < f->operation.nparameters))
-            return INVALID("parameters[%d] is %s, but the problem has %d parameters", i,
+            return INVALID("parameters[%d] is %s, but the problem has %d", i,
                            extras->parameters[i] ? "given" : "null", f->operation.nparameters);
     return GSUM_OK;
 }
@@ -75,9 +74,13 @@ static gsum_status add_initial(array_list *list, const arguments *args, const gs
     if (extras->initial_place == GSUM_INITIAL_ON_HOST)
         return GSUM_OK;
 
+    if (args->to_host && extras->initial == args->result)
+        return INVALID("initial is the host result, but initial_place says that it is on the "
+                       "device: only a single value may be on the host");
+
     /* A result may replace its own initial value, but not another's. */
     bool per_result = extras->initial_place == GSUM_INITIAL_PER_RESULT || f->results <= 1;
-    if (per_result && extras->initial == args->result && !extras->second_result && !args->to_host)
+    if (per_result && extras->initial == args->result && !extras->second_result)
         return GSUM_OK;
     return add_array(list, ROLE_INITIAL, extras->initial, f->result_type,
                      per_result ? f->result : (form_span){0, 1});

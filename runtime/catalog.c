@@ -51,14 +51,12 @@ static const op_facts ops[] = {
     [GSUM_CUSTOM] = {"custom", RESULT_AS_INPUT, OP_INITIAL | OP_ROUNDS, 0, ""},
 };
 
-enum { STRUCTS = GSUM_STRUCT_LARGEST - GSUM_STRUCT_SMALLEST + 1 };
-
-static type_facts structs[STRUCTS], states[CATALOG_LARGEST_STATE / 8 + 1];
+static type_facts structs[CATALOG_LARGEST_STRUCT], states[CATALOG_LARGEST_STATE / 8 + 1];
 
 static void describe_structs(void)
 {
-    static char names[STRUCTS][sizeof "struct128"];
-    for (int i = 0; i < STRUCTS; i++) {
+    static char names[CATALOG_LARGEST_STRUCT][sizeof "struct128"];
+    for (int i = 0; i < CATALOG_LARGEST_STRUCT; i++) {
         snprintf(names[i], sizeof names[i], "struct%d", i + 1);
         structs[i] = (type_facts){names[i], i + 1, KIND_STRUCT, ""};
     }
@@ -72,10 +70,10 @@ const type_facts *catalog_type(gsum_type type)
     if (type != GSUM_TYPE_DEFAULT && (size_t)type < sizeof types / sizeof *types)
         return &types[type];
     bool is_state = type > CATALOG_STATE(0) && type <= CATALOG_STATE(CATALOG_LARGEST_STATE);
-    if (!is_state && (type < GSUM_STRUCT_SMALLEST || type > GSUM_STRUCT_LARGEST))
+    if (!is_state && (type < GSUM_STRUCT(1) || type > GSUM_STRUCT(CATALOG_LARGEST_STRUCT)))
         return NULL;
     pthread_once(&once, describe_structs);
-    return is_state ? &states[type - CATALOG_STATE(0)] : &structs[type - GSUM_STRUCT_SMALLEST];
+    return is_state ? &states[type - CATALOG_STATE(0)] : &structs[type - GSUM_STRUCT(1)];
 }
 
 const op_facts *catalog_op(gsum_op op)

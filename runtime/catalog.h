@@ -54,6 +54,8 @@ typedef struct op_facts {
     const char *aliases;
 } op_facts;
 
+enum { CATALOG_LARGEST_STRUCT = 128 }; /* bytes, for GSUM_STRUCT */
+
 /* The type of a partial state of this size, a multiple of 8. No problem may name it. */
 enum { CATALOG_LARGEST_STATE = 1104 };
 #define CATALOG_STATE(bytes) ((gsum_type)(0x10000 + (bytes) / 8))

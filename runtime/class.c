@@ -97,8 +97,8 @@ static double shape_distance(const form *a, const form *b)
 /* An operator that needs many registers can run at half speed with a plain sum's winner. */
 static double op_distance(const form *a, const form *b)
 {
-    const unsigned costly = OP_ARG | OP_DDOF | OP_PAIRS;
-    if (((catalog_op(a->op)->traits ^ catalog_op(b->op)->traits) & costly) ||
+    const unsigned needs_registers = OP_ARG | OP_DDOF | OP_PAIRS;
+    if (((catalog_op(a->op)->traits ^ catalog_op(b->op)->traits) & needs_registers) ||
         (a->op == GSUM_LOGSUMEXP) != (b->op == GSUM_LOGSUMEXP))
         return INFINITY;
     return 0.3 * (a->op != b->op) + 0.1 * (a->operation.skipnan != b->operation.skipnan);

@@ -58,6 +58,7 @@
     X(GraphLaunch, 10000)                                                                          \
     X(GraphExecDestroy, 10000)                                                                     \
     X(GraphDestroy, 10000)                                                                         \
+    X(GraphNodeGetDependencies, 10000)                                                             \
     X(GraphRetainUserObject, 11030)                                                                \
     X(UserObjectCreate, 11030)                                                                     \
     X(UserObjectRelease, 11030)                                                                    \

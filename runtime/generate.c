@@ -10,7 +10,8 @@
 
 enum { OLDEST_SM = 50 };
 
-/* A call of one function of templates/main.lua: (problem, gpu, text) -> answer, or nil and why. */
+/* A call of one function of templates/main.lua:
+ * (problem, gpu, text, layer) -> answer, or nil and why. */
 typedef struct request {
     const char *function;
     const form *form;
@@ -19,6 +20,7 @@ typedef struct request {
     script_task read_answer;
     void *out;
     const header_request *header; /* or NULL */
+    const char *layer;            /* or NULL */
 } request;
 
 static const char *const companions[FORM_COMPANIONS] = {"y", "z", "w", "i"};
@@ -162,7 +164,8 @@ static gsum_status ask(lua_State *lua, void *context)
         set_export(lua, r->form, r->header);
     push_gpu(lua, r->gpu);
     lua_pushstring(lua, r->text);
-    lua_call(lua, 3, 2);
+    lua_pushstring(lua, r->layer);
+    lua_call(lua, 4, 2);
     if (lua_isnil(lua, -2))
         return FAIL(GSUM_ERROR_INVALID, "config: %s", lua_tostring(lua, -1));
     lua_pop(lua, 1);
@@ -226,6 +229,16 @@ static gsum_status read_configs(lua_State *lua, void *out)
     return GSUM_OK;
 }
 
+static gsum_status read_layer(lua_State *lua, void *out)
+{
+    config_layer *layer = out;
+    layer->space = get_integer(lua, "space", 0, INT64_MAX);
+    lua_getfield(lua, -1, "heading");
+    read_config(lua, &layer->heading);
+    lua_getfield(lua, -1, "configs");
+    return read_configs(lua, &layer->configs);
+}
+
 static void pop_launch(lua_State *lua, variant_launch *launch)
 {
     lua_getfield(lua, -1, "kernel");
@@ -240,8 +253,8 @@ static void pop_launch(lua_State *lua, variant_launch *launch)
 static gsum_status read_variant(lua_State *lua, void *out)
 {
     variant *v = out;
-    v->partial_bytes = (size_t)get_integer(lua, "partial_bytes", 0, INT64_C(1) << 53);
-    v->counters = (int)get_integer(lua, "counters", 0, VARIANT_MAX_COUNTERS);
+    v->scratch.zeroed = (size_t)get_integer(lua, "zeroed_bytes", 0, VARIANT_MAX_ZEROED);
+    v->scratch.plain = (size_t)get_integer(lua, "plain_bytes", 0, INT64_C(1) << 53);
 
     v->nlaunches = push_list(lua, "launches", VARIANT_MAX_LAUNCHES);
     for (int i = 0; i < v->nlaunches; i++) {
@@ -274,7 +287,7 @@ static gsum_status read_header(lua_State *lua, void *out)
 
 gsum_status generate_config(const form *f, const gpu_model *gpu, const char *settings, config *out)
 {
-    return script_run(ask, &(request){"config", f, gpu, settings, read_config, out, NULL});
+    return script_run(ask, &(request){"config", f, gpu, settings, read_config, .out = out});
 }
 
 gsum_status generate_configs(const form *f, const gpu_model *gpu, config_set set,
@@ -287,10 +300,23 @@ gsum_status generate_configs(const form *f, const gpu_model *gpu, config_set set
     const char *text = set == CONFIGS_NEIGHBOURS || set == CONFIGS_NEARBY ? centre->text : "";
     *out = (config_list){0};
     gsum_status status =
-        script_run(ask, &(request){functions[set], f, gpu, text, read_configs, out, NULL});
+        script_run(ask, &(request){functions[set], f, gpu, text, read_configs, .out = out});
     if (status != GSUM_OK) {
         free(out->items);
         *out = (config_list){0};
+    }
+    return status;
+}
+
+gsum_status generate_layer(const form *f, const gpu_model *gpu, const char *name,
+                           const config *centre, config_layer *out)
+{
+    *out = (config_layer){0};
+    gsum_status status =
+        script_run(ask, &(request){"layer", f, gpu, centre->text, read_layer, out, .layer = name});
+    if (status != GSUM_OK) {
+        free(out->configs.items);
+        *out = (config_layer){0};
     }
     return status;
 }
@@ -299,7 +325,7 @@ gsum_status generate_variant(const form *f, const gpu_model *gpu, const config *
 {
     *out = (variant){0};
     TRY(operation_check_code(&f->operation, f->op, f->type));
-    return script_run(ask, &(request){"variant", f, gpu, c->text, read_variant, out, NULL});
+    return script_run(ask, &(request){"variant", f, gpu, c->text, read_variant, .out = out});
 }
 
 gsum_status generate_header(const form *f, const gpu_model *gpu, const header_request *wanted,
@@ -309,8 +335,8 @@ gsum_status generate_header(const form *f, const gpu_model *gpu, const header_re
     if (f->operation.exact || f->operation.partial || f->operation.merges)
         return FAIL(GSUM_ERROR_UNSUPPORTED, "a header cannot be exact, partial or a merge");
     TRY(operation_check_code(&f->operation, f->op, f->type));
-    return script_run(ask,
-                      &(request){"header", f, gpu, wanted->settings, read_header, out, wanted});
+    return script_run(
+        ask, &(request){"header", f, gpu, wanted->settings, read_header, out, .header = wanted});
 }
 
 const char *generate_version(void)

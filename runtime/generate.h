@@ -17,9 +17,9 @@ gsum_status generate_config(const form *f, const gpu_model *gpu, const char *set
 
 typedef enum config_set {
     CONFIGS_STARTS,     /* where to begin a search: the default, then a few of each family */
-    CONFIGS_NEIGHBOURS, /* those that differ from `centre` in one parameter */
     CONFIGS_NEARBY,     /* a small step from `centre`, in one parameter or two that trade off */
-    CONFIGS_ALL         /* the whole space of every family that applies */
+    CONFIGS_NEIGHBOURS, /* only for tests: those that differ from `centre` in one parameter */
+    CONFIGS_ALL         /* only for tests: the whole space of every family that applies */
 } config_set;
 
 typedef struct config_list {
@@ -31,7 +31,24 @@ typedef struct config_list {
 gsum_status generate_configs(const form *f, const gpu_model *gpu, config_set set,
                              const config *centre, config_list *out);
 
-enum { VARIANT_MAX_LAUNCHES = 3, VARIANT_MAX_SIZES = 112, VARIANT_MAX_COUNTERS = 1056 };
+/* One stage of the exhaustive search. */
+typedef struct config_layer {
+    config heading; /* no config, but a name shared by the centres that count as one */
+    int64_t space;  /* for "shapes", the number of configs in the whole space; otherwise 0 */
+    config_list configs;
+} config_layer;
+
+/* Lists the layer "shapes", "splits", "kernels" or "launches" around `centre`: see
+ * templates/sweep.lua. The list may be empty. */
+gsum_status generate_layer(const form *f, const gpu_model *gpu, const char *name,
+                           const config *centre, config_layer *out);
+
+enum { VARIANT_MAX_LAUNCHES = 3, VARIANT_MAX_SIZES = 112, VARIANT_MAX_ZEROED = 8 << 20 };
+
+typedef struct scratch_size {
+    size_t zeroed; /* bytes that are zero before and after a run; a multiple of 16 */
+    size_t plain;  /* bytes with any contents */
+} scratch_size;
 
 typedef struct variant_launch {
     char kernel[32];
@@ -45,8 +62,7 @@ typedef struct variant {
     int nlaunches, nsizes;
     variant_launch launches[VARIANT_MAX_LAUNCHES];
     int64_t sizes[VARIANT_MAX_SIZES];
-    size_t partial_bytes; /* scratch memory, with any contents */
-    int counters;         /* 32-bit words of scratch memory that are zero before and after a run */
+    scratch_size scratch;
 } variant;
 
 gsum_status generate_variant(const form *f, const gpu_model *gpu, const config *c, variant *out);

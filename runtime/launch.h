@@ -3,10 +3,23 @@
 #define RUNTIME_LAUNCH_H
 
 #include "runtime/arguments.h"
+#include "runtime/catalog.h"
 #include "runtime/context.h"
 #include "runtime/plan.h"
 
-/* The arguments must have been checked. For a host result, this waits. */
-gsum_status launch_plan(const gsum_plan *plan, const arguments *args, const visit *where);
+/* What a merge found. Its twin is in templates/fragments/call.cu.in. */
+typedef enum launch_verdict { MERGED, FOREIGN_STATE, NO_ELEMENTS } launch_verdict;
+
+/* The arguments must have been checked, and the plan be for the visit's device. `found` is NULL, or
+ * zeroed memory that the GPU can write. */
+gsum_status launch_plan(const gsum_plan *plan, const arguments *args, launch_verdict *found,
+                        const visit *where);
+
+/* The address so many elements from `pointer`. */
+static inline CUdeviceptr launch_address(const void *pointer, int64_t elements, gsum_type type)
+{
+    return (CUdeviceptr)pointer +
+           (elements ? (uint64_t)elements * (size_t)catalog_type(type)->bytes : 0);
+}
 
 #endif

@@ -5,8 +5,6 @@
 #include "runtime/catalog.h"
 #include "runtime/intern.h"
 
-#define INVALID(...) FAIL(GSUM_ERROR_INVALID, __VA_ARGS__)
-
 static type_kind kind_of(gsum_type type)
 {
     return catalog_type(type)->kind;
@@ -19,7 +17,7 @@ static bool is_number(gsum_type type)
 
 static bool is_public(gsum_type type)
 {
-    return catalog_type(type) && type <= GSUM_STRUCT_LARGEST;
+    return catalog_type(type) && type <= GSUM_STRUCT(CATALOG_LARGEST_STRUCT);
 }
 
 static bool is_stored(gsum_type type)
@@ -142,11 +140,16 @@ static gsum_status read_exact(operation *out, gsum_op op)
     const char *value = catalog_type(out->value_type)->name;
     type_kind kind = kind_of(out->value_type);
     bool whole_numbers = kind < KIND_FLOAT && facts->result == RESULT_WIDE_INTEGER;
-    if (whole_numbers || !catalog_op_has(op, OP_ADDS | OP_ROUNDS))
+    bool gives_float = kind_of(out->result_type) >= KIND_FLOAT;
+    if ((whole_numbers && !gives_float) || !catalog_op_has(op, OP_ADDS | OP_ROUNDS))
         return GSUM_OK;
+    if (whole_numbers && op != GSUM_SUM)
+        return INVALID("%s of %s is taken modulo 2^64, so to be exact it needs an integer "
+                       "result_type, not %s",
+                       facts->name, value, catalog_type(out->result_type)->name);
     if (catalog_op_has(op, OP_ROUNDS) || (op == GSUM_SUMABS && kind == KIND_COMPLEX))
         return INVALID("%s of %s cannot be exact", facts->name, value);
-    if (kind_of(out->result_type) < KIND_FLOAT)
+    if (!gives_float)
         return INVALID("an exact %s of %s needs a float result_type, not %s", facts->name, value,
                        catalog_type(out->result_type)->name);
     out->exact = true;

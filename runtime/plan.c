@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "runtime/catalog.h"
 #include "runtime/library.h"
 #include "runtime/problem.h"
 #include "runtime/recorder.h"
@@ -113,6 +114,8 @@ gsum_status gsum_plan_describe(const gsum_plan *plan, gsum_plan_info *info)
         .results = plan->form.results,
         .bytes = form_bytes(&plan->form),
         .workspace_bytes = scratch_bytes(&plan->variant),
+        .result_bytes = (size_t)catalog_type(plan->form.result_type)->bytes,
+        .rung_name = select_rung_name(plan->selection.rung),
     };
     return GSUM_OK;
 }

@@ -16,10 +16,4 @@ problem_text problem_print(const gsum_problem *problem);
 /* The number of the result's axes. */
 int problem_result_ndim(const gsum_problem *problem);
 
-/* Reads a count such as 4096, 2^12, 2**12, 4e3 or 4_096. */
-gsum_status problem_parse_count(const char *text, int64_t *count);
-
-/* Reads an SM version: 90, 9.0, sm_90 and sm_90a all give 90. */
-gsum_status problem_parse_sm(const char *text, int *sm);
-
 #endif

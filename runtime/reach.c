@@ -7,8 +7,6 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#define INVALID(...) FAIL(GSUM_ERROR_INVALID, __VA_ARGS__)
-
 /* What the driver knows of an address. All zero for ordinary host memory. */
 typedef struct allocation {
     CUdeviceptr on_device, start;
@@ -61,6 +59,11 @@ static gsum_status judge_unreached(const array_range *array, const visit *where)
                        name, array->pointer, dev->ordinal);
     if (may_be_reachable(array, where))
         return GSUM_OK;
+    TRY(look_up(array->pointer, WHERE, &found));
+    if (found.on_device == array->pointer && found.start > array->low)
+        return INVALID("%s starts %llu bytes before its allocation: with a negative stride, point "
+                       "at the element whose indices are all 0",
+                       name, found.start - array->low);
     return INVALID("%s 0x%" PRIxPTR " is not memory that the GPU can reach: use device, managed or "
                    "mapped pinned memory%s",
                    name, array->pointer, array->role == ROLE_RESULT ? ", or a _to_host call" : "");

@@ -3,11 +3,20 @@
 #include "runtime/launch.h"
 #include "runtime/reach.h"
 #include "runtime/recent.h"
+#include "runtime/to_host.h"
 
 /* What tells the context to a thread that has none. */
 static const void *telling_memory(const arguments *args)
 {
     return args->input ? args->input : args->result;
+}
+
+static inline gsum_status dispatch(const gsum_plan *plan, const arguments *args, const visit *where)
+{
+    if (plan->device != where->context->device)
+        return FAIL(GSUM_ERROR_INVALID, "the plan is for device %d, but the stream is on device %d",
+                    plan->device->ordinal, where->context->device->ordinal);
+    return args->to_host ? to_host_run(plan, args, where) : launch_plan(plan, args, NULL, where);
 }
 
 static gsum_status run_plan(const gsum_plan *plan, arguments args, gsum_stream stream)
@@ -18,7 +27,7 @@ static gsum_status run_plan(const gsum_plan *plan, arguments args, gsum_stream s
     array_list arrays;
     TRY(arguments_check(&args, &plan->form, scratch_bytes(&plan->variant), &arrays));
     TRY(context_enter(stream, telling_memory(&args), plan->device->ordinal, &where));
-    gsum_status status = launch_plan(plan, &args, &where);
+    gsum_status status = dispatch(plan, &args, &where);
     context_leave(&where);
     return status;
 }
@@ -37,7 +46,7 @@ static gsum_status run_problem(const gsum_problem *problem, arguments args, gsum
     if (status == GSUM_OK)
         status = reach_check(&args, &arrays, &where);
     if (status == GSUM_OK)
-        status = launch_plan(plan, &args, &where);
+        status = dispatch(plan, &args, &where);
     gsum_plan_destroy(plan);
     context_leave(&where);
     return status;

@@ -1,4 +1,5 @@
-/* A slot is spare, or belongs to one stream, or to one captured call until its graph is destroyed.
+/* A slot is spare, or belongs to one stream, or to a chain of captured calls until their graph is
+ * destroyed. Its first part is zeroed once, and every call leaves it so.
  *
  * A stream's slot may move on only when its work is done, and by then the stream may be gone. So
  * each call records an event. That costs time, so the first streams that prove busy keep their
@@ -9,15 +10,17 @@
 #include "runtime/scratch.h"
 
 #include "base/error.h"
+#include "runtime/capture.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
 enum {
-    SMALLEST_ORDER = 14, /* a slot has 2^order bytes */
+    SMALLEST_ORDER = 15, /* a slot has 2^order bytes */
     ORDERS = 64,
-    LARGEST_KEPT_BYTES = 64 << 20,
+    LARGEST_KEPT_ORDER = 26,
+    MOST_EDGES_BACK = 1024,
     CALLS_TO_SETTLE = 8,
     MAX_SETTLED = 64,
     MAX_SETTLED_BYTES = 256 << 20,
@@ -31,6 +34,7 @@ struct scratch_slot {
     scratch_slot *next;
     scratch_pool *pool;
     CUdeviceptr memory;
+    size_t zeroed_bytes;
     int order;
     holder holder;
 
@@ -52,6 +56,13 @@ struct scratch_pool {
     scratch_slot *spare[ORDERS];
 };
 
+/* This thread's latest captured call. A later one that depends on it can use its slot, which saves
+ * memory, and keeps the partial results in the cache. */
+static _Thread_local struct {
+    capture_point end;
+    scratch_slot *slot;
+} captured;
+
 scratch_pool *scratch_pool_create(void)
 {
     scratch_pool *pool = calloc(1, sizeof *pool);
@@ -65,6 +76,19 @@ scratch_pool *scratch_pool_create(void)
 static size_t bytes_of(const scratch_slot *slot)
 {
     return (size_t)1 << slot->order;
+}
+
+static size_t at_most_zeroed(size_t bytes)
+{
+    return bytes < VARIANT_MAX_ZEROED ? bytes : VARIANT_MAX_ZEROED;
+}
+
+/* Half of a slot is zeroed, up to the most that any call needs. */
+static int order_of(scratch_size size)
+{
+    size_t part = size.zeroed > size.plain ? size.zeroed : size.plain;
+    size_t bytes = part + at_most_zeroed(part);
+    return bytes <= 1U << SMALLEST_ORDER ? SMALLEST_ORDER : 64 - __builtin_clzll(bytes - 1);
 }
 
 static void make_spare(void *argument)
@@ -88,13 +112,13 @@ static scratch_slot *take_spare(scratch_pool *pool, int order)
 }
 
 /* On a stream that is capturing, the zeroing would become part of the graph. */
-static gsum_status zero_counters(CUdeviceptr memory, CUstream stream, bool capturing)
+static gsum_status zero_first_part(const scratch_slot *slot, CUstream stream, bool capturing)
 {
     if (!capturing)
-        return CU(MemsetD8Async, memory, 0, SCRATCH_COUNTER_BYTES, stream);
+        return CU(MemsetD8Async, slot->memory, 0, slot->zeroed_bytes, stream);
     CUstream own = NULL;
     TRY(CU(StreamCreate, &own, CU_STREAM_NON_BLOCKING));
-    gsum_status status = CU(MemsetD8Async, memory, 0, SCRATCH_COUNTER_BYTES, own);
+    gsum_status status = CU(MemsetD8Async, slot->memory, 0, slot->zeroed_bytes, own);
     if (status == GSUM_OK)
         status = CU(StreamSynchronize, own);
     cu.StreamDestroy(own);
@@ -108,11 +132,12 @@ static gsum_status create_slot(scratch_pool *pool, int order, CUstream stream, b
     if (!slot)
         return FAIL_NO_MEMORY();
     *slot = (scratch_slot){.pool = pool, .order = order, .launching = PTHREAD_MUTEX_INITIALIZER};
+    slot->zeroed_bytes = at_most_zeroed(bytes_of(slot) / 2);
     gsum_status status = CU(EventCreate, &slot->done, CU_EVENT_DISABLE_TIMING);
     if (status == GSUM_OK)
         status = CU(MemAlloc, &slot->memory, bytes_of(slot));
     if (status == GSUM_OK)
-        status = zero_counters(slot->memory, stream, capturing);
+        status = zero_first_part(slot, stream, capturing);
     if (status == GSUM_OK) {
         *out = slot;
         return GSUM_OK;
@@ -138,11 +163,13 @@ static gsum_status obtain_slot(scratch_pool *pool, int order, CUstream stream, b
 
 static gsum_status give_to_graph(scratch_pool *pool, CUstream stream, int order, scratch_slot **out)
 {
-    CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
+    if (capture_follows(stream, captured.end, MOST_EDGES_BACK) && captured.slot->pool == pool &&
+        captured.slot->order >= order) {
+        *out = captured.slot;
+        return GSUM_OK;
+    }
     CUgraph graph = NULL;
-    TRY(CU(StreamGetCaptureInfo, stream, &capture, NULL, &graph, NULL, NULL));
-    if (capture != CU_STREAM_CAPTURE_STATUS_ACTIVE)
-        return FAIL(GSUM_ERROR_CUDA, "the stream's capture was invalidated before this call");
+    TRY(capture_graph(stream, &graph));
     TRY(obtain_slot(pool, order, stream, true, out));
     CUuserObject owner = NULL;
     gsum_status status =
@@ -215,15 +242,15 @@ static gsum_status borrow_locked(scratch_pool *pool, CUstream stream, unsigned l
     return GSUM_OK;
 }
 
-static gsum_status lend_for_one_call(CUstream stream, size_t bytes, scratch_slot **out)
+static gsum_status lend_for_one_call(CUstream stream, scratch_size size, scratch_slot **out)
 {
     scratch_slot *slot = malloc(sizeof *slot);
     if (!slot)
         return FAIL_NO_MEMORY();
-    *slot = (scratch_slot){.holder = HELD_BY_ONE_CALL};
-    gsum_status status = driver_borrow(stream, bytes, &slot->memory);
-    if (status == GSUM_OK)
-        status = zero_counters(slot->memory, stream, false);
+    *slot = (scratch_slot){.holder = HELD_BY_ONE_CALL, .zeroed_bytes = size.zeroed};
+    gsum_status status = driver_borrow(stream, size.zeroed + size.plain, &slot->memory);
+    if (status == GSUM_OK && size.zeroed > 0)
+        status = zero_first_part(slot, stream, false);
     if (status == GSUM_OK)
         *out = slot;
     else
@@ -231,20 +258,15 @@ static gsum_status lend_for_one_call(CUstream stream, size_t bytes, scratch_slot
     return status;
 }
 
-static int order_of(size_t bytes)
-{
-    return bytes <= 1U << SMALLEST_ORDER ? SMALLEST_ORDER : 64 - __builtin_clzll(bytes - 1);
-}
-
 gsum_status scratch_for_stream(scratch_pool *pool, CUstream stream, unsigned long long stream_id,
-                               size_t bytes, scratch_slot **out)
+                               scratch_size size, scratch_slot **out)
 {
     static _Thread_local scratch_slot *last_settled; /* which is never taken back */
     scratch_slot *slot = last_settled;
-    int order = order_of(bytes);
+    int order = order_of(size);
     if (!slot || slot->pool != pool || slot->stream_id != stream_id || slot->order < order) {
-        if (bytes > LARGEST_KEPT_BYTES && driver_can_lend())
-            return lend_for_one_call(stream, bytes, out);
+        if (order > LARGEST_KEPT_ORDER && driver_can_lend())
+            return lend_for_one_call(stream, size, out);
         pthread_mutex_lock(&pool->lock);
         gsum_status status = borrow_locked(pool, stream, stream_id, order, &slot);
         pthread_mutex_unlock(&pool->lock);
@@ -256,18 +278,18 @@ gsum_status scratch_for_stream(scratch_pool *pool, CUstream stream, unsigned lon
     return GSUM_OK;
 }
 
-gsum_status scratch_for_capture(scratch_pool *pool, CUstream stream, size_t bytes,
+gsum_status scratch_for_capture(scratch_pool *pool, CUstream stream, scratch_size size,
                                 scratch_slot **out)
 {
     CUstreamCaptureMode mode = driver_relax_capture();
-    gsum_status status = give_to_graph(pool, stream, order_of(bytes), out);
+    gsum_status status = give_to_graph(pool, stream, order_of(size), out);
     driver_restore_capture(mode);
     return status;
 }
 
-CUdeviceptr scratch_memory(const scratch_slot *slot)
+scratch_memory scratch_memory_of(const scratch_slot *slot)
 {
-    return slot->memory;
+    return (scratch_memory){slot->memory, slot->memory + slot->zeroed_bytes};
 }
 
 /* Counts the slot among the settled ones, if they have room for it. */
@@ -301,7 +323,10 @@ void scratch_release(scratch_slot *slot, CUstream stream)
 {
     if (slot->holder == HELD_BY_STREAM) {
         release_from_stream(slot, stream);
-    } else if (slot->holder == HELD_BY_ONE_CALL) {
+    } else if (slot->holder == HELD_BY_GRAPH) {
+        captured.end = capture_latest(stream);
+        captured.slot = slot;
+    } else {
         driver_give_back(stream, slot->memory);
         free(slot);
     }

@@ -65,13 +65,12 @@ static gsum_status add_row(const db_choice *choice, void *context)
 /* False if memory ran out, which is no reason to do without a database from now on. */
 static bool read_source(shelf *s, db_source source)
 {
-    path file = user_database;
-    if ((source == DB_USER && !*file.text && path_of_user_db(&file) != GSUM_OK) ||
-        (source == DB_SITE && path_of_site_db(&file) != GSUM_OK))
+    path buffer;
+    const char *file = NULL, *user_file = *user_database.text ? user_database.text : NULL;
+    if (db_source_file(source, user_file, &buffer, &file) != GSUM_OK)
         return true;
     s->reading = source;
-    gsum_status status =
-        db_visit_choices(source == DB_SHIPPED ? NULL : file.text, s->sm, add_row, s);
+    gsum_status status = db_visit_choices(file, s->sm, add_row, s);
     if (status != GSUM_OK) {
         size_t used = strlen(s->trouble);
         snprintf(s->trouble + used, sizeof s->trouble - used, "; passed over the %s database: %s",

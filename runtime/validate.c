@@ -5,8 +5,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define INVALID(...) FAIL(GSUM_ERROR_INVALID, __VA_ARGS__)
-
 static gsum_status check_reserved(const void *words, size_t bytes, const char *owner)
 {
     static const gsum_problem zero; /* which has the most */
@@ -40,8 +38,8 @@ static gsum_status check_layout(gsum_layout layout, const int64_t *strides, int 
         if (strides[i] != 0 && layout != GSUM_STRIDED)
             return INVALID("%sstrides are set, but %slayout is not GSUM_STRIDED", prefix, prefix);
         if (strides[i] != 0 && i >= ndim)
-            return INVALID("%sstrides[%d] is set, but that array has only %d axes", prefix, i,
-                           ndim);
+            return INVALID("%sstrides[%d] is set, but that array has only %d %s", prefix, i, ndim,
+                           ndim == 1 ? "axis" : "axes");
     }
     return GSUM_OK;
 }

@@ -19,7 +19,7 @@ end
 ---@param problem Problem
 ---@return boolean
 function axes.has_tiny_runs(problem)
-    return #problem.reduced > 1 and problem.reduced[1].extent < 8
+    return #problem.reduced > 1 and problem.reduced[1].extent < 16
 end
 
 ---@param problem Problem

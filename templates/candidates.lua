@@ -53,30 +53,14 @@ local function around(moves)
     end
 end
 
-local in_one_parameter = around(function(s, _, try)
+---Only the tests use these.
+candidates.neighbours = around(function(s, _, try)
     for _, name in ipairs(s.parameters) do
         for _, value in ipairs(s.values[name]) do
             try({ [name] = value })
         end
     end
 end)
-
----A prefix, as in "kernels:CONFIG", asks for a wider neighbourhood: that layer of sweep.lua.
----@param problem Problem
----@param gpu Gpu
----@param text string
----@return string[]?, string?
-function candidates.neighbours(problem, gpu, text)
-    local layer, settings = text:match("^(%a+):(.*)$")
-    if not layer then
-        return in_one_parameter(problem, gpu, text)
-    end
-    local s, centre = space.resolve(problem, gpu, settings)
-    if not s then
-        return nil, centre --[[@as string]]
-    end
-    return require("sweep")[layer](s, centre)
-end
 
 -- Pairs that keep something the same, such as the bytes in flight, when one doubles (1) or halves.
 local trades = {
@@ -112,6 +96,7 @@ candidates.nearby = around(function(s, centre, try)
     end
 end)
 
+---Only the tests use this.
 ---@param problem Problem
 ---@param gpu Gpu
 ---@return string[]

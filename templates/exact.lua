@@ -2,13 +2,13 @@
 
 local axes = require("axes")
 local integers = require("integers")
+local launch = require("launch")
 local types = require("types")
 
 local ceil_div, power_of_two = integers.ceil_div, integers.power_of_two
 
-local exact = {}
+local exact = { COUNTING_CELLS = 5 } -- after the digits: see exact/store.cu.in
 
-local COUNTING_CELLS = 5 -- after the digits: see exact/store.cu.in
 local SHARED_BYTES_OF_AN_SM = 200 << 10
 
 ---@param problem Problem
@@ -95,7 +95,7 @@ end
 ---@param threads integer
 ---@return integer
 function exact.shared_bytes(problem, threads)
-    return threads * (exact.working_range(problem).digits + COUNTING_CELLS) * 8
+    return threads * (exact.working_range(problem).digits + exact.COUNTING_CELLS) * 8
 end
 
 ---@param problem Problem
@@ -144,7 +144,8 @@ function exact.complete(problem, gpu, config)
     local tiles = ceil_div(problem.results, block // team)
     local units = math.max(tiles, 1) * exact.parts(problem)
     local steps = ceil_div(problem.count, team * share)
-    local splits = units <= 1024 and math.max(math.min(blocks // units, steps), 1) or 1
+    local has_counters = units <= launch.MOST_SPLIT_TILES
+    local splits = has_counters and math.max(math.min(blocks // units, steps), 1) or 1
     local cells = problem.results * exact.parts(problem)
     return {
         block = block,

@@ -18,10 +18,10 @@ end
 
 ---@param module string
 ---@param name string
----@return fun(form: Problem, gpu: Gpu, text: string): any, string?
+---@return fun(form: Problem, gpu: Gpu, text: string, layer: string?): any, string?
 local function entry(module, name)
-    return function(form, gpu, text)
-        return require(module)[name](require("problem")(form), gpu, text)
+    return function(form, gpu, text, layer)
+        return require(module)[name](require("problem")(form), gpu, text, layer)
     end
 end
 
@@ -31,6 +31,7 @@ return {
     neighbours = entry("candidates", "neighbours"),
     nearby = entry("candidates", "nearby"),
     all = entry("candidates", "all"),
+    layer = entry("sweep", "layer"),
     variant = entry("variant", "build"),
     header = entry("export/header", "build"),
 }

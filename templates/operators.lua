@@ -7,6 +7,7 @@
 --   finish(total, sizes)      and finish_second, for a second result
 --   finish_with(total, initial, sizes)   if it takes an initial value
 -- A partial state holds the Acc, unless the template sets `saves` and has Saved, save and restore.
+-- If that has padding, `saved_bytes` is an expression for the size without it.
 
 local types = require("types")
 
@@ -84,30 +85,32 @@ local operators = {}
 ---@param names string
 ---@param template string
 ---@param bytes fun(problem: Problem): integer
----@param item ("indexed"|"pair")?
-local function define(names, template, bytes, item)
+---@param traits { item: ("indexed"|"pair")?, two_passes: boolean?, costly: boolean? }?
+local function define(names, template, bytes, traits)
+    traits = traits or {}
     for name in names:gmatch("%S+") do
-        operators[name] = { template = template, accumulator_bytes = bytes, item = item }
+        operators[name] = {
+            template = template,
+            accumulator_bytes = bytes,
+            item = traits.item,
+            two_passes = traits.two_passes,
+            costly = traits.costly,
+        }
     end
 end
 
 define("sum sumabs sumsq count_nonzero", "sum", widest)
-define("dot", "sum", widest, "pair")
+define("dot", "sum", widest, { item = "pair" })
 define("prod", "prod", widest)
 define("mean", "mean", mean)
 define("min max", "extreme", number)
 define("minmax", "minmax", two_numbers)
-define("argmin argmax", "arg", arg, "indexed")
+define("argmin argmax", "arg", arg, { item = "indexed", two_passes = true })
 define("any all", "logic", always(4))
 define("and or xor", "logic", number)
-define("norm", "norm", squares)
-define("var std meanvar", "variance", moments)
-define("logsumexp", "logsumexp", always(16))
+define("norm", "norm", squares, { two_passes = true })
+define("var std meanvar", "variance", moments, { two_passes = true, costly = true })
+define("logsumexp", "logsumexp", always(16), { two_passes = true, costly = true })
 define("custom", "custom", custom)
-
-for name in ("argmin argmax norm var std meanvar logsumexp"):gmatch("%S+") do
-    operators[name].two_passes = true
-    operators[name].costly = name:find("^arg") == nil and name ~= "norm"
-end
 
 return operators

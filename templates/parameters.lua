@@ -18,6 +18,9 @@ local function powers(low, high)
     return list
 end
 
+---When the next kernel may start, in the order of Release in fragments/release.cu.in.
+parameters.releases = { "start", "waited", "late", "end" }
+
 ---@alias CachePolicy { name: string, qualifier: string, sm: integer } of a PTX load
 
 ---@type CachePolicy[]
@@ -59,8 +62,8 @@ function parameters.values(problem, gpu)
         lanes = powers(1, 1024), -- threads side by side in one row
         team = powers(1, 1024), -- threads that share one result
         rows = powers(1, 8), -- rows that a thread works on at once
-        items = powers(1, 16), -- loads that a thread has in flight, and folds as one tile
-        unroll = powers(1, 8), -- tiles in one trip of the main loop
+        items = powers(1, 16), -- loads that a thread has in flight, and folds at once
+        unroll = powers(1, 8), -- times that one trip of the main loop does that
         vector = powers(problem.input.bytes, problem.widest), -- bytes in one load
         method = problem.exact and exact.methods(problem) or {}, -- see operators/bounds.cu.in
         cache = cache_names(gpu),
@@ -69,21 +72,33 @@ function parameters.values(problem, gpu)
         grid = { 1, 2, 3, 4, 6, 8, 16, 32, 64, 256, 1024 }, -- most blocks for each SM
         -- KiB for each SM that are fetched to L2 while the previous kernel ends
         prefetch = gpu.sm >= 90 and problem.dense and { 0, 16, 32, 64, 128 } or { 0 },
-        -- when the next kernel may start: see fragments/finish.cu.in
-        release = gpu.sm >= 90 and { "start", "waited", "end" } or { "end" },
+        release = gpu.sm >= 90 and parameters.releases or { "end" },
     }
 end
 
----A family's own parameters, and then those that every family has.
+local common = { "cache", "step", "finish", "grid", "prefetch", "release" }
+local needs_splits = { step = true, finish = true }
+
+---The parameters that a family has without naming them.
+---@type table<string, boolean>
+parameters.common = {}
+for _, name in ipairs(common) do
+    parameters.common[name] = true
+end
+
+---A family's own parameters, and then the common ones.
 ---@param family Family
 ---@param problem Problem
 ---@return string[]
 function parameters.names(family, problem)
-    local common = family.never_splits and { "cache", "grid", "prefetch", "release" }
-        or { "cache", "step", "finish", "grid", "prefetch", "release" }
     local names = { table.unpack(family.parameters) }
     names[#names + 1] = problem.exact and not family.is_complete and "method" or nil
-    return table.move(common, 1, #common, #names + 1, names)
+    for _, name in ipairs(common) do
+        if not (family.never_splits and needs_splits[name]) then
+            names[#names + 1] = name
+        end
+    end
+    return names
 end
 
 ---These change only the launch, so one compiled kernel serves all their values.

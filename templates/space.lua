@@ -36,6 +36,16 @@ end
 ---@field parameters string[] the family's own, and then the common ones
 ---@field values table<string, Value[]>
 
+---@param family Family
+---@param problem Problem
+---@param gpu Gpu
+---@param values table<string, Value[]> from parameters.values, which all families may share
+---@return Space
+function space.new(family, problem, gpu, values)
+    local names = parameters.names(family, problem)
+    return { family = family, problem = problem, gpu = gpu, parameters = names, values = values }
+end
+
 ---@param problem Problem
 ---@param gpu Gpu
 ---@return Space[] spaces of the families that apply, the best fit first
@@ -48,9 +58,7 @@ function space.spaces_for(problem, gpu)
             while at > 1 and list[at - 1].family.fit(problem) < fit do
                 at = at - 1
             end
-            local s = { family = family, problem = problem, gpu = gpu, values = values }
-            s.parameters = parameters.names(family, problem)
-            table.insert(list, at, s)
+            table.insert(list, at, space.new(family, problem, gpu, values))
         end
     end
     return list
@@ -71,14 +79,13 @@ end
 
 ---@param list Value[]
 ---@param value Value?
----@return boolean
-local function contains(list, value)
-    for _, member in ipairs(list) do
+---@return integer? place from 0, or nil if it is not in the list
+function space.place_in(list, value)
+    for n, member in ipairs(list) do
         if member == value then
-            return true
+            return n - 1
         end
     end
-    return false
 end
 
 ---Families' rules suit a plain sum. Other inputs take registers too, and so does an operator that
@@ -121,7 +128,7 @@ end
 function space.settle(s, config)
     local settled
     lighten(s.problem, config)
-    if contains(s.parameters, "method") then
+    if space.place_in(s.parameters, "method") then
         config.method = config.method or exact.method(s.problem, s.gpu)
     end
     repeat
@@ -144,7 +151,7 @@ end
 ---@return string? reason
 function space.refusal(s, config)
     for _, name in ipairs(s.parameters) do
-        if not contains(s.values[name], config[name]) then
+        if not space.place_in(s.values[name], config[name]) then
             local choices = table.concat(s.values[name], ", ")
             return ("%s=%s is not one of %s"):format(name, config[name], choices)
         end
@@ -153,11 +160,19 @@ function space.refusal(s, config)
         or launch.refuses(s.problem, s.gpu, config, s.family.tiling(s.problem, config))
 end
 
+---Whether one block does all the work, so that every `grid` is the same config.
+---@param s Space
+---@param config Config
+---@return boolean
+function space.is_lone_block(s, config)
+    return config.finish == "one" and s.problem.results <= 1
+end
+
 ---@param s Space
 ---@param config Config
 ---@return string
 function space.text_of(s, config)
-    local lone_block = config.finish == "one" and s.problem.results <= 1
+    local lone_block = space.is_lone_block(s, config)
     local parts = { "family=" .. s.family.name }
     for _, name in ipairs(s.parameters) do
         parts[#parts + 1] = name .. "=" .. (name == "grid" and lone_block and 1 or config[name])
@@ -225,7 +240,7 @@ function space.resolve(problem, gpu, text)
         return nil, reason --[[@as string]]
     end
     for _, name in ipairs(names --[=[@as string[]]=]) do
-        if name ~= "family" and not contains(s.parameters, name) then
+        if name ~= "family" and not space.place_in(s.parameters, name) then
             local known = table.concat(s.parameters, ", ")
             return nil, ("unknown parameter '%s': %s has %s"):format(name, s.family.name, known)
         end

@@ -1,14 +1,18 @@
 -- The whole space in layers, for an exhaustive search. docs/tuning.md says what is left out.
--- A config's shape is all of its settings but the common ones below.
+-- A config's shape is all of its settings but the common ones of parameters.lua.
 
 local launch = require("launch")
 local parameters = require("parameters")
 local space = require("space")
 
+---@class Layer the twin of config_layer in runtime/generate.h
+---@field heading string
+---@field space integer
+---@field configs string[]
+
 local sweep = {}
 
-local common =
-    { cache = true, step = true, finish = true, grid = true, prefetch = true, release = true }
+local common = parameters.common
 
 ---Calls `visit` with each combination of values for some parameters. It reuses one table.
 ---@param s Space
@@ -106,7 +110,7 @@ local function count_configs(s, config)
     sweep.combinations(s, config, function(name)
         return name == "finish"
     end, function(finished)
-        local lone_block = finished.finish == "one" and s.problem.results <= 1
+        local lone_block = space.is_lone_block(s, finished)
         local ways = space.refusal(s, finished) and 0 or 1
         for _, name in ipairs(s.parameters) do
             if common[name] and name ~= "finish" and not (name == "grid" and lone_block) then
@@ -163,9 +167,9 @@ end
 ---Every shape of every family.
 ---@param around Space
 ---@param leader Config
----@return string[] list headed by the number of configs in the whole space
-function sweep.shapes(around, leader)
-    local list, size = { "" }, 0
+---@return Layer
+local function shapes(around, leader)
+    local list, size = {}, 0
     for _, s in ipairs(space.spaces_for(around.problem, around.gpu)) do
         sweep.combinations(s, space.default(s), is_of_shape, function(shape)
             if s.family.refuses and s.family.refuses(s.problem, shape) then
@@ -178,21 +182,20 @@ function sweep.shapes(around, leader)
             end
         end)
     end
-    list[1] = tostring(size)
-    return list
+    return { heading = "", space = size, configs = list }
 end
 
----A layer has every combination of the `free` parameters, and the centre's other settings.
+---A layer with every combination of the `free` parameters, and the centre's other settings.
 ---@param free table<string, boolean>
 ---@param ignored table<string, boolean> centres that differ only in these count as one
----@return fun(s: Space, centre: Config): string[] list headed by a name for such centres
-local function layer(free, ignored)
+---@return fun(s: Space, centre: Config): Layer
+local function varying(free, ignored)
     return function(s, centre)
         local name_of_group = space.merge(centre, {})
         for name in pairs(space.merge(free, ignored)) do
             name_of_group[name] = "any"
         end
-        local list, is_worth_trying = { space.text_of(s, name_of_group) }, sieve(s)
+        local list, is_worth_trying = {}, sieve(s)
         sweep.combinations(s, centre, function(name)
             return free[name]
         end, function(config)
@@ -200,12 +203,31 @@ local function layer(free, ignored)
                 list[#list + 1] = space.text_of(s, config)
             end
         end)
-        return list
+        return { heading = space.text_of(s, name_of_group), space = 0, configs = list }
     end
 end
 
-sweep.splits = layer({ finish = true, grid = true }, common)
-sweep.kernels = layer({ cache = true, step = true }, parameters.launch_only)
-sweep.launches = layer(parameters.launch_only, {})
+local layers = {
+    shapes = shapes,
+    splits = varying({ finish = true, grid = true }, common),
+    kernels = varying({ cache = true, step = true }, parameters.launch_only),
+    launches = varying(parameters.launch_only, {}),
+}
+
+---@param problem Problem
+---@param gpu Gpu
+---@param text string the centre
+---@param name string
+---@return Layer?, string?
+function sweep.layer(problem, gpu, text, name)
+    if not layers[name] then
+        return nil, ("there is no layer '%s'"):format(name)
+    end
+    local s, centre = space.resolve(problem, gpu, text)
+    if not s then
+        return nil, centre --[[@as string]]
+    end
+    return layers[name](s, centre --[[@as Config]])
+end
 
 return sweep

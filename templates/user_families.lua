@@ -175,9 +175,7 @@ end
 ---@param file string
 ---@return Space?
 local function space_of(family, problem, gpu, file)
-    local values = parameters.values(problem, gpu)
-    local s = { family = family, problem = problem, gpu = gpu, values = values }
-    s.parameters = parameters.names(family, problem)
+    local s = space.new(family, problem, gpu, parameters.values(problem, gpu))
     check_parameters(s, file)
     return not (problem.exact or problem.merges) and family.fit(problem) and s or nil
 end

@@ -16,6 +16,8 @@ local MOST_FROM_A_BLOCK = 256 << 10
 local MOST_OF_SCRATCH = 16 << 10
 variant.limits = { from_a_block = MOST_FROM_A_BLOCK, of_scratch = MOST_OF_SCRATCH }
 
+local NO_STEP = 0xffffffff -- the kernels compare 32 bits, and releasing early is never wrong
+
 ---@param s Space
 ---@param config Config
 ---@param tiling Tiling
@@ -25,19 +27,22 @@ local function named_sizes(s, config, tiling, schedule)
     local problem, multiprocessors = s.problem, s.gpu.multiprocessors
     local fetchers = math.min(schedule.blocks, multiprocessors)
     local most = math.min(config.prefetch * multiprocessors << 10, fetchers * MOST_FROM_A_BLOCK)
-    local bytes = math.min(problem.span * problem.input.bytes, most)
+    local bytes = math.min(problem.span * problem.input.bytes // 16 * 16, most)
     local share = integers.ceil_div(bytes, 16 * fetchers) * 16
+    local last_steps = math.max(tiling.steps - schedule.splits, 0)
     local sizes = { -- those that every kernel reads come first, to share a line of its cache
         { "count", problem.count },
-        { "release", config.release == "start" and 0 or config.release == "waited" and 1 or 2 },
-        { "span", problem.span },
+        { "release", space.place_in(parameters.releases, config.release) },
+        { "releasing_step", config.release == "late" and last_steps or NO_STEP },
         { "prefetch_blocks", share > 0 and fetchers or 0 },
         { "prefetch_bytes", share },
+        { "last_prefetch_at", bytes - share },
         { "prefetch_scratch_bytes", math.min(schedule.partial_bytes // 16 * 16, MOST_OF_SCRATCH) },
         { "splits", schedule.splits },
         { "tiles", tiling.tiles },
         { "steps", tiling.steps },
         { "results", problem.results },
+        { "span", problem.span },
         problem.indexed and { "first_index", problem.first_index } or nil,
     }
     if schedule.complete then
@@ -101,10 +106,10 @@ end
 ---@param complete Complete
 local function add_complete_pass(problem, schedule, complete)
     schedule.complete = complete
-    schedule.cells_at = integers.ceil_div(schedule.partial_bytes, 16) * 16
+    schedule.cells_at = integers.ceil_div(schedule.plain_bytes, 16) * 16
     schedule.marks_at = schedule.cells_at + complete.cell_bytes
-    schedule.partial_bytes = schedule.marks_at + problem.results
-    schedule.counters = launch.MOST_COUNTERS + 2
+    schedule.plain_bytes = schedule.marks_at + problem.results
+    schedule.zeroed_bytes = math.max(schedule.zeroed_bytes, 4 * launch.COUNTERS)
 end
 
 ---@param s Space
@@ -191,8 +196,8 @@ function variant.build(problem, gpu, text)
         }),
         launches = launches(s, config, tiling, schedule),
         sizes = flatten(problem, sizes),
-        partial_bytes = problem.results > 0 and schedule.partial_bytes or 0,
-        counters = problem.results > 0 and schedule.counters or 0,
+        zeroed_bytes = problem.results > 0 and schedule.zeroed_bytes or 0,
+        plain_bytes = problem.results > 0 and schedule.plain_bytes or 0,
     }
 end
 

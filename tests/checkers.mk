@@ -19,13 +19,16 @@ checked = GSUM_EMU_OBJECTS="$$(BUILD='$(BUILD)' tests/emulate printenv GSUM_EMU_
     CFLAGS='$(CHECKED_CFLAGS) -fsanitize=$(2)' SUITES='$(or $(SUITES),$(3))'
 comma = ,
 
-# The leak checker crashes on its own record of the kernels' thread-local memory.
-test-address: export ASAN_OPTIONS = intercept_tls_get_addr=0:malloc_context_size=6:quarantine_size_mb=16
+# GCC 12's sanitizers take a kernel's thread-local memory to have a header if it starts 16 bytes
+# into a page, and crash on the size that they read there.
+NO_TLS_GUESS = intercept_tls_get_addr=0
+
+test-address: export ASAN_OPTIONS = $(NO_TLS_GUESS):malloc_context_size=6:quarantine_size_mb=16
 test-address: export UBSAN_OPTIONS = print_stacktrace=1
 test-address: emulator
 	+$(call checked,address,address$(comma)undefined,$(ADDRESS_SUITES))
 
-test-threads: export TSAN_OPTIONS = halt_on_error=1:suppressions=$(CURDIR)/tests/emulator/tsan.txt
+test-threads: export TSAN_OPTIONS = $(NO_TLS_GUESS):halt_on_error=1:suppressions=$(CURDIR)/tests/emulator/tsan.txt
 test-threads: emulator
 	+$(call checked,threads,thread,$(THREAD_SUITES))
 

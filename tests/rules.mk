@@ -31,6 +31,7 @@ $(C_SUITES): $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(TEST_SUPPORT) $(CORE) | 
 	$(CC) $(CFLAGS) $(LDFLAGS) '-Wl,$(TEST_RUN_PATH)' $(filter %.o,$^) \
 	    -Wl,--start-group $(filter %.a,$^) -Wl,--end-group $(CORE_LIBS) $(CMOCKA_LIBS) -o $@
 
+$(BUILD)/tests/test_parser: $(call objects,cli/cli.c cli/text.c)
 $(BUILD)/tests/test_record: $(BUILD)/obj/tuner/workload.o
 
 # These use libgsum.so as any program would.

@@ -116,7 +116,7 @@ TEST(every_family_reduces_structs_of_awkward_sizes_with_and_without_an_initial_v
             problem.type = GSUM_STRUCT(shape.words * shape.word_bytes);
             config c;
             if (!family_try_place(s->family, &problem, by_scale(3000, 20000, 30000), &random, &c)) {
-                assert_int_equal(problem.type, GSUM_STRUCT_LARGEST); /* it may not fit in a tile */
+                assert_int_equal(problem.type, GSUM_STRUCT(128)); /* it may not fit in a tile */
                 continue;
             }
             if (rng_one_in(&random, 2))

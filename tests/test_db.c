@@ -41,11 +41,11 @@ static db_run begin(const char *file, const gpu_model *gpu)
 static gsum_status record(const char *file, const db_run *run, const char *class_name,
                           const char *winner)
 {
-    const db_measurement all[] = {{"plain", DB_TIMED, 9, 12, 0.02, 7},
+    const db_measurement all[] = {{"plain", DB_RIGHT, 9, 12, 0.02, 7},
                                   {"bad", DB_WRONG, NAN, -1, 0, 0},
-                                  {"third", DB_TIMED, 7, 10, 0.01, 7},
-                                  {winner, DB_TIMED, 5.25, 8.5, 0.125, 11},
-                                  {"second", DB_TIMED, 6, 9, 0.01, 7}};
+                                  {"third", DB_RIGHT, 7, 10, 0.01, 7},
+                                  {winner, DB_RIGHT, 5.25, 8.5, 0.125, 11},
+                                  {"second", DB_RIGHT, 6, 9, 0.01, 7}};
     return db_record_tuning(file, run, &(db_tuning){class_name, "p", 1LL << 40, all, 5, 3, 0});
 }
 
@@ -218,7 +218,7 @@ static void an_impossible_tuning_is_refused_whole(void **state)
 {
     (void)state;
     const db_measurement all[] = {
-        {"a", DB_TIMED, 1, 1, 0, 1}, {"b", DB_WRONG, 1, 1, 0, 1}, {"c", DB_TIMED, NAN, 1, 0, 1}};
+        {"a", DB_RIGHT, 1, 1, 0, 1}, {"b", DB_WRONG, 1, 1, 0, 1}, {"c", DB_RIGHT, NAN, 1, 0, 1}};
     db_run run = begin("bad.db", &big);
     REFUSED(db_record_tuning("bad.db", &run, &(db_tuning){"c", "p", 8, all, 2, 1, 0}), "timed");
     REFUSED(db_record_tuning("bad.db", &run, &(db_tuning){"c", "p", 8, all, 2, 2, 0}), "timed");

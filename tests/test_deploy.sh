@@ -27,7 +27,8 @@ compiles() {
 a_recorded_workload_runs_on_each_sm_with_no_nvrtc_and_no_writes() {
     GSUM_RECORD=problems exits 0 program
     exits 0 precompile --workload problems --sm 8.0,sm_90,90 -o site --json
-    [[ $(grep -c '"compiled": 1,' out) == 2 ]]
+    grep -q '"sm": 80, "kernels": 1, "compiled": 1,' out
+    grep -q '"sm": 90, "kernels": 2, "compiled": 2,' out # the H100's winner, and the H200's
     chmod -R a-w site
     ls -l --full-time site >before
     GSUM_EMU_SM=80 exits 0 node site
@@ -57,7 +58,7 @@ kernels_serve_later_drivers_but_not_earlier_ones() {
 # The default of this problem depends on the GPU's size. A cached kernel holds its source, whose
 # second line is its config.
 the_default_is_covered_for_any_number_of_multiprocessors() {
-    local rows='sum f32 2000x256 axes=1' config
+    local rows='sum f32 500x256 axes=1' config
     exits 0 precompile "$rows" --sm 75 -o any
     for count in 1 40 256; do
         GSUM_EMU_SM=75 GSUM_EMU_MULTIPROCESSORS=$count \

@@ -185,6 +185,8 @@ TEST(device_memory_is_refused_where_the_host_must_read_or_write)
 
 TEST(an_array_that_runs_far_past_its_allocation_is_refused)
 {
+    gsum_problem reversed = problem_of("sum i32 2 strides=-274877906944");
+    assert_invalid(gsum_reduce(&reversed, input, result, NULL, gpu_stream), "input before stride");
     assert_invalid(gsum_sum(input, GSUM_I32, INT64_C(1) << 36, result, gpu_stream), "input");
 }
 
@@ -210,6 +212,9 @@ TEST(bad_initial_values_are_refused)
     assert_invalid(gsum_reduce(&matrix, input, result, &extras, gpu_stream), "initial 99");
     extras = (gsum_extras){.initial = result + 8, .initial_place = GSUM_INITIAL_PER_RESULT};
     assert_invalid(gsum_reduce(&rows, input, result, &extras, gpu_stream), "initial overlap");
+    int64_t host[4] = {0};
+    extras.initial = host;
+    assert_invalid(gsum_reduce_to_host(&rows, input, host, &extras, gpu_stream), "initial device");
 }
 
 TEST(operators_refuse_the_types_and_options_that_they_do_not_take)

@@ -159,19 +159,24 @@ TEST(every_nan_has_the_same_bits)
 
 TEST(what_cannot_be_exact_is_refused_by_name)
 {
-    static const char *const refused[][2] = {
-        {"prod f32", "prod"},    {"norm f64", "norm"},       {"var f32", "var"},
-        {"std i32", "std"},      {"meanvar f16", "meanvar"}, {"logsumexp f32", "logsumexp"},
-        {"sumabs c64", "sumabs"}};
+    static const char *const refused[][2] = {{"prod f32 9", "prod"},
+                                             {"norm f64 9", "norm"},
+                                             {"var f32 9", "var"},
+                                             {"std i32 9", "std"},
+                                             {"meanvar f16 9", "meanvar"},
+                                             {"logsumexp f32 9", "logsumexp"},
+                                             {"sumabs c64 9", "sumabs"},
+                                             {"prod i32 9 result=f64", "modulo f64"},
+                                             {"sumabs i32 9 result=f64", "modulo f64"},
+                                             {"sumsq i32 9 result=f64", "modulo f64"},
+                                             {"dot i32 9 result=f64", "modulo f64"},
+                                             {"sum f32 9 result=i32", "exact i32"}};
     gsum_plan *plan = NULL;
     for (int i = 0; i < COUNT(refused); i++) {
-        gsum_problem problem = problem_of("%s 9", refused[i][0]);
+        gsum_problem problem = problem_of("%s", refused[i][0]);
         problem.flags = GSUM_EXACT;
         assert_refused(gsum_plan_create(&plan, &problem, 0), GSUM_ERROR_INVALID, refused[i][1]);
     }
-    gsum_problem problem = problem_of("sum f32 9 result=i32");
-    problem.flags = GSUM_EXACT;
-    assert_refused(gsum_plan_create(&plan, &problem, 0), GSUM_ERROR_INVALID, "exact i32");
 }
 
 TEST(what_is_exact_already_takes_the_flag)
@@ -314,6 +319,22 @@ TEST(the_mean_of_integers_is_rounded_once)
     }
 }
 
+TEST(a_sum_of_integers_into_a_float_does_not_wrap_and_is_rounded_once)
+{
+    BY_HAND("sum i64 4 result=f64", VALUES(0x1p62L), EXPECT(0x1p64));
+    BY_HAND("sum i64 4 result=f64", VALUES(-0x1p63L, -0x1p63L, -2048, -1), EXPECT(-0x1p64 - 4096));
+    BY_HAND("sum i64 4 result=f64", VALUES(0x1p53L, 1, 0, 0), .initial = INITIAL_ON_HOST,
+            .initial_value = 0.5, EXPECT(0x1p53 + 2));
+    rng random = rng_seeded(9);
+    EACH_TYPE (type) {
+        trial t = {problem_of("sum i8 100x77 axes=1 result=f64 exact"), .data = DATA_NORMAL};
+        t.problem.type = type;
+        t.problem.result_type = rng_between(&random, GSUM_F16, GSUM_F64);
+        if (type_is_integer(type) && by_scale(false, type == GSUM_U64 || type == GSUM_BOOL, true))
+            run(&t);
+    }
+}
+
 /* Without its last kernel, a plan must leave just the buried results as they were. */
 static void check_fast_pass(trial t)
 {
@@ -417,6 +438,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_map_is_rounded_before_its_values_are_summed),
         cmocka_unit_test(a_maps_own_operations_are_not_fused),
         cmocka_unit_test(the_mean_of_integers_is_rounded_once),
+        cmocka_unit_test(a_sum_of_integers_into_a_float_does_not_wrap_and_is_rounded_once),
         cmocka_unit_test(the_complete_method_gets_the_hard_results_and_no_others),
         cmocka_unit_test(every_config_gives_the_same_bits),
     };

@@ -141,9 +141,9 @@ TEST(a_whole_arrays_launcher_takes_any_count)
 
 TEST(a_launcher_schedules_each_count_as_the_library_does)
 {
-    enum { NAMED_SIZES = 9 };
+    enum { NAMED_SIZES = 12 };
     const gpu_model gpu = {.sm = 90, .multiprocessors = 132};
-    const config c = {"block=128,items=2,unroll=2,finish=two,grid=1,prefetch=32"};
+    const config c = {"block=128,items=2,unroll=2,finish=two,grid=1,prefetch=32,release=late"};
     for (int i = 1; i < COUNT(counts); i++) {
         gsum_problem problem = problem_of("sum i32 %lld", (long long)counts[i]);
         form f = form_of(&problem);

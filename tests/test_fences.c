@@ -1,5 +1,5 @@
-/* Where the last block of a launch finishes the sum, it must see what the others wrote. A missing
- * fence shows only now and then, as a value left over from the call before.
+/* Where the last block of a launch finishes the sum, it must see what the others wrote. A race
+ * shows only now and then, as a value left over from the call before.
  * tests/run: gpu, slow */
 #include "tests/support/families.h"
 #include "tests/support/gpu.h"
@@ -23,7 +23,7 @@ static bool find_single_launch(const gsum_problem *problem, config *c)
             *c = near.items[i - 1];
         assert_ok(generate_variant(&f, &gpu_device->model, c, &v));
         free(v.source);
-        found = v.nlaunches == 1 && v.counters > 0 && v.launches[0].blocks > 1;
+        found = v.nlaunches == 1 && v.scratch.zeroed > 0 && v.launches[0].blocks > 1;
     }
     free(near.items);
     return found;

@@ -2,10 +2,42 @@
  * tests/run: sanitize */
 #include "tests/support/windows.h"
 
+/* Each buffer that a graph is given comes with one user object. */
+static int buffers;
+static PFN_cuUserObjectCreate_v11030 create_user_object;
+
+static CUresult count_buffer(CUuserObject *object, void *argument, CUhostFn destroy,
+                             unsigned references, unsigned flags)
+{
+    buffers++;
+    return create_user_object(object, argument, destroy, references, flags);
+}
+
+static int dependent_launches;
+static PFN_cuLaunchKernelEx_v11060 launch_kernel;
+
+static CUresult count_launch(const CUlaunchConfig *shape, CUfunction kernel, void **parameters,
+                             void **extra)
+{
+    dependent_launches += (int)shape->numAttrs;
+    return launch_kernel(shape, kernel, parameters, extra);
+}
+
+static int set_up(void **state)
+{
+    gpu_open(state);
+    create_user_object = cu.UserObjectCreate;
+    cu.UserObjectCreate = count_buffer;
+    launch_kernel = cu.LaunchKernelEx;
+    cu.LaunchKernelEx = count_launch;
+    return 0;
+}
+
 /* The global mode is the strictest: it forbids the most calls. */
 static CUstream begin_capture(void)
 {
     CUstream stream = gpu_new_stream();
+    buffers = dependent_launches = 0;
     assert_ok(CU(StreamBeginCapture, stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
     return stream;
 }
@@ -107,6 +139,71 @@ TEST(the_branches_of_a_forked_capture_run_side_by_side)
         assert_ok(CU(StreamDestroy, branches[i]));
 }
 
+TEST(captured_calls_share_scratch_memory_only_if_one_depends_on_the_other)
+{
+    windows w = windows_new(6);
+    void *other = gpu_allocate(1);
+    CUstream side = gpu_new_stream(), stream = begin_capture();
+    for (int i = 0; i < 3; i++) {
+        assert_ok(windows_sum(&w, i, NULL, stream));
+        for (int between = 0; between < i; between++)
+            assert_ok(CU(MemsetD8Async, (CUdeviceptr)other, 0, 1, stream));
+    }
+    make_wait(side, stream);
+    assert_ok(windows_sum(&w, 3, NULL, side));
+    assert_int_equal(buffers, 1);
+    assert_ok(windows_sum(&w, 4, NULL, stream));
+    assert_int_equal(buffers, 2);
+    make_wait(stream, side);
+    assert_ok(windows_sum(&w, 5, NULL, stream));
+    assert_int_equal(buffers, 2);
+    replay_and_free(end_capture(stream), &w);
+    assert_ok(CU(StreamDestroy, side));
+    gpu_free(other);
+}
+
+TEST(a_captured_call_may_start_early_only_straight_after_another)
+{
+    int32_t *ramp = gpu_ramp(4);
+    int64_t *sum = gpu_allocate(sizeof *sum);
+    int early = gpu_device->model.sm >= 90;
+    CUstream stream = begin_capture();
+    for (int round = 0; round < 2; round++) {
+        assert_ok(CU(MemsetD8Async, (CUdeviceptr)sum, 0, 1, stream));
+        assert_ok(gsum_sum(ramp, GSUM_I32, 4, sum, stream));
+        assert_int_equal(dependent_launches, round * early);
+        assert_ok(gsum_sum(ramp, GSUM_I32, 4, sum, stream));
+        assert_int_equal(dependent_launches, (round + 1) * early);
+    }
+    assert_ok(CU(GraphExecDestroy, end_capture(stream)));
+    gpu_free(sum);
+    gpu_free(ramp);
+}
+
+static PFN_cuStreamGetCaptureInfo_v11030 get_capture_info;
+
+/* As a driver does where the stream's next node has a programmatic edge. */
+static CUresult hide_parents(CUstream stream, CUstreamCaptureStatus *status, cuuint64_t *id,
+                             CUgraph *graph, const CUgraphNode **parents, size_t *count)
+{
+    const CUresult lossy_query = 402;
+    return parents ? lossy_query : get_capture_info(stream, status, id, graph, parents, count);
+}
+
+TEST(calls_whose_order_the_driver_will_not_tell_get_scratch_memory_of_their_own)
+{
+    windows w = windows_new(2);
+    CUstream stream = begin_capture();
+    get_capture_info = cu.StreamGetCaptureInfo;
+    cu.StreamGetCaptureInfo = hide_parents;
+    gsum_status first = windows_sum(&w, 0, NULL, stream), second = windows_sum(&w, 1, NULL, stream);
+    cu.StreamGetCaptureInfo = get_capture_info;
+    assert_ok(first);
+    assert_ok(second);
+    assert_int_equal(buffers, 2);
+    replay_and_free(end_capture(stream), &w);
+}
+
 TEST(graphs_replay_side_by_side_and_beside_ordinary_calls)
 {
     enum { GRAPHS = 4 };
@@ -116,6 +213,7 @@ TEST(graphs_replay_side_by_side_and_beside_ordinary_calls)
     for (int i = 0; i < GRAPHS; i++) {
         CUstream stream = begin_capture();
         assert_ok(windows_sum(&w, i, NULL, stream));
+        assert_int_equal(buffers, 1);
         graphs[i] = end_capture(stream);
         streams[i] = gpu_new_stream();
     }
@@ -179,9 +277,13 @@ int main(void)
         cmocka_unit_test(a_plan_can_be_made_and_destroyed_inside_a_capture_before_any_replay),
         cmocka_unit_test(a_refused_host_result_leaves_the_capture_good),
         cmocka_unit_test(the_branches_of_a_forked_capture_run_side_by_side),
+        cmocka_unit_test(captured_calls_share_scratch_memory_only_if_one_depends_on_the_other),
+        cmocka_unit_test(a_captured_call_may_start_early_only_straight_after_another),
+        cmocka_unit_test(
+            calls_whose_order_the_driver_will_not_tell_get_scratch_memory_of_their_own),
         cmocka_unit_test(graphs_replay_side_by_side_and_beside_ordinary_calls),
         cmocka_unit_test(calls_on_another_stream_do_not_ruin_a_capture),
         cmocka_unit_test(a_captured_call_keeps_its_host_initial_value_and_can_use_a_workspace),
     };
-    return RUN_SUITE(tests, gpu_open);
+    return RUN_SUITE(tests, set_up);
 }

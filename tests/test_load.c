@@ -1,11 +1,13 @@
 /* 16 threads on 64 streams make mixed calls, each checked. With --full on a GPU, a million.
  * tests/run: slow */
+#include "base/clock.h"
 #include "tests/load/crew.h"
 #include "tests/load/gauge.h"
 #include "tests/load/mix.h"
 
 #include <inttypes.h>
 #include <limits.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -42,11 +44,17 @@ static pid_t start_tuner(char *problem)
     return tuner;
 }
 
-static bool has_ended(pid_t tuner)
+/* The crew keeps its watchdog fed while it waits, so a stalled tuner needs a limit of its own. */
+static bool has_ended(pid_t tuner, double deadline)
 {
     int status = 0;
     pid_t ended = waitpid(tuner, &status, WNOHANG);
     assert_int_equal(status, 0);
+    if (ended == 0 && clock_seconds() > deadline) {
+        kill(tuner, SIGTERM);
+        waitpid(tuner, NULL, 0);
+        fail_test("the tuner stalled, though the crew's calls went on");
+    }
     return ended != 0;
 }
 
@@ -68,8 +76,9 @@ TEST(every_answer_is_right_while_a_tuner_writes_and_its_tunings_are_taken_up)
     if (!getenv("GSUM_EMULATED"))
         snprintf(problem, sizeof problem, "sum i32 %" PRId64, mix_length());
     pid_t tuner = start_tuner(problem);
+    double deadline = clock_seconds() + (double)by_scale(600, 600, 90);
     int64_t calls = 0;
-    while (!has_ended(tuner)) {
+    while (!has_ended(tuner, deadline)) {
         calls += crew_work(stage_calls() / 8, true).calls;
         if (calls > stage_calls())
             sleep(1); /* the tuner may be short of a core */

@@ -68,12 +68,15 @@ static gsum_status use_scratch(CUstream stream, size_t bytes)
     visit where;
     scratch_slot *slot = NULL;
     assert_ok(context_enter(stream, NULL, 0, &where));
+    scratch_size size = {.zeroed = bytes < 8 * MIB ? bytes : 8 * MIB, .plain = bytes};
     gsum_status status =
-        scratch_for_stream(where.context->scratch, stream, where.stream_id, bytes, &slot);
+        scratch_for_stream(where.context->scratch, stream, where.stream_id, size, &slot);
     if (status == GSUM_OK) {
-        char *memory = (char *)scratch_memory(slot);
-        assert_int_equal(gpu_read_i64(memory + SCRATCH_COUNTER_BYTES - 8), 0);
-        gpu_write(memory + bytes - 1, "", 1);
+        scratch_memory memory = scratch_memory_of(slot);
+        gpu_write((char *)memory.plain, "x", 1);
+        gpu_write((char *)memory.plain + size.plain - 1, "x", 1);
+        assert_true(memory.zeroed + size.zeroed <= memory.plain);
+        assert_int_equal(gpu_read_i64((char *)memory.zeroed + size.zeroed - 8), 0);
         scratch_release(slot, stream);
     }
     context_leave(&where);
@@ -86,10 +89,20 @@ TEST(busy_streams_that_come_and_go_keep_a_limited_number_of_bytes)
     for (int i = 0; i < 16; i++) {
         CUstream stream = gpu_new_stream();
         for (int call = 0; call < 10; call++)
-            assert_ok(use_scratch(stream, 32 * MIB));
+            assert_ok(use_scratch(stream, 24 * MIB));
         assert_ok(CU(StreamDestroy, stream));
     }
     assert_in_range(gauge_read().device_bytes - before.device_bytes, 1, (256 + 64) * MIB);
+}
+
+TEST(scratch_memory_of_any_size_has_room_for_both_of_its_parts)
+{
+    CUstream stream = gpu_new_stream();
+    for (size_t bytes = 16; bytes <= 16 * MIB; bytes *= 2) {
+        assert_ok(use_scratch(stream, bytes));
+        assert_ok(use_scratch(stream, bytes + 16));
+    }
+    assert_ok(CU(StreamDestroy, stream));
 }
 
 TEST(large_scratch_memory_is_held_only_for_its_call)
@@ -110,9 +123,9 @@ TEST(a_capture_that_wants_too_much_scratch_memory_is_refused_and_stays_good)
     CUgraph graph = NULL;
     assert_ok(CU(StreamBeginCapture, gpu_stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
     assert_ok(context_enter(gpu_stream, NULL, 0, &where));
-    assert_refused(
-        scratch_for_capture(where.context->scratch, gpu_stream, ((size_t)1 << 52) + 1, &slot),
-        GSUM_ERROR_NO_MEMORY, "memory");
+    assert_refused(scratch_for_capture(where.context->scratch, gpu_stream,
+                                       (scratch_size){.plain = (size_t)1 << 52}, &slot),
+                   GSUM_ERROR_NO_MEMORY, "memory");
     context_leave(&where);
     assert_ok(CU(StreamEndCapture, gpu_stream, &graph));
     assert_ok(CU(GraphDestroy, graph));
@@ -137,6 +150,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(new_sizes_grow_no_cache),
         cmocka_unit_test(busy_streams_that_come_and_go_keep_a_limited_number_of_bytes),
+        cmocka_unit_test(scratch_memory_of_any_size_has_room_for_both_of_its_parts),
         cmocka_unit_test(large_scratch_memory_is_held_only_for_its_call),
         cmocka_unit_test(a_capture_that_wants_too_much_scratch_memory_is_refused_and_stays_good),
         cmocka_unit_test(a_large_host_result_pins_nothing),

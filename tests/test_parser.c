@@ -4,6 +4,7 @@
 #include "tests/support/reference.h"
 #include "tests/support/views.h"
 
+#include "cli/cli.h"
 #include "runtime/problem.h"
 
 #include <stdlib.h>
@@ -232,10 +233,10 @@ TEST(counts_are_read_exactly)
                  {"2.5e3", 2500}, {"9007199254740993", INT64_C(9007199254740993)}};
     int64_t count = -1;
     for (int i = 0; i < COUNT(cases); i++) {
-        assert_ok(problem_parse_count(cases[i].text, &count));
+        assert_ok(cli_parse_count(cases[i].text, &count));
         assert_int_equal(count, cases[i].count);
     }
-    assert_refused(problem_parse_count("12 apples", &count), GSUM_ERROR_INVALID, "apples");
+    assert_refused(cli_parse_count("12 apples", &count), GSUM_ERROR_INVALID, "apples");
 }
 
 TEST(sm_versions_have_several_spellings)
@@ -243,12 +244,12 @@ TEST(sm_versions_have_several_spellings)
     static const char *const texts[] = {"90", "9.0", "sm_90", "SM_90", "sm_90a"};
     int sm = 0;
     for (int i = 0; i < COUNT(texts); i++) {
-        assert_ok(problem_parse_sm(texts[i], &sm));
+        assert_ok(cli_parse_sm(texts[i], &sm));
         assert_int_equal(sm, 90);
     }
-    assert_ok(problem_parse_sm("12.1", &sm));
+    assert_ok(cli_parse_sm("12.1", &sm));
     assert_int_equal(sm, 121);
-    assert_refused(problem_parse_sm("hopper", &sm), GSUM_ERROR_INVALID, "hopper");
+    assert_refused(cli_parse_sm("hopper", &sm), GSUM_ERROR_INVALID, "hopper");
 }
 
 int main(void)

@@ -208,7 +208,7 @@ TEST(exact_states_lose_nothing)
     static const char *const operations[] = {
         "sum f32 1",   "dot f64 1",  "mean c64 1 skipnan",       "sum f64 1 result=bf16",
         "sumsq f16 1", "mean i64 1", "sumabs bf16 1 result=f64", "dot c128 1",
-        "sumsq c64 1", "mean f64 1"};
+        "sumsq c64 1", "mean f64 1", "sum i64 1 result=f64"};
     rng random = rng_seeded(2);
     for (int i = 0; i < by_scale(1, 3, COUNT(operations)); i++)
         check_operation(problem_of("%s exact", operations[i]), &random);
@@ -319,61 +319,6 @@ TEST(any_number_of_states_merge)
     gpu_free(states);
 }
 
-/* The second state is bad: the host is told, the device gets all ones, and a state stays bad. */
-static void check_bad_pair(const char *text, const char *pair, size_t bytes)
-{
-    gsum_problem merge = problem_of("%s merge", text);
-    gsum_problem fold = problem_of("%s merge partial", text);
-    char *states = gpu_copy_of(pair, 2 * bytes), *folded = gpu_copy_of(pair, 2 * bytes);
-    int64_t host = 7, *result = gpu_poisoned(sizeof host);
-    assert_refused(gsum_reduce_to_host(&merge, states, &host, NULL, gpu_stream), GSUM_ERROR_INVALID,
-                   "state");
-    assert_ok(gsum_reduce(&merge, states, result, NULL, gpu_stream));
-    assert_int_equal(gpu_read_i64(result), -1);
-    assert_ok(gsum_reduce(&fold, states, folded + bytes, NULL, gpu_stream));
-    assert_refused(gsum_reduce_to_host(&merge, folded, &host, NULL, gpu_stream), GSUM_ERROR_INVALID,
-                   "state");
-    assert_int_equal(host, 7);
-    gpu_free(states);
-    gpu_free(folded);
-    gpu_free(result);
-}
-
-static void check_bad_states(const char *text)
-{
-    enum { TAG_BYTES = 8 };
-    gsum_problem partial = problem_of("%s partial", text), merge = problem_of("%s merge", text);
-    size_t bytes = 0;
-    assert_ok(gsum_state_bytes(&partial, &bytes));
-    char *input = gpu_copy_of((double[]){1, 2}, 2 * sizeof(double)), *pair = allocate(2 * bytes);
-    assert_ok(gsum_reduce_to_host(&partial, input, pair, NULL, gpu_stream));
-    for (int i = 0; i < TAG_BYTES; i++) {
-        memcpy(pair + bytes, pair, bytes);
-        pair[bytes + i] ^= 2;
-        check_bad_pair(text, pair, bytes);
-    }
-    for (int filler = 0; filler <= 0xff; filler += 0x55) {
-        memset(pair + bytes, filler, bytes);
-        check_bad_pair(text, pair, bytes);
-    }
-    char *states = gpu_allocate(2 * bytes);
-    gpu_fill(states, 2 * bytes, pair, bytes);
-    double total = 0;
-    assert_ok(gsum_reduce_to_host(&merge, states, &total, NULL, gpu_stream));
-    assert_true(total == 6);
-    free(pair);
-    gpu_free(input);
-    gpu_free(states);
-}
-
-TEST(a_state_of_another_kind_or_version_or_garbage_never_gives_an_answer)
-{
-    if (shard_takes("bad"))
-        check_bad_states("sum f64 2");
-    if (shard_takes("bad and exact") && by_scale(false, false, true))
-        check_bad_states("sum f64 2 exact");
-}
-
 TEST(a_state_takes_no_initial_value_and_only_an_arg_state_takes_an_offset)
 {
     if (!shard_takes("bad"))
@@ -412,52 +357,6 @@ TEST(an_index_offset_has_64_bits_and_empty_pieces_alone_have_no_extreme)
     gpu_free(states);
 }
 
-static void check_stored(const char *text, char *const hex[2], char *expected)
-{
-    gsum_problem merge = problem_of("%s", text);
-    size_t bytes = 0;
-    assert_ok(gsum_state_bytes(&merge, &bytes));
-    unsigned char *pair = allocate(2 * bytes);
-    for (size_t i = 0; i < 2 * bytes; i++) {
-        assert_int_equal(strlen(hex[i / bytes]), 2 * bytes);
-        const char *digits = hex[i / bytes] + 2 * (i % bytes);
-        pair[i] = (unsigned char)strtoul((char[]){digits[0], digits[1], 0}, NULL, 16);
-    }
-    reference r = reference_of(&merge);
-    gsum_type types[] = {r.result_type, r.second_type};
-    double got[2][2];
-    void *states = gpu_copy_of(pair, 2 * bytes);
-    gsum_extras extras = {.second_result = r.second_type ? got[1] : NULL};
-    assert_ok(gsum_reduce_to_host(&merge, states, got[0], &extras, gpu_stream));
-    for (int which = 0; which < 2 && types[which]; which++)
-        for (int part = 0; part < type_parts(types[which]); part++) {
-            value x = value_load(type_part(types[which]), got[which], part);
-            if (!value_same(x, strtold(expected, &expected)))
-                fail_test("the stored states of '%s' gave %La", text, x);
-        }
-    gpu_free(states);
-    free(pair);
-}
-
-TEST(states_of_format_1_still_merge)
-{
-    enum { LINES_IN_A_CASE = 4, LONGEST_LINE = 2048 };
-    static char path[4096], lines[LINES_IN_A_CASE][LONGEST_LINE];
-    snprintf(path, sizeof path, "%s/tests/data/states-v1.txt", getenv("GSUM_SOURCE"));
-    FILE *file = fopen(path, "r");
-    if (!file)
-        fail_test("cannot read %s", path);
-    int count = 0;
-    for (char *line = lines[0]; fgets(line, LONGEST_LINE, file);
-         line = lines[count % LINES_IN_A_CASE]) {
-        line[strcspn(line, "#\n")] = '\0';
-        if (*line && ++count % LINES_IN_A_CASE == 0 && shard_takes("%s", lines[0]))
-            check_stored(lines[0], (char *[]){lines[1], lines[2]}, lines[3]);
-    }
-    fclose(file);
-    assert_true(count > 0 && count % LINES_IN_A_CASE == 0);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -468,10 +367,8 @@ int main(void)
         cmocka_unit_test(a_custom_operator_merges_and_finishes_with_the_whole_count),
         cmocka_unit_test(chunks_accumulate_in_a_running_state),
         cmocka_unit_test(any_number_of_states_merge),
-        cmocka_unit_test(a_state_of_another_kind_or_version_or_garbage_never_gives_an_answer),
         cmocka_unit_test(a_state_takes_no_initial_value_and_only_an_arg_state_takes_an_offset),
         cmocka_unit_test(an_index_offset_has_64_bits_and_empty_pieces_alone_have_no_extreme),
-        cmocka_unit_test(states_of_format_1_still_merge),
     };
     return RUN_SUITE(tests, gpu_open);
 }

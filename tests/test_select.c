@@ -50,7 +50,7 @@ static class_name class_of_text(const char *text)
 static void store(const char *file, gpu_model gpu, const char *text, const char *winner)
 {
     db_run run = {gpu, 13000, 13000, .template_version = generate_version()};
-    db_measurement measurement = {winner, DB_TIMED, 30, 33, 0.01, 7};
+    db_measurement measurement = {winner, DB_RIGHT, 30, 33, 0.01, 7};
     class_name name = class_of_text(text);
     assert_ok(db_begin_run(file, &run));
     assert_ok(

@@ -113,6 +113,19 @@ check_a_gpu_that_is_slow_throughout_gets_a_warning() {
     has "$(<err)" 'of 64 GB/s: another process or throttling'
 }
 
+check_a_ceiling_above_the_theoretical_bandwidth_is_neither_reported_nor_stored() {
+    # The ceiling's 64 KiB are read at 20 GB/s, and the problem's 4 KiB at 2 GB/s.
+    tune --bandwidth 25 "$problem"
+    has "$(<err)" 'Read ceiling: 20 GB/s measured'
+    "$BUILD/bin/gsum-db" export | grep -E '"ceiling_gbs": ?(19|20)'
+    rm "$GSUM_DB"
+    tune --bandwidth 15 "$problem"
+    has "$(<err)" 'Read ceiling: 2 GB/s measured'
+    same "$(field ceiling_gbs)" "$(field gbs)"
+    has "$(stored)" '"outcome":"timed"'
+    same "$("$BUILD/bin/gsum-db" export | grep -cE '"ceiling_gbs": ?[0-9]')" 0
+}
+
 check_wrong_idle_and_impossibly_fast_variants_never_win() {
     local rules='cache=l2:wrong;cache=l2:time=0.2;items=8:skip;items=8:time=0.2'
     GSUM_EMU_RULES="$rules;items=2:time=0.01;step=tree:time=0.5" tune "$problem"

@@ -35,7 +35,7 @@ the_example_is_tuned_then_selected_and_without_it_the_ladder_goes_on() {
     lacks family=plain out
     cp $kernel mine/families/broken.cu.in
     echo 'return {{' >mine/families/broken.lua
-    GSUM_EMU_RULES='family=plain&block=128&cache=default&step=shuffle:time=0.02' \
+    GSUM_EMU_RULES='family=plain&block=128&cache=default&step=shuffle:time=0.1' \
         exits 0 "$BUILD/bin/gsum-tune" --quick --max-memory 64KiB "$problem"
     grep -q 'broken.lua:2: ' err
     exits 0 program

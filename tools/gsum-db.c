@@ -2,7 +2,6 @@
 #include "base/error.h"
 #include "cli/cli.h"
 #include "runtime/device.h"
-#include "runtime/problem.h"
 #include "runtime/spelling.h"
 #include "tools/gsum-db/command.h"
 
@@ -138,7 +137,7 @@ static gsum_status read_options(const command *c, const given_options given, req
                    .dry_run = given['n']};
     if (given['c'])
         r->format = TABLE_CSV;
-    TRY(given['m'] ? problem_parse_sm(given['m'], &r->filter.sm) : GSUM_OK);
+    TRY(given['m'] ? cli_parse_sm(given['m'], &r->filter.sm) : GSUM_OK);
     TRY(given['f'] ? parse_source(given['f'], &r->source) : GSUM_OK);
     TRY(given['r'] ? cli_parse_number("--runners-up", given['r'], &r->runners_up) : GSUM_OK);
     return given['d'] ? cli_parse_number("--device", given['d'], ordinal) : GSUM_OK;

@@ -7,7 +7,6 @@
 #include "runtime/compile.h"
 #include "runtime/device.h"
 #include "runtime/generate.h"
-#include "runtime/problem.h"
 #include "tools/gsum-gen/header.h"
 #include "tools/gsum-gen/precompile.h"
 
@@ -212,7 +211,7 @@ static gsum_status add_sms(options *o, char *list)
 {
     precompile_options *cache = &o->cache;
     while (list) {
-        TRY(problem_parse_sm(strsep(&list, ","), &o->sm));
+        TRY(cli_parse_sm(strsep(&list, ","), &o->sm));
         int at = 0;
         while (at < cache->nsms && cache->sms[at] != o->sm)
             at++;

@@ -40,7 +40,7 @@ static void note_stored(job *b, const db_search *stored, const db_run *now)
     const db_measurement *winner = &stored->tuning.measurements[stored->tuning.winner];
     snprintf(b->winner.text, sizeof b->winner.text, "%s", winner->config);
     b->stored_timing = (timing){.stream_us = winner->stream_us, .alone_us = winner->alone_us};
-    b->was_quick = strstr(stored->run.effort, "quick") != NULL;
+    b->was_quick = jobs_effort_is_quick(stored->run.effort);
     b->stale = stored->run.driver_version != now->driver_version ||
                stored->run.nvrtc_version != now->nvrtc_version ||
                strcmp(stored->run.template_version, now->template_version) != 0;

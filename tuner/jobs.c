@@ -23,6 +23,12 @@ const char *jobs_effort_name(search_effort effort, bool cut_short)
     return cut_short ? efforts[effort].cut_short : efforts[effort].name;
 }
 
+bool jobs_effort_is_quick(const char *name)
+{
+    return strcmp(name, efforts[SEARCH_QUICK].name) == 0 ||
+           strcmp(name, efforts[SEARCH_QUICK].cut_short) == 0;
+}
+
 /* 0 for a search that is not known to have ended. */
 static int thoroughness(const char *effort)
 {

@@ -9,6 +9,9 @@
  */
 const char *jobs_effort_name(search_effort effort, bool cut_short);
 
+/* Whether a stored name is that of a quick search, ended or cut short. */
+bool jobs_effort_is_quick(const char *name);
+
 /* `memory_limit` is the rig's. The journal's run must have begun. */
 gsum_status jobs_list(journal *j, const options *o, int64_t memory_limit);
 

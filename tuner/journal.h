@@ -5,8 +5,10 @@
 
 #include "db/record.h"
 #include "runtime/class.h"
-#include "tuner/clock.h"
 #include "tuner/measure.h"
+#include "tuner/spent.h"
+
+#include <stdio.h>
 
 typedef enum job_state {
     JOB_WAITING,
@@ -59,5 +61,12 @@ typedef struct journal {
     size_t next, count, capacity;
     job jobs[];
 } journal;
+
+/* Makes the errand a read by this plan, so that a fault in it can be named. */
+static inline void journal_name_read(journal *j, const char *purpose, const gsum_plan *plan)
+{
+    snprintf(j->errand, sizeof j->errand, "the read that %s (%s)", purpose,
+             plan->selection.config.text);
+}
 
 #endif

@@ -201,10 +201,10 @@ gsum_status measure_plans(rig *r, heat h, const gsum_plan *const *plans, int cou
     return status;
 }
 
-bool measure_beats(const timing *a, const timing *b)
+bool measure_beats(const timing *a, const timing *b, double least_fraction)
 {
     /* Equal plans differ this much, with where their code and scratch memory happen to lie. */
-    const double least_fraction = 0.001, least_us = 0.02;
+    const double least_us = 0.02;
     const double standard_errors = 3;
     double doubt = fmax(least_fraction, standard_errors * hypot(a->noise, b->noise));
     return b->score - a->score > fmax(least_us, doubt * b->score);

@@ -31,7 +31,7 @@ int measure_slices(const rig *r, const form *f);
 /* Times plans for the rig's problem. They take turns, so that drift is fair to all. */
 gsum_status measure_plans(rig *r, heat h, const gsum_plan *const *plans, int count, timing *out);
 
-/* Whether `a` is faster than `b` by more than chance would explain. */
-bool measure_beats(const timing *a, const timing *b);
+/* Whether `a` is faster than `b` by more than chance would explain, and by at least a fraction. */
+bool measure_beats(const timing *a, const timing *b, double least_fraction);
 
 #endif

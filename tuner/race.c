@@ -1,5 +1,6 @@
 #include "tuner/race.h"
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/hash.h"
 #include "cli/cli.h"
@@ -33,7 +34,7 @@ static int compare_kernels(const void *left, const void *right)
 
 static double score_of(const candidate *c)
 {
-    return c->outcome == DB_TIMED ? c->timing.score : INFINITY;
+    return c->outcome == DB_RIGHT ? c->timing.score : INFINITY;
 }
 
 static int compare_scores(const void *left, const void *right)
@@ -54,7 +55,7 @@ candidate *race_fastest(const race *r, const candidate *except)
     candidate *best = NULL;
     for (size_t i = 0; i < r->count; i++) {
         candidate *c = r->field[i];
-        if (c != except && c->outcome == DB_TIMED &&
+        if (c != except && c->outcome == DB_RIGHT &&
             (!best || c->timing.score < best->timing.score))
             best = c;
     }
@@ -81,14 +82,14 @@ static bool claim_warning(watch *w, const config *c)
     return true;
 }
 
-/* Any outcome but DB_TIMED takes the candidate out, for the reason in gsum_last_error. */
+/* Any outcome but DB_RIGHT takes the candidate out, for the reason in gsum_last_error. */
 static void set_outcome(race *r, candidate *c, db_outcome outcome)
 {
     static const char *const verdicts[] = {
         [DB_WRONG] = "is wrong", [DB_FAILED] = "failed", [DB_CRASHED] = "crashed"};
     c->outcome = outcome;
-    r->rejected += outcome != DB_TIMED;
-    if (outcome != DB_TIMED && claim_warning(r->rig->watch, &c->config))
+    r->rejected += outcome != DB_RIGHT;
+    if (outcome != DB_RIGHT && claim_warning(r->rig->watch, &c->config))
         cli_warn("%s %s: %s", c->config.text, verdicts[outcome], gsum_last_error());
 }
 
@@ -114,7 +115,7 @@ static db_outcome judge_timing(const race *r, const timing *t)
         return DB_FAILED;
     double microseconds = fmin(t->stream_us, t->alone_us);
     if (microseconds > least_microseconds(r))
-        return DB_TIMED;
+        return DB_RIGHT;
     return FAIL(DB_FAILED, "its time of %.3g µs is impossible at %.0f GB/s (see --bandwidth)",
                 microseconds, r->bandwidth / 1e9);
 }
@@ -248,7 +249,7 @@ static gsum_status enter_batch(race *r, const config *configs, size_t count, dou
         r->field[r->count++] = c;
         if (c->plan)
             set_outcome(r, c, first_run(r, c->plan));
-        if (c->outcome == DB_TIMED)
+        if (c->outcome == DB_RIGHT)
             right[nright++] = c;
     }
     TRY(time_newcomers(r, right, nright));
@@ -274,7 +275,7 @@ gsum_status race_rank(race *r, size_t few)
 {
     size_t count = 0;
     rank(r->field, r->count);
-    while (count < few && count < r->count && r->field[count]->outcome == DB_TIMED)
+    while (count < few && count < r->count && r->field[count]->outcome == DB_RIGHT)
         count++;
     TRY(time_candidates(r, MEASURE_REFINE, r->field, count));
     rank(r->field, r->count);
@@ -290,7 +291,7 @@ static bool passes_in_full(race *r, candidate *c)
     set_outcome(r, c, verify_fully(&r->verifier, c->plan, &c->config));
     r->spent->compile += compiled - start;
     r->spent->verify += clock_seconds() - compiled;
-    return c->outcome == DB_TIMED;
+    return c->outcome == DB_RIGHT;
 }
 
 /* A time wanders this much only if something else uses the GPU, or its clocks change. */
@@ -306,9 +307,9 @@ static size_t pick_finalists(race *r, int finalists, candidate **final)
     size_t count = 0;
     rank(r->field, r->count);
     for (size_t i = 0; i < r->count && count < (size_t)finalists; i++)
-        if (r->field[i] != r->family_default && r->field[i]->outcome == DB_TIMED)
+        if (r->field[i] != r->family_default && r->field[i]->outcome == DB_RIGHT)
             final[count++] = r->field[i];
-    if (r->family_default->outcome == DB_TIMED)
+    if (r->family_default->outcome == DB_RIGHT)
         final[count++] = r->family_default;
     return count;
 }
@@ -327,9 +328,16 @@ void race_prepare_final(race *r, int finalists)
 static void drop_wrong_leaders(race *r)
 {
     rank(r->field, r->count);
-    for (size_t i = 0; i < r->count && r->field[i]->outcome == DB_TIMED; i++)
+    for (size_t i = 0; i < r->count && r->field[i]->outcome == DB_RIGHT; i++)
         if (passes_in_full(r, r->field[i]))
             return;
+}
+
+/* A winner serves its whole class. Along axes, one that barely beats the default on this shape may
+ * fit the next one badly. */
+static double least_gain(const form *f)
+{
+    return f->layout == LAYOUT_WHOLE ? 0.001 : 0.005;
 }
 
 gsum_status race_finish(race *r, int finalists)
@@ -337,9 +345,10 @@ gsum_status race_finish(race *r, int finalists)
     candidate *final[MEASURE_MAX_PLANS], *usual = r->family_default;
     for (size_t count = 0; (count = pick_finalists(r, finalists, final)) > 0;) {
         TRY(time_candidates(r, MEASURE_CONFIRM, final, count));
-        if (final[0]->outcome != DB_TIMED)
+        if (final[0]->outcome != DB_RIGHT)
             continue;
-        bool keep = usual->outcome == DB_TIMED && !measure_beats(&final[0]->timing, &usual->timing);
+        bool keep = usual->outcome == DB_RIGHT &&
+                    !measure_beats(&final[0]->timing, &usual->timing, least_gain(&r->rig->form));
         candidate *best = keep ? usual : final[0];
         if (passes_in_full(r, best)) {
             r->winner = best;

@@ -2,9 +2,9 @@
 #ifndef TUNER_RACE_H
 #define TUNER_RACE_H
 
-#include "tuner/clock.h"
 #include "tuner/measure.h"
 #include "tuner/pool.h"
+#include "tuner/spent.h"
 #include "tuner/verify.h"
 
 typedef struct candidate {

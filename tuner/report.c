@@ -1,5 +1,6 @@
 #include "tuner/report.h"
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "cli/cli.h"
 #include "cli/title.h"

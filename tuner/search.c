@@ -1,5 +1,6 @@
 #include "tuner/search.h"
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/hash.h"
 #include "tuner/sweep.h"
@@ -130,7 +131,7 @@ static gsum_status climb(const search *s, race *r, config_list *list)
         if (step == 0 && e->from_second && second)
             TRY(append_neighbours(r, second, &known, list));
         TRY(race_enter(r, list->items, list->count, s->deadline));
-        if (centre->outcome != DB_TIMED || !r->leader)
+        if (centre->outcome != DB_RIGHT || !r->leader)
             continue;
         note_blunders(r, centre, list->items, count, &known);
         double gain_us = centre->timing.score - r->leader->timing.score;

@@ -16,8 +16,7 @@ static const struct series {
 } wholes[] = {
     {"sum f32", 10, 50, 1},    {"sum f64", 10, 50, 2},  {"sum f16", 10, 50, 2},
     {"sum i8", 10, 50, 2},     {"sum i32", 10, 50, 4},  {"max f32", 10, 50, 4},
-    {"argmax f32", 18, 26, 4}, {"norm f32", 18, 26, 4}, {"var f32", 18, 26, 4},
-    {"dot f32", 18, 26, 4},
+    {"argmax f32", 18, 26, 4}, {"norm f32", 18, 26, 4}, {"dot f32", 18, 26, 4},
 };
 
 /* Each is reduced along both of its axes. */
@@ -27,7 +26,6 @@ static const char *const squares[] = {
     "sum f32 16000x16000", "sum f32 509x509",   "sum f32 1021x1021", "sum f32 2039x2039",
     "sum f32 4093x4093",   "sum f32 8191x8191", "sum f64 1000x1000", "sum f64 4000x4000",
     "sum f16 2000x2000",   "sum f16 8192x8192", "sum u8 8192x8192",  "argmax f32 8000x8000",
-    "var f32 8000x8000",
 };
 
 /* Each is taken tall and wide, and reduced along both axes. */
@@ -45,7 +43,7 @@ static const char *const others[] = {
     "sum u8 2^25x3 axes=0",        "sum u8 2^25x3 axes=1",       "sum f32 128x128x3136 axes=0,2",
     "sum f32 64x256x196 axes=0,2", "sum f32 64x512x49 axes=0,2", "sum f32 2048x2048x16 axes=1",
     "sum f32 64x500x200 axes=1",   "sum f32 100000x8x12 axes=1", "sum f32 64x32x500x6 axes=0,2",
-    "sum f32 2^23 strides=2",      "argmax f16 64x2^17 axes=1",  "logsumexp f16 2048x50001 axes=1",
+    "sum f32 2^23 strides=2",      "argmax f16 64x2^17 axes=1",
 };
 
 /* Adds a problem, if its input fits. */

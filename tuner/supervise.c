@@ -1,5 +1,6 @@
 #include "tuner/supervise.h"
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "cli/cli.h"
 #include "tuner/check.h"

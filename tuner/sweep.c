@@ -1,5 +1,6 @@
 #include "tuner/sweep.h"
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/hash.h"
 
@@ -20,15 +21,10 @@ static const struct layer {
     {"launches", 12, 1.15},
 };
 
-/* The first item is no config, but the layer's heading. */
 static gsum_status list_layer(const race *r, const char *name, const candidate *centre,
-                              config_list *out)
+                              config_layer *out)
 {
-    config asked;
-    if ((size_t)snprintf(asked.text, sizeof asked.text, "%s:%s", name, centre->config.text) >=
-        sizeof asked.text)
-        return FAIL(GSUM_ERROR_UNSUPPORTED, "the config %s is too long", centre->config.text);
-    return generate_configs(&r->rig->form, &r->rig->device->model, CONFIGS_NEIGHBOURS, &asked, out);
+    return generate_layer(&r->rig->form, &r->rig->device->model, name, &centre->config, out);
 }
 
 static gsum_status try_list(race *r, const char *name, const config *configs, size_t count,
@@ -58,12 +54,13 @@ static void shuffle(config *configs, size_t count)
 
 static gsum_status try_shapes(race *r, double deadline)
 {
-    config_list list = {0};
-    TRY(list_layer(r, "shapes", r->leader, &list));
-    r->space = strtoll(list.items[0].text, NULL, 10);
+    config_layer shapes;
+    TRY(list_layer(r, "shapes", r->leader, &shapes));
+    config_list list = shapes.configs;
+    r->space = shapes.space;
     fprintf(stderr, "  the space has %" PRId64 " configs\n", r->space);
-    shuffle(list.items + 1, list.count - 1);
-    gsum_status status = try_list(r, "shapes", list.items + 1, list.count - 1, deadline);
+    shuffle(list.items, list.count);
+    gsum_status status = try_list(r, "shapes", list.items, list.count, deadline);
     free(list.items);
     return status;
 }
@@ -75,18 +72,19 @@ typedef struct gathering {
     config_list configs;
 } gathering;
 
-static gsum_status gather(gathering *g, const config_list *more)
+static gsum_status gather(gathering *g, const config_layer *more)
 {
     for (size_t i = 0; i < g->centres; i++)
-        if (strcmp(g->headings[i].text, more->items[0].text) == 0)
+        if (strcmp(g->headings[i].text, more->heading.text) == 0)
             return GSUM_OK;
-    config *items = reallocarray(g->configs.items, g->configs.count + more->count, sizeof *items);
+    size_t room = g->configs.count + more->configs.count + 1; /* a size of 0 would free them */
+    config *items = reallocarray(g->configs.items, room, sizeof *items);
     if (!items)
         return FAIL_NO_MEMORY();
     g->configs.items = items;
-    g->headings[g->centres++] = more->items[0];
-    for (size_t i = 1; i < more->count; i++)
-        items[g->configs.count++] = more->items[i];
+    g->headings[g->centres++] = more->heading;
+    for (size_t i = 0; i < more->configs.count; i++)
+        items[g->configs.count++] = more->configs.items[i];
     return GSUM_OK;
 }
 
@@ -97,13 +95,13 @@ static gsum_status try_layer(race *r, const struct layer *l, double deadline)
     gsum_status status = GSUM_OK;
     for (size_t i = 0; i < r->count && g.centres < l->centres && status == GSUM_OK; i++) {
         const candidate *c = r->field[i];
-        if (c->outcome != DB_TIMED || c->timing.score > l->slowest * r->leader->timing.score)
+        if (c->outcome != DB_RIGHT || c->timing.score > l->slowest * r->leader->timing.score)
             break;
-        config_list more = {0};
+        config_layer more;
         status = list_layer(r, l->name, c, &more);
         if (status == GSUM_OK)
             status = gather(&g, &more);
-        free(more.items);
+        free(more.configs.items);
     }
     if (status == GSUM_OK)
         status = try_list(r, l->name, g.configs.items, g.configs.count, deadline);

@@ -207,7 +207,7 @@ db_outcome trial_all(const trial *t)
         if (!output_is_right(t, o))
             return DB_WRONG;
     }
-    return DB_TIMED;
+    return DB_RIGHT;
 }
 
 db_outcome trial_sample(const trial *t)
@@ -222,7 +222,7 @@ db_outcome trial_sample(const trial *t)
         if (!is_right(t, output, at, t->rig->host))
             return DB_WRONG;
     }
-    return DB_TIMED;
+    return DB_RIGHT;
 }
 
 static gsum_status run_for_one(const trial *t, const gsum_plan *plan, const marking *m, int output,
@@ -248,22 +248,22 @@ static db_outcome try_marker(const trial *t, int output, int turn)
     if (isnan(creall(m.marker)) ||
         (y->tables && !reference_marked(&y->tables[output], (int)(at.input % PERIOD), element,
                                         m.marker, &right)))
-        return DB_TIMED;
+        return DB_RIGHT;
     if (run_for_one(t, t->plan, &m, output, at, got) != GSUM_OK ||
         (!y->tables && run_for_one(t, y->plan, &m, output, at, wanted) != GSUM_OK))
         return DB_FAILED;
     if (y->tables ? reference_accepts(&right, type, got)
                   : serial_agrees(f, type, got, wanted, (const void *[]){wanted, wanted}))
-        return DB_TIMED;
+        return DB_RIGHT;
     complain(type, got, y->tables ? right.bytes : wanted);
     return DB_WRONG;
 }
 
 db_outcome trial_markers(const trial *t)
 {
-    db_outcome outcome = DB_TIMED;
+    db_outcome outcome = DB_RIGHT;
     for (int o = 0; o < t->rig->noutputs; o++)
-        for (int turn = 0; turn < MARKER_RUNS && outcome == DB_TIMED; turn++)
+        for (int turn = 0; turn < MARKER_RUNS && outcome == DB_RIGHT; turn++)
             outcome = try_marker(t, o, turn);
     return outcome;
 }

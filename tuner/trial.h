@@ -29,7 +29,7 @@ typedef struct trial {
     int shift;                /* every array starts this many elements past an aligned address */
 } trial;
 
-/* These give DB_TIMED if the plan passed. Otherwise gsum_last_error says why not. */
+/* These give DB_RIGHT if the plan passed. Otherwise gsum_last_error says why not. */
 
 /* Every result, and every byte around them. */
 db_outcome trial_all(const trial *t);

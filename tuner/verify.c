@@ -39,13 +39,13 @@ db_outcome verify_briefly(verifier *v, const gsum_plan *plan)
 static db_outcome judge_shape(verifier *v, int shape, const gsum_plan *plan,
                               const gsum_plan *suspect)
 {
-    db_outcome outcome = DB_TIMED;
+    db_outcome outcome = DB_RIGHT;
     trial t = make_trial(v, shape, plan);
     t.suspect = suspect;
-    for (int i = 0; i < placings[shape].count && outcome == DB_TIMED; i++) {
+    for (int i = 0; i < placings[shape].count && outcome == DB_RIGHT; i++) {
         t.shift = placings[shape].shifts[i];
         outcome = judge(&t, trial_all);
-        if (outcome == DB_TIMED)
+        if (outcome == DB_RIGHT)
             outcome = judge(&t, trial_markers);
     }
     return outcome;
@@ -89,7 +89,7 @@ db_outcome verify_fully(verifier *v, const gsum_plan *plan, const config *c)
 {
     db_outcome outcome = judge_shape(v, SHAPE_TUNED, plan, plan);
     /* Selection never gives a config to a shape outside its space, so that needs no check. */
-    for (int shape = SHAPE_RAGGED; shape < v->nshapes && outcome == DB_TIMED; shape++)
+    for (int shape = SHAPE_RAGGED; shape < v->nshapes && outcome == DB_RIGHT; shape++)
         if (suits_shape(v, shape, c->text, &(config){0}))
             outcome = judge_settings(v, shape, c->text, plan);
     return outcome;
@@ -128,7 +128,7 @@ static gsum_status check_stand_in(verifier *v, pool_ticket ticket)
         error_set("a parallel run differs from a serial one: %s. Is combine associative and "
                   "commutative?",
                   gsum_last_error());
-    return outcome == DB_TIMED ? GSUM_OK : GSUM_ERROR_UNSUPPORTED;
+    return outcome == DB_RIGHT ? GSUM_OK : GSUM_ERROR_UNSUPPORTED;
 }
 
 static gsum_status prepare_serial_runs(verifier *v)

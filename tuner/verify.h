@@ -22,7 +22,7 @@ void verify_end(verifier *v);
 /* Has the pool compile a config for the other shapes, which verify_fully will need. */
 void verify_order(const verifier *v, const config *c, bool wait);
 
-/* These give DB_TIMED for a config that may be timed. Otherwise gsum_last_error says why not. */
+/* These give DB_RIGHT for a config that may be timed. Otherwise gsum_last_error says why not. */
 
 /* One run, at the tuned size. Of a large output, it looks only at a sample. */
 db_outcome verify_briefly(verifier *v, const gsum_plan *plan);

@@ -1,60 +1,26 @@
 #include "tuner/worker.h"
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "cli/cli.h"
 #include "runtime/class.h"
 #include "runtime/compile.h"
-#include "runtime/problem.h"
+#include "tuner/ceiling.h"
 #include "tuner/check.h"
 #include "tuner/jobs.h"
 #include "tuner/pool.h"
 #include "tuner/report.h"
+#include "tuner/store.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
-
-static void name_errand(journal *j, const char *purpose, const gsum_plan *plan)
-{
-    snprintf(j->errand, sizeof j->errand, "the read that %s (%s)", purpose,
-             plan->selection.config.text);
-}
 
 /* Every timing needs this kernel, so it runs once alone, where a fault can only be its own. */
 static gsum_status try_flush(journal *j, rig *r)
 {
-    name_errand(j, "empties L2", r->flush);
+    journal_name_read(j, "empties L2", r->flush);
     rig_watch(r, NULL);
     return rig_wait(r, rig_flush(r));
-}
-
-/* The speed of the default kernel on an input that dwarfs L2. It also warms up the GPU. */
-static gsum_status measure_ceiling(journal *j, rig *r)
-{
-    double bandwidth = j->bandwidth, *gbs = &j->run.ceiling_gbs;
-    const int64_t l2_multiple = 40;
-    const double least = 0.6;
-    int64_t bytes = l2_multiple * r->l2_bytes;
-    bytes = bytes < r->memory_limit ? bytes : r->memory_limit;
-    gsum_problem problem = {.type = GSUM_F32, .ndim = 1, .shape = {bytes / (int64_t)sizeof(float)}};
-    form f;
-    gsum_plan *plan = NULL;
-    timing t = {0};
-    TRY(form_from_problem(&f, &problem));
-    snprintf(j->errand, sizeof j->errand, "filling the input for the ceiling");
-    TRY(rig_load(r, &f, measure_slices(r, &f)));
-    TRY(plan_create(&plan, &f, r->device, ""));
-    name_errand(j, "finds the ceiling", plan);
-    heat h = {.stage = MEASURE_REFINE, .best_us = INFINITY};
-    gsum_status status = measure_plans(r, h, &(const gsum_plan *){plan}, 1, &t);
-    gsum_plan_destroy(plan);
-    *gbs = t.stream_us > 0 ? (double)bytes / t.stream_us / 1e3 : 0;
-    /* A steady disturbance slows every sample alike, so no spread would show it. */
-    if (status == GSUM_OK && bytes == l2_multiple * r->l2_bytes && 1e9 * *gbs < least * bandwidth)
-        cli_warn("a plain read reaches only %.0f of %.0f GB/s: another process or throttling may "
-                 "be slowing this GPU, or its theoretical bandwidth is wrong (see --bandwidth)",
-                 *gbs, bandwidth / 1e9);
-    return status;
 }
 
 static gsum_status begin_run(journal *j, const options *o, const device *dev)
@@ -105,52 +71,11 @@ static const form *following_problem(const journal *j)
     return NULL;
 }
 
-static gsum_status store(journal *j, const options *o, const form *f, const race *r)
-{
-    if (r->cut_short && !j->short_run.id) {
-        j->short_run = j->run;
-        j->short_run.effort = jobs_effort_name(o->effort, true);
-        TRY(db_begin_run(o->db.text, &j->short_run));
-    }
-    db_measurement *all = calloc(r->count, sizeof *all);
-    if (!all)
-        return FAIL_NO_MEMORY();
-    gsum_problem problem = form_to_problem(f);
-    problem_text text = problem_print(&problem);
-    class_name name = class_of(f);
-    db_tuning tuning = {name.text, text.text, form_bytes(f), all, r->count, 0, 0};
-    for (size_t i = 0; i < r->count; i++) {
-        const candidate *c = r->field[i];
-        const timing *t = &c->timing;
-        all[i] = (db_measurement){c->config.text, c->outcome, t->stream_us,
-                                  t->alone_us,    t->spread,  t->samples};
-        if (c == r->winner)
-            tuning.winner = i;
-        if (c == r->family_default)
-            tuning.family_default = i;
-    }
-    gsum_status status =
-        db_record_tuning(o->db.text, r->cut_short ? &j->short_run : &j->run, &tuning);
-    free(all);
-    return status;
-}
-
-/* A race with no winner leaves only these. */
-static gsum_status store_crashes(const journal *j, const options *o, const form *f, const race *r)
-{
-    gsum_problem problem = form_to_problem(f);
-    for (size_t i = 0; i < r->count; i++)
-        if (r->field[i]->outcome == DB_CRASHED)
-            TRY(db_record_crash(o->db.text, &j->run, class_of(f).text, problem_print(&problem).text,
-                                r->field[i]->config.text));
-    return GSUM_OK;
-}
-
 static void note_winner(job *b, const race *r)
 {
     b->winner = r->winner->config;
     b->timing = r->winner->timing;
-    if (r->family_default->outcome == DB_TIMED)
+    if (r->family_default->outcome == DB_RIGHT)
         b->default_timing = r->family_default->timing;
     b->configs = r->count;
     b->kernels = r->kernels;
@@ -178,7 +103,7 @@ static gsum_status run_search(journal *j, const options *o, job *b, const search
         job_end(b, JOB_FAILED, gsum_last_error());
         return store_crashes(j, o, &b->form, r);
     }
-    TRY(store(j, o, &b->form, r));
+    TRY(store_race(j, o, &b->form, r));
     note_winner(b, r);
     return GSUM_OK;
 }
@@ -230,7 +155,7 @@ static gsum_status prepare(journal *j, const options *o, const device *dev, rig 
         TRY(try_flush(j, g));
     j->begun = true;
     report_start(j, jobs_left(j));
-    if (jobs_left(j) > 0 && measure_ceiling(j, g) != GSUM_OK)
+    if (jobs_left(j) > 0 && ceiling_measure(j, g) != GSUM_OK)
         cli_warn("going on without a read ceiling: %s", gsum_last_error());
     *j->errand = '\0';
     return GSUM_OK;

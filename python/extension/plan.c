@@ -36,7 +36,7 @@ static PyObject *plan_describe(PyObject *self, PyObject *Py_UNUSED(args))
     gsum_status status = gsum_plan_describe(((plan_object *)self)->plan, &info);
     if (status != GSUM_OK)
         return raise_status(status);
-    return Py_BuildValue("syiiiLn", info.config, info.reason, info.rung, info.result_type,
+    return Py_BuildValue("sysiiLn", info.config, info.reason, info.rung_name, info.result_type,
                          info.second_type, (long long)info.bytes, (Py_ssize_t)info.workspace_bytes);
 }
 

@@ -9,8 +9,8 @@ class Error(RuntimeError): ...
 
 class Plan:
     def __new__(cls, problem: str, device: int, /) -> Plan: ...
-    def describe(self) -> tuple[str, bytes, int, int, int, int, int]:
-        """The config, reason, rung, result type, second type, bytes and workspace bytes."""
+    def describe(self) -> tuple[str, bytes, str, int, int, int, int]:
+        """The config, reason, rung's name, result type, second type, bytes and workspace bytes."""
 
     def run(
         self,

@@ -16,8 +16,6 @@ from ._operators import Operator, operator_name
 from ._problem import Axis, Problem, Request
 from ._run import Reduction, reload_tunings
 
-_RUNGS = ("pinned", "tuned", "nearest", "same-sm", "default")
-
 
 @dataclass(frozen=True)
 class Explanation:
@@ -49,7 +47,7 @@ def _explained(request: Request) -> Explanation:
     problem = Problem(request)
     config, reason, rung, _, _, size, workspace = problem.plan()[0].describe()
     why = reason.decode(errors="replace")
-    return Explanation(problem.text(), problem.device, config, _RUNGS[rung], why, size, workspace)
+    return Explanation(problem.text(), problem.device, config, rung, why, size, workspace)
 
 
 def explain(x: Any, axis: Axis = None, *, op: Operator = None, **arguments: Any) -> Explanation:

@@ -2,6 +2,7 @@
 
 local expand = require("expand")
 local interface = require("export/interface")
+local launch = require("launch")
 local parameters = require("parameters")
 local space = require("space")
 local variant = require("variant")
@@ -87,6 +88,7 @@ function header.build(problem, gpu, settings)
         spelling = spelling,
         policy = policy,
         variant = built,
+        launch = launch,
         limits = variant.limits,
         kernels = portable(built.source, policy),
         interface = interface(problem, s.family.name),

@@ -64,6 +64,9 @@ local function sized(problem, strip, block, vector)
         local most = math.min(math.max(strip // config.vector, for_few_rows), block)
         local most_items = config.vector <= 4 and problem.bytes > 8 << 20 and 16 or 8
         config.lanes = power_of_two(across, 1, most)
+        while config.lanes > 8 and refuses(problem, config) do
+            config.lanes = config.lanes // 2 -- a deeper block lets misaligned rows keep wide loads
+        end
         config.items = power_of_two(ceil_div(problem.count * config.lanes, block), 1, most_items)
         local fits = block * (elements + 2) * problem.accumulator_bytes <= 48 << 10
         local wasteful = spare == 1 and config.lanes < 8
@@ -93,9 +96,9 @@ local function unsplit(problem, gpu)
     if problem.bytes > most_bytes or tile_bytes > (tiles < 32 and 32 or 224) << 10 then
         return nil
     end
-    local block, vector = power_of_two(tile_bytes // 64, 128, 512), 4 * element
+    local block, vector = power_of_two(tile_bytes // 128, 128, 512), 4 * element
     if tiles <= gpu.multiprocessors then
-        block = power_of_two(tile_bytes // 32, 128, 1024)
+        block = power_of_two(tile_bytes // 64, 128, 1024)
         vector = ragged and 4 or math.max(tile_bytes // block // 8, 4)
     elseif ragged and element < 4 and problem.count > 64 then
         vector = 4
@@ -107,9 +110,11 @@ end
 
 ---@param problem Problem
 ---@return Config
-local function large(problem)
-    if problem.input.bytes == 1 then -- 16 totals for each thread would take too long to combine
-        return sized(problem, 512, 128, problem.count < 64 and 4 or 8)
+local function splittable(problem)
+    if problem.bytes < 12 << 20 then -- narrow strips leave few totals to combine
+        return sized(problem, 64, 512, 4)
+    elseif problem.input.bytes == 1 then -- 16 totals for each thread would take too long to combine
+        return sized(problem, 256, 256, problem.count < 64 and 4 or 8)
     elseif not aligned(problem, problem.widest // problem.input.bytes) then
         return sized(problem, 512, 256, problem.input.bytes == 8 and 8 or 16)
     end
@@ -125,12 +130,12 @@ return {
     end,
 
     default = function(problem, gpu)
-        return unsplit(problem, gpu) or large(problem)
+        return unsplit(problem, gpu) or splittable(problem)
     end,
 
     starts = function(problem)
         local resident = sized(problem, 512, 256, 16)
-        resident.finish, resident.grid, resident.release = "last", 3, "end"
+        resident.finish, resident.grid, resident.release = "last", 3, "late"
         return {
             sized(problem, 64, 512, 16),
             sized(problem, 128, 256, 16),

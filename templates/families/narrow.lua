@@ -47,18 +47,15 @@ return {
         local packed = matrices and axes.continues(problem, problem.kept[1], problem.reduced[1])
         local fits = width <= WIDEST and problem.accumulator_bytes <= LARGEST_ACCUMULATOR
         if packed and fits and matrix_bytes(problem) >= 1024 then
-            return (width <= 64 or width * problem.input.bytes % 16 ~= 0) and 3 or 1
+            -- Every block hands on a total for each column, which a small input does not repay.
+            local small = problem.results == width and matrix_bytes(problem) < 8 << 20
+            local suits = width <= 64 or width * problem.input.bytes % 16 ~= 0
+            return suits and not (small and width >= 32) and 3 or 1
         end
     end,
 
     default = function(problem)
-        local alone = problem.results == problem.kept[1].extent
-        if alone and matrix_bytes(problem) > 64 << 20 and not problem.costly then
-            local config = sized(problem, 512, problem.input.bytes >= 4 and 16 or 8)
-            config.finish, config.grid = "last", 2
-            return config
-        end
-        return matrix_bytes(problem) > 8 << 20 and sized(problem, 512, 4) or sized(problem, 256, 8)
+        return sized(problem, 256, matrix_bytes(problem) > 64 << 20 and 16 or 8)
     end,
 
     starts = function(problem)

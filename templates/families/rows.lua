@@ -5,12 +5,13 @@ local integers = require("integers")
 local ceil_div, power_of_two = integers.ceil_div, integers.power_of_two
 
 ---@param problem Problem
----@return integer bytes in a load: narrow enough that a short, misaligned row is not all edges
+---@return integer bytes in a load: a misaligned row's loads are balanced against its edges
 local function vector_for(problem)
     local element = problem.input.bytes
     local bytes = problem.count * element
     local whole_vectors = bytes % 16 == 0 and problem.kept[1].stride * element % 16 == 0
-    return power_of_two(whole_vectors and 16 or bytes // 8, element, problem.widest)
+    local balanced = math.floor(math.sqrt(bytes * element / 8))
+    return power_of_two(whole_vectors and 16 or balanced, element, problem.widest)
 end
 
 ---A second pass, or a second step, costs a small input more than a large block does.
@@ -29,12 +30,13 @@ end
 local function sized(problem, gpu, loads)
     local vector = vector_for(problem)
     local vectors = math.max(problem.count * problem.input.bytes // vector, 1)
-    local to_fill = gpu.multiprocessors * 1024 // problem.results
+    local to_fill = gpu.multiprocessors * 256 // problem.results
     local few = problem.results < 4 * gpu.multiprocessors and not is_split(problem, gpu)
-    local block = few and power_of_two(vectors // 4, 256, 1024) or 256
+    local block = few and power_of_two(vectors // 8, 256, 512) or 256
 
     local wanted = math.min(vectors // loads, problem.costly and 32 or block) -- within one warp
-    local lanes = power_of_two(math.min(math.max(wanted, to_fill, 8), vectors), 1, block)
+    local fewest = vector == 16 and 8 or 4
+    local lanes = power_of_two(math.min(math.max(wanted, to_fill, fewest), vectors), 1, block)
     local items = power_of_two(ceil_div(vectors, lanes), 1, 8)
     local rows = to_fill == 0 and math.max(2 // items, 1) or 1
     return { block = block, lanes = lanes, rows = rows, items = items, vector = vector }
@@ -49,13 +51,7 @@ return {
     end,
 
     default = function(problem, gpu)
-        local config = sized(problem, gpu, problem.costly and 32 or 8)
-        if is_split(problem, gpu) and problem.bytes < 6 << 20 and not problem.costly then
-            config.items, config.finish = 16, "last"
-        elseif is_split(problem, gpu) and problem.bytes < 16 << 20 then
-            config.vector = math.max(config.vector // 2, problem.input.bytes)
-        end
-        return config
+        return sized(problem, gpu, problem.costly and 32 or 8)
     end,
 
     starts = function(problem, gpu)

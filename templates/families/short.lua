@@ -30,7 +30,7 @@ return {
         local packed = matrix and axes.continues(problem, problem.reduced[1], problem.kept[1])
         if packed and small and problem.count <= LONGEST then
             -- Rows of a multiple of 32 bytes meet in the same banks of shared memory.
-            return (bytes % 32 == 0 or bytes > 128 and problem.bytes > 4 << 20) and 1 or 3
+            return (bytes % 32 == 0 or bytes > 128) and 1 or 3
         end
     end,
 

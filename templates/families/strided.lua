@@ -15,16 +15,8 @@ local function has_short_columns(problem)
         return true
     end
     local small = element >= 4 and problem.bytes < 32 << 20
-    local most = problem.bytes < 8 << 20 and 64 or element >= 4 and 32 or 16
-    return problem.count <= most and element >= 2 and (row_bytes % 16 ~= 0 or small)
-end
-
----Whether columns are so few, and so small, that it pays to have one total for each thread.
----@param problem Problem
----@return boolean
-local function has_few_columns(problem)
-    local tall = problem.count >= 2048 and problem.results <= 128 and #problem.reduced == 1
-    return tall and problem.input.bytes >= 2 and problem.bytes < 12 << 20
+    local most = problem.bytes < 8 << 20 and 128 or element >= 4 and 32 or 8
+    return problem.count <= most and (row_bytes % 16 ~= 0 or small)
 end
 
 ---@param problem Problem
@@ -33,16 +25,15 @@ end
 ---@return Config
 local function sized(problem, gpu, loads)
     local threads, closer = gpu.multiprocessors * 1024, axes.results_are_closer(problem)
-    local block = closer and problem.bytes < 8 << 20 and problem.count <= 64 and 128 or 256
-    if closer and has_few_columns(problem) and problem.results > 16 then
-        block = 512
-    end
+    local block = closer and problem.count <= 64 and 128 or 256
+    local tiny = axes.has_tiny_runs(problem)
     local to_fill = threads // math.max(problem.results, 1)
     local wanted = math.min(closer and to_fill or math.max(to_fill, 32), problem.count // 8)
-    local side_by_side = closer and power_of_two(problem.results, 1, 32) or 1
+    local side_by_side = closer and not tiny and power_of_two(problem.results, 1, 32) or 1
     local team = power_of_two(wanted, 1, block // side_by_side)
     local items = power_of_two(ceil_div(problem.count, team), 1, loads)
-    local rows = power_of_two(problem.results // threads, 1, math.min(loads // items, 8))
+    local fewest = tiny and 2 or 1 -- results that share the work of finding each element
+    local rows = power_of_two(problem.results // threads, fewest, math.min(loads // items, 8))
     return { block = block, team = team, rows = rows, items = items }
 end
 
@@ -51,19 +42,13 @@ return {
     parameters = { "block", "team", "rows", "items" },
 
     fit = function(problem)
-        local preferred = problem.layout == "columns"
-                and (has_short_columns(problem) or has_few_columns(problem))
+        local preferred = problem.layout == "columns" and has_short_columns(problem)
             or problem.layout == "rows" and axes.has_tiny_runs(problem)
         return preferred and 4 or 0
     end,
 
     default = function(problem, gpu)
-        if problem.layout == "columns" and has_few_columns(problem) then
-            local config = sized(problem, gpu, 16)
-            config.finish = problem.results > 16 and problem.bytes < 6 << 20 and "last" or nil
-            return config
-        end
-        return sized(problem, gpu, problem.input.bytes < 8 and 16 or 8)
+        return sized(problem, gpu, problem.input.bytes < 16 and 16 or 8)
     end,
 
     starts = function(problem, gpu)

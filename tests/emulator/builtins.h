@@ -92,7 +92,7 @@ constexpr int warpSize = EMU_WARP;
     struct name##3 { T x, y, z; }; \
     inline name##2 make_##name##2(T x, T y) { return {x, y}; } \
     inline name##4 make_##name##4(T x, T y, T z, T w) { return {x, y, z, w}; }
-EMU_VECTORS(uint, unsigned) EMU_VECTORS(int, int) EMU_VECTORS(float, float)
+EMU_VECTORS(uint, unsigned) EMU_VECTORS(int, int) EMU_VECTORS(float, float) EMU_VECTORS(ulonglong, unsigned long long)
 
 // Threads that meet must come from the same line.
 #define EMU_LINE int line = __builtin_LINE()

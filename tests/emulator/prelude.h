@@ -40,10 +40,36 @@ inline void load_bits(uint4 &bits, const void *address) {
     bits.x ^= flip, bits.y ^= flip, bits.z ^= flip, bits.w ^= flip;
 }
 
+inline void load_bits(u64 &bits, const void *address) { bits = emu::input<u64>(address) ^ emu::machine.flip * 0x100000001ull; }
+
+inline void load_bits(ulonglong2 &bits, const void *address) {
+    u64 flip = emu::machine.flip * 0x100000001ull;
+    bits = emu::input<ulonglong2>(address);
+    bits.x ^= flip, bits.y ^= flip;
+}
+
 inline u32 take_ticket(u32 *counter, u32 last) { return atomicInc(&emu::checked<u32>(counter), last); }
 
 inline void load_fresh(u32 &bits, const void *address) { bits = emu::checked<u32>(address); }
 inline void load_fresh(u64 &bits, const void *address) { bits = emu::checked<u64>(address); }
+
+// Blocks run one at a time, so what has not been posted never will be. Some words seem late.
+template <int N> inline void post(const u64 (&words)[N], void *address) {
+    struct alignas(8 * N) Parcel { u64 words[N]; };
+    memcpy(&emu::checked<Parcel>(address), words, sizeof words);
+}
+
+template <int N> inline void poll(u64 (&words)[N], const void *address) {
+    struct alignas(8 * N) Parcel { u64 words[N]; };
+    static u32 luck;
+    memcpy(words, &emu::checked<Parcel>(address), sizeof words);
+    for (u64 &word : words) {
+        if (word == 0)
+            __trap();
+        luck = luck * 1664525 + 1013904223;
+        word = luck >> 27 == 0 ? 0 : word;
+    }
+}
 
 inline f32 f16_to_f32(u16 bits) {
     u32 sign = (bits & 0x8000u) << 16, rest = bits & 0x7fffu;

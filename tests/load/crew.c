@@ -1,6 +1,7 @@
 #include "tests/load/crew.h"
 
 #include "tests/load/mix.h"
+#include "tests/load/watchdog.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -102,9 +103,11 @@ static void replay_side_by_side(worker *me, lane pair[2])
 static void *work(void *argument)
 {
     worker *me = argument;
+    watchdog_enrol();
     assert_ok(CU(CtxPushCurrent, gpu_context));
     driver_relax_capture();
     while (me->tally.calls < me->quota) {
+        watchdog_feed();
         int chosen = (int)rng_between(&me->r, 0, CREW_STREAMS_EACH - 1);
         if (rng_one_in(&me->r, 10)) {
             replay_side_by_side(me, &me->lanes[chosen & ~1]);
@@ -136,6 +139,7 @@ crew_tally crew_work(int64_t calls, bool reload)
         total.captured += workers[i].tally.captured;
         total.streams += workers[i].tally.streams;
     }
+    watchdog_stop();
     return total;
 }
 

@@ -18,7 +18,7 @@ void crew_open(void);
 void crew_close(void);
 
 /* New threads make at least this many calls, and the tunings are read again meanwhile if `reload`.
- * A failure aborts the process. */
+ * A failure or a hang aborts the process. */
 crew_tally crew_work(int64_t calls, bool reload);
 
 #endif

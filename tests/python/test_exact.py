@@ -82,6 +82,12 @@ def test_a_map_an_initial_value_and_skipnan_are_exact_too() -> None:
     assert gsum.reduce(x, op="sum", map="2 * x", **how).item() == 2.0**-499
 
 
+def test_integers_need_not_wrap_on_their_way_to_a_float() -> None:
+    large = InterfaceArray(np.full(4, 2**62))
+    assert gsum.sum(large, dtype="float64", exact=True).item() == 2.0**64
+    assert gsum.reduce(large, op="prod", map_dtype="float64").item() == 2.0**248
+
+
 def test_an_operator_that_is_exact_already_takes_it() -> None:
     assert gsum.argmax(InterfaceArray(np.array([1.0, 3, 2])), exact=True).item() == 1
 

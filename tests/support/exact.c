@@ -119,7 +119,7 @@ bool exact_applies(const reference *r)
 {
     bool adds =
         r->op == GSUM_SUM || r->op == GSUM_SUMABS || r->op == GSUM_SUMSQ || r->op == GSUM_DOT;
-    return r->exact && (r->op == GSUM_MEAN || (adds && !type_is_integer(r->value_type)));
+    return r->exact && (r->op == GSUM_MEAN || (adds && !type_is_integer(r->result_type)));
 }
 
 answers exact_answers(const slice *s)

@@ -36,11 +36,12 @@ void check(CUresult status, const char *call)
 class BareLaunches
 {
   public:
-    // Only an edge shows that a launch is dependent, so another kernel is captured first.
+    // Only an edge shows that a launch is dependent, so the call is captured twice, and the second
+    // one's kernels are kept.
     BareLaunches(Trial &trial, const Plan &plan)
         : graph_(trial.rig.stream, [&] {
-              trial.rig.read(trial.input(0), 0, nullptr);
-              plan.on(trial.rig.stream)(trial.input(0), trial.results(0));
+              for (int call = 0; call < 2; call++)
+                  plan.on(trial.rig.stream)(trial.input(0), trial.results(0));
           })
     {
         graph_.replay();
@@ -60,6 +61,7 @@ class BareLaunches
             add(next, edge.type == CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC, trial.rig.stream);
             node = next;
         }
+        launches_.erase(launches_.begin(), launches_.begin() + launches_.size() / 2);
     }
 
     void run() const

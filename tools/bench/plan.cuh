@@ -29,8 +29,7 @@ class Plan
 
     const char *rung() const
     {
-        static const char *const names[] = {"pinned", "tuned", "nearest", "same SM", "default"};
-        return names[info.rung];
+        return info.rung_name;
     }
 
     gsum_plan_info info = {};

@@ -2,7 +2,6 @@
 
 #include "cli/cli.h"
 #include "runtime/catalog.h"
-#include "runtime/problem.h"
 #include "runtime/spelling.h"
 
 #include <ctype.h>
@@ -22,7 +21,7 @@ static bool is_known_name(spelling_search *search)
 /* The option that the word is an argument for, or NULL. */
 static const char *option_for(const char *word, const entries *all)
 {
-    if (strncmp(word, "sm", 2) == 0 && problem_parse_sm(word, &(int){0}) == GSUM_OK)
+    if (strncmp(word, "sm", 2) == 0 && cli_parse_sm(word, &(int){0}) == GSUM_OK)
         return "--sm";
     for (db_source source = 0; source < DB_SOURCES; source++)
         if (strcmp(word, db_source_name(source)) == 0)

@@ -63,7 +63,7 @@ static gsum_status load_side(entries *e, const request *r, const char *name)
             continue;
         path buffer;
         const char *file = NULL;
-        TRY(source_file(r, source, &buffer, &file));
+        TRY(db_source_file(source, r->db, &buffer, &file));
         return entries_add(e, file, source, &r->filter);
     }
     return is_database(name) ? entries_add(e, name, DB_USER, &r->filter)

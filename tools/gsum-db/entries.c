@@ -8,16 +8,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-gsum_status source_file(const request *r, db_source source, path *buffer, const char **file)
-{
-    *file = source == DB_SHIPPED ? NULL : buffer->text;
-    if (source == DB_USER && r->db)
-        *file = r->db;
-    else if (source != DB_SHIPPED)
-        return source == DB_USER ? path_of_user_db(buffer) : path_of_site_db(buffer);
-    return GSUM_OK;
-}
-
 /* ---- Order. */
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
@@ -113,8 +103,8 @@ static gsum_status add_winner(const db_search *search, void *context)
                  .stream_us = winner->stream_us,
                  .alone_us = winner->alone_us,
                  .spread = winner->spread,
-                 .default_stream_us = plain->outcome == DB_TIMED ? plain->stream_us : NAN,
-                 .default_alone_us = plain->outcome == DB_TIMED ? plain->alone_us : NAN,
+                 .default_stream_us = plain->outcome == DB_RIGHT ? plain->stream_us : NAN,
+                 .default_alone_us = plain->outcome == DB_RIGHT ? plain->alone_us : NAN,
                  .ceiling_gbs = run->ceiling_gbs > 0 ? run->ceiling_gbs : NAN,
                  .driver_version = run->driver_version,
                  .nvrtc_version = run->nvrtc_version};
@@ -172,7 +162,7 @@ gsum_status entries_load(entries *e, const request *r)
     for (db_source source = 0; source < DB_SOURCES; source++) {
         path buffer;
         const char *file = NULL;
-        if (source_file(r, source, &buffer, &file) != GSUM_OK)
+        if (db_source_file(source, r->db, &buffer, &file) != GSUM_OK)
             continue;
         gsum_status status = entries_add(e, file, source, &r->filter);
         if (status == GSUM_ERROR_NO_MEMORY)

@@ -29,10 +29,6 @@ typedef struct entries {
     int unreadable; /* databases that were passed over, with a warning */
 } entries;
 
-/* Sets `*file` to a source's file, which is kept in `buffer`, or to NULL for the shipped tunings.
- */
-gsum_status source_file(const request *r, db_source source, path *buffer, const char **file);
-
 /* Adds the entries of the models that `f` takes, and sorts by entry_order and then precedence. */
 gsum_status entries_add(entries *e, const char *file, db_source source, const filter *f);
 

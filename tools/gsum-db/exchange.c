@@ -15,7 +15,7 @@ gsum_status command_export(const request *r)
 {
     path buffer;
     const char *file = NULL;
-    TRY(source_file(r, r->source == DB_SOURCES ? DB_USER : r->source, &buffer, &file));
+    TRY(db_source_file(r->source == DB_SOURCES ? DB_USER : r->source, r->db, &buffer, &file));
     db_export_options options = {.winners_only = r->winners_only || r->runners_up >= 0,
                                  .runners_up = r->runners_up < 0 ? 2 : r->runners_up,
                                  .wants_gpu = wants_gpu,
@@ -28,7 +28,7 @@ gsum_status command_import(const request *r)
     path buffer;
     const char *file = NULL;
     db_import_counts added;
-    TRY(source_file(r, DB_USER, &buffer, &file));
+    TRY(db_source_file(DB_USER, r->db, &buffer, &file));
     gsum_status status = db_import(file, r->operands, r->noperands, &added);
     if (status != GSUM_OK)
         return FAIL(status, "%s\nnothing was imported", gsum_last_error());

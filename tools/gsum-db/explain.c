@@ -33,7 +33,7 @@ typedef struct explanation {
 
 static void add_measurement(table *t, const char *role, const db_measurement *m, int64_t bytes)
 {
-    double if_timed = m->outcome == DB_TIMED ? 1 : NAN;
+    double if_timed = m->outcome == DB_RIGHT ? 1 : NAN;
     table_text(t, role);
     table_text(t, db_outcome_name(m->outcome));
     table_number(t, if_timed * m->stream_us);
@@ -77,7 +77,7 @@ static gsum_status note_evidence(const db_search *search, void *context)
         if (i == t->winner)
             continue;
         const char *role = role_of(x, t, i);
-        if (!role && t->measurements[i].outcome == DB_TIMED && room-- > 0)
+        if (!role && t->measurements[i].outcome == DB_RIGHT && room-- > 0)
             role = "runner-up";
         if (role)
             add_measurement(&x->measurements, role, &t->measurements[i], t->bytes);
@@ -93,7 +93,7 @@ static gsum_status gather_evidence(explanation *x)
     for (db_source s = x->selection.source; s < DB_SOURCES && !x->measurements.count; s++) {
         path buffer;
         const char *file = NULL;
-        TRY(source_file(x->request, s, &buffer, &file));
+        TRY(db_source_file(s, x->request->db, &buffer, &file));
         TRY(db_visit_winner(file, &x->selection.gpu, x->selection.class_name, note_evidence, x));
     }
     return GSUM_OK;

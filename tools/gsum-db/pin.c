@@ -33,7 +33,7 @@ static class_name key_of(const form *problem, const gpu_model *gpu, const entrie
 
 static gsum_status find_target(const request *r, target *out)
 {
-    TRY(source_file(r, DB_USER, &out->buffer, &out->file));
+    TRY(db_source_file(DB_USER, r->db, &out->buffer, &out->file));
     entries e = {0};
     models m = {0};
     gsum_status status = entries_load(&e, r);

@@ -85,7 +85,7 @@ gsum_status command_prune(const request *r)
 {
     path buffer;
     const char *file = NULL;
-    TRY(source_file(r, DB_USER, &buffer, &file));
+    TRY(db_source_file(DB_USER, r->db, &buffer, &file));
     pruning p = {.request = r};
     gsum_status status = prune(&p, file);
     return entries_finish(&p.winners, status);

@@ -112,7 +112,8 @@ static void print_legend(const listing *l)
     for (db_source source = 0; source < DB_SOURCES; source++) {
         path buffer;
         const char *file = NULL;
-        if (!l->has_source[source] || source_file(l->request, source, &buffer, &file) != GSUM_OK)
+        if (!l->has_source[source] ||
+            db_source_file(source, l->request->db, &buffer, &file) != GSUM_OK)
             continue;
         printf("%s: ", db_source_name(source));
         text_print(stdout, file ? file : "built into gsum, and not measured on this machine");

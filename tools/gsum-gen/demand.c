@@ -38,12 +38,11 @@ static gsum_status take_model(const db_choice *choice, void *context)
 static gsum_status find_models(int sm, const char *name, demand *d)
 {
     model_search search = {d, name};
-    path file;
-    if (path_of_user_db(&file) == GSUM_OK)
-        TRY(db_visit_choices(file.text, sm, take_model, &search));
-    if (path_of_site_db(&file) == GSUM_OK)
-        TRY(db_visit_choices(file.text, sm, take_model, &search));
-    TRY(db_visit_choices(NULL, sm, take_model, &search));
+    path buffer;
+    const char *file = NULL;
+    for (db_source source = 0; source < DB_SOURCES; source++)
+        if (db_source_file(source, NULL, &buffer, &file) == GSUM_OK)
+            TRY(db_visit_choices(file, sm, take_model, &search));
     for (int count = 1; !name && count <= DEMAND_MOST_MULTIPROCESSORS; count++)
         TRY(add_model(d, &(gpu_model){.sm = sm, .multiprocessors = count}));
     return GSUM_OK;
@@ -101,11 +100,10 @@ static gsum_status add_problems(demand *d, const workload *problems)
 
 static bool exists(db_source source)
 {
-    path file;
-    if (source == DB_SHIPPED)
-        return true;
-    gsum_status found = source == DB_USER ? path_of_user_db(&file) : path_of_site_db(&file);
-    return found == GSUM_OK && access(file.text, F_OK) == 0;
+    path buffer;
+    const char *file = NULL;
+    return db_source_file(source, NULL, &buffer, &file) == GSUM_OK &&
+           (!file || access(file, F_OK) == 0);
 }
 
 /* A node may not see the database of the user who runs this, and may find the site's locked. */

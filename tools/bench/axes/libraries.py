@@ -18,13 +18,18 @@ MAX_DIMS = 8
 COLUMN_MAJOR = 2
 OPERATORS = {0: "sum", 3: "max", 4: "mean", 6: "argmax", 15: "norm", 16: "dot", 17: "var"}
 OPERATORS |= {19: "logsumexp", 22: "custom"}
-RUNGS = ("pinned", "tuned", "nearest", "same SM", "default")
 # For each gsum_type, NumPy's codes for it and for its sum. Peers' integer sums are all signed.
 TYPES = {2: ("i1", "i8"), 6: ("u1", "i8"), 10: ("f2", "f2"), 12: ("f4", "f4"), 13: ("f8", "f8")}
 
 
 class BenchError(Exception):
     """A failure whose message says all that is needed."""
+
+
+def _load(library: Path) -> ctypes.CDLL:
+    if not library.exists():
+        raise BenchError(f"there is no {library}: run 'make bench-programs'")
+    return ctypes.CDLL(str(library))
 
 
 class GsumProblem(ctypes.Structure):
@@ -63,7 +68,9 @@ class GsumPlanInfo(ctypes.Structure):
         ("results", c_int64),
         ("bytes", c_int64),
         ("workspace_bytes", c_size_t),
-        ("reserved", c_uint64 * 8),
+        ("result_bytes", c_size_t),
+        ("rung_name", c_char_p),
+        ("reserved", c_uint64 * 6),
     )
 
 
@@ -104,7 +111,7 @@ class Plan:
 
 class Gsum:
     def __init__(self, build: Path) -> None:
-        self._library = ctypes.CDLL(str(build / "lib" / "libgsum.so.0"))
+        self._library = _load(build / "lib" / "libgsum.so.0")
         self._library.gsum_last_error.restype = c_char_p
 
     def _call(self, name: str, *arguments: object) -> None:
@@ -136,7 +143,7 @@ class Gsum:
         handle, info = c_void_p(), GsumPlanInfo()
         self._call("gsum_plan_create", byref(handle), byref(self._parse(text)), 0)
         self._call("gsum_plan_describe", handle, byref(info))
-        return Plan(handle, info.config.decode(), RUNGS[info.rung])
+        return Plan(handle, info.config.decode(), info.rung_name.decode())
 
     def call(self, plan: Plan, problem: Problem, stream: int) -> Call:
         def run(source: int, results: int) -> int:
@@ -165,7 +172,7 @@ class Harness:
     """Times and checks calls, in microseconds. `stream` is the default one until `start`."""
 
     def __init__(self, build: Path) -> None:
-        self._library = ctypes.CDLL(str(build / "bench" / "libgsum-bench.so"))
+        self._library = _load(build / "bench" / "libgsum-bench.so")
         self._chosen: str | None = None
         self.stream = 0
 

@@ -1,16 +1,14 @@
-#include "runtime/problem.h"
-
+/* Reads a problem from its text form. */
 #include "base/error.h"
 #include "runtime/catalog.h"
 #include "runtime/form.h"
 #include "runtime/intern.h"
+#include "runtime/problem.h"
 #include "runtime/spelling.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define INVALID(...) FAIL(GSUM_ERROR_INVALID, __VA_ARGS__)
 
 static bool find_op(spelling_search *search, gsum_op *op)
 {
@@ -38,7 +36,7 @@ static gsum_status parse_type(const char *word, gsum_type *type)
         return INVALID("type '%s' differs between languages: give its bits, as in i32 or u64",
                        word);
     if (strncmp(word, "struct", strlen("struct")) == 0) {
-        for (*type = GSUM_STRUCT_SMALLEST; catalog_type(*type); ++*type)
+        for (*type = GSUM_STRUCT(1); catalog_type(*type); ++*type)
             if (strcmp(word, catalog_type(*type)->name) == 0)
                 return GSUM_OK;
         return INVALID("unknown type '%.40s': a struct is named by its size, struct1 to struct128",
@@ -357,31 +355,5 @@ gsum_status gsum_problem_parse(gsum_problem *problem, const char *text)
     TRY(parse_words(&parsed, words.text));
     TRY(form_from_problem(&checked, &parsed));
     *problem = parsed;
-    return GSUM_OK;
-}
-
-gsum_status problem_parse_count(const char *text, int64_t *count)
-{
-    char word[64];
-    TRY(spelling_tidy(text, word, sizeof word));
-    TRY(spelling_integer(word, count));
-    return *count >= 0 ? GSUM_OK : INVALID("'%s' is negative", word);
-}
-
-gsum_status problem_parse_sm(const char *text, int *sm)
-{
-    char word[32];
-    TRY(spelling_tidy(text, word, sizeof word));
-    char *digits = word + (strncmp(word, "sm", 2) == 0 ? 2 + (word[2] == '_') : 0);
-    size_t length = strlen(digits);
-    if (length > 0 && strchr("af", digits[length - 1])) /* nvcc's sm_90a is for the same GPUs */
-        digits[--length] = '\0';
-    if (length >= 3 && digits[length - 2] == '.')
-        memmove(digits + length - 2, digits + length - 1, 2);
-    int64_t value = 0;
-    if (digits[strspn(digits, "0123456789")] || spelling_integer(digits, &value) != GSUM_OK ||
-        value < 10 || value > 999)
-        return INVALID("'%.32s' is not an SM version: write 90, 9.0 or sm_90", text);
-    *sm = (int)value;
     return GSUM_OK;
 }

@@ -1,8 +1,6 @@
 /* The account of where the tuner's time went. */
-#ifndef TUNER_CLOCK_H
-#define TUNER_CLOCK_H
-
-#include "base/clock.h"
+#ifndef TUNER_SPENT_H
+#define TUNER_SPENT_H
 
 typedef struct time_spent {
     double compile, verify, measure; /* seconds */

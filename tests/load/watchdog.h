@@ -1,0 +1,14 @@
+/* Turns a hang into a failure that shows where each thread is. */
+#ifndef TESTS_LOAD_WATCHDOG_H
+#define TESTS_LOAD_WATCHDOG_H
+
+/* Each thread that is to be shown calls it once. */
+void watchdog_enrol(void);
+
+/* Puts off the failure. */
+void watchdog_feed(void);
+
+/* Call it once the enrolled threads have been joined. */
+void watchdog_stop(void);
+
+#endif
