@@ -14,7 +14,7 @@ import markdown_tables as tables
 import peers
 import results
 from libraries import BenchError, Gsum
-from plot import plot_sweep
+from plot import plot_peers, plot_sweep
 from results import Row
 from runner import Runner
 from shapes import random_problems
@@ -113,7 +113,8 @@ def report(options: argparse.Namespace) -> int:
 
 
 def plot(options: argparse.Namespace) -> int:
-    plot_sweep(*results.load(options.run), options.picture)
+    draw = plot_peers if options.peers else plot_sweep
+    draw(*results.load(options.run), options.picture)
     return 0
 
 
@@ -175,8 +176,9 @@ def make_parser() -> argparse.ArgumentParser:
         if action in (run, report):
             command.add_argument("--configs", action="store_true", help="show whole configs")
     add_run_options(parsers[run])
+    parsers[plot].add_argument("--peers", action="store_true", help="plot the peers instead")
     parsers[shapes].add_argument("--count", type=int, default=tables.RANDOM_SHAPES)
-    parsers[shapes].add_argument("--seed", type=int, default=2)  # the rules were fitted to seed 1
+    parsers[shapes].add_argument("--seed", type=int, default=3)  # the rules were fitted to 1, 2
     return parser
 
 

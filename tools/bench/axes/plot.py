@@ -1,8 +1,9 @@
-"""Plots the sweep of 2^i x 2^(26-i) matrices."""
+"""Plots a run: the sweep of 2^i x 2^(26-i) matrices, or gsum against its peers."""
 
 import importlib
 import re
 from pathlib import Path
+from typing import Any
 
 from libraries import BenchError
 from results import Machine, Row
@@ -10,6 +11,26 @@ from results import Machine, Row
 SWEEP_ROW = re.compile(r"sum f32 2\^(\d+)x2\^(\d+) axes=([01])")
 SWEEP_POWER = 26
 LINES = {"0": ("axes=0, down the columns", "C0"), "1": ("axes=1, along the rows", "C1")}
+PEERS = {
+    "PyTorch": ("o", ("pytorch",)),
+    "torch.compile": ("s", ("compile",)),
+    "CuPy": ("^", ("cupy",)),
+    "cuBLAS gemv": ("D", ("gemv",)),
+    "CUB": ("v", ("cub", "cub-fixed")),
+}
+SLOWEST_SHOWN = 16
+
+
+def _new_chart() -> Any:
+    figure = importlib.import_module("matplotlib.figure").Figure((8, 4), layout="constrained")
+    chart = figure.subplots()
+    chart.grid(alpha=0.3)
+    return chart
+
+
+def _save(chart: Any, file: Path) -> None:
+    with importlib.import_module("matplotlib").rc_context({"svg.fonttype": "none"}):
+        chart.figure.savefig(file)
 
 
 def _points(machine: Machine, rows: list[Row], axis: str) -> list[tuple[int, float, Row]]:
@@ -25,8 +46,7 @@ def plot_sweep(machine: Machine, rows: list[Row], file: Path) -> None:
     lines = {axis: _points(machine, rows, axis) for axis in LINES}
     if not any(lines.values()):
         raise BenchError("the run has no row of the sweep")
-    figure = importlib.import_module("matplotlib.figure").Figure((8, 4), layout="constrained")
-    chart = figure.subplots()
+    chart = _new_chart()
     for axis, (label, colour) in LINES.items():
         powers, percents = ([point[i] for point in lines[axis]] for i in (0, 1))
         chart.plot(powers, percents, "o-", color=colour, markersize=4, label=label)
@@ -44,7 +64,38 @@ def plot_sweep(machine: Machine, rows: list[Row], file: Path) -> None:
         xticks=range(0, SWEEP_POWER + 1, 2),
         ylim=(0, 100),
     )
-    chart.grid(alpha=0.3)
     chart.legend(loc="lower center")
-    with importlib.import_module("matplotlib").rc_context({"svg.fonttype": "none"}):
-        figure.savefig(file)
+    _save(chart, file)
+
+
+def _slowdowns(rows: list[Row], ways: tuple[str, ...]) -> list[tuple[int, float]]:
+    """A library's faster way counts."""
+    return [
+        (row.input_bytes, min(min(theirs) / ours, SLOWEST_SHOWN))
+        for row in rows
+        if (ours := row.time("gsum")) and (theirs := [t for t in map(row.time, ways) if t])
+    ]
+
+
+def plot_peers(machine: Machine, rows: list[Row], file: Path) -> None:
+    points = {name: _slowdowns(rows, ways) for name, (_, ways) in PEERS.items()}
+    if not any(points.values()):
+        raise BenchError("the run has no row with a peer")
+    chart = _new_chart()
+    chart.axhline(1, color="black", label="gsum")
+    for name, (marker, _) in PEERS.items():
+        if points[name]:
+            sizes, slowdowns = zip(*points[name], strict=True)
+            chart.plot(sizes, slowdowns, marker, markersize=5, alpha=0.6, label=name)
+    chart.set(
+        title=f"Each point is one shape of the benchmark, on an {machine.gpu}",
+        xlabel="size of the input",
+        ylabel="time, as a multiple of gsum's",
+        xscale="log",
+        yscale="log",
+    )
+    chart.minorticks_off()
+    chart.set_xticks([1 << 10, 1 << 20, 1 << 25, 1 << 30], ["1 KiB", "1 MiB", "32 MiB", "1 GiB"])
+    chart.set_yticks([1, 1.5, 2, 4, 8, SLOWEST_SHOWN], [1, 1.5, 2, 4, 8, f"≥{SLOWEST_SHOWN}"])
+    chart.legend(loc="upper left")
+    _save(chart, file)
