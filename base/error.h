@@ -4,6 +4,9 @@
 
 #include "gsum.h"
 
+/* No public function returns this, since trouble with a file never fails a reduction. */
+#define GSUM_ERROR_FILE ((gsum_status)0x100)
+
 /* Sets the message that gsum_last_error returns. The arguments may quote the current message. */
 void error_set(const char *format, ...) __attribute__((format(printf, 1, 2), cold));
 

@@ -47,7 +47,6 @@ typedef enum gsum_status {
     GSUM_ERROR_NO_MEMORY = 7,   /* host or device memory ran out */
     GSUM_ERROR_CUDA = 8,        /* a driver call failed */
     GSUM_ERROR_CAPTURE = 9,     /* a host result was asked for during graph capture */
-    GSUM_ERROR_FILE = 10,       /* for gsum's own tools: no function here returns it */
     GSUM_STATUS_32_BITS = 0x7fffffff
 } gsum_status;
 

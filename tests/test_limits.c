@@ -1,5 +1,6 @@
 /* Each limit in docs/limits.md can be reached, and one step past it is refused with its value.
  * tests/run: host */
+#include "base/error.h"
 #include "db/exchange.h"
 #include "runtime/script.h"
 #include "tests/support/families.h"
