@@ -1,4 +1,4 @@
-/* Each limit in docs/limits.md can be reached, and one step past it is refused with its value.
+/* Each limit in docs/safety.md can be reached, and one step past it is refused with its value.
  * tests/run: host */
 #include "base/error.h"
 #include "db/exchange.h"

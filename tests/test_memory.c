@@ -1,4 +1,4 @@
-/* The memory that the library keeps has the bounds that docs/limits.md gives.
+/* The memory that the library keeps has the bounds that docs/safety.md gives.
  * tests/run: emulator */
 #include "runtime/context.h"
 #include "runtime/recent.h"
