@@ -48,6 +48,12 @@ function launch.partial_size(problem, finish)
     return problem.accumulator_bytes * (finish == "last" and 2 or 1)
 end
 
+---@param partial_bytes integer
+---@return integer bytes of zeroed scratch memory: the counters, and then those partials
+function launch.zeroed_bytes(partial_bytes)
+    return 4 * launch.COUNTERS + ceil_div(partial_bytes, 16) * 16
+end
+
 ---@param problem Problem
 ---@param gpu Gpu
 ---@param config Config
@@ -69,7 +75,7 @@ function launch.schedule(problem, gpu, config, tiling)
     schedule.blocks = tiles * schedule.splits
     schedule.partial_bytes = math.min(schedule.blocks, limit) * from_a_block -- with no overflow
     if config.finish == "last" then
-        schedule.zeroed_bytes = 4 * launch.COUNTERS + ceil_div(schedule.partial_bytes, 16) * 16
+        schedule.zeroed_bytes = launch.zeroed_bytes(schedule.partial_bytes)
     else
         schedule.plain_bytes = schedule.partial_bytes
         schedule.strips = ceil_div(tiling.slots, launch.STRIP)

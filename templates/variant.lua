@@ -109,7 +109,7 @@ local function add_complete_pass(problem, schedule, complete)
     schedule.cells_at = integers.ceil_div(schedule.plain_bytes, 16) * 16
     schedule.marks_at = schedule.cells_at + complete.cell_bytes
     schedule.plain_bytes = schedule.marks_at + problem.results
-    schedule.zeroed_bytes = math.max(schedule.zeroed_bytes, 4 * launch.COUNTERS)
+    schedule.zeroed_bytes = math.max(schedule.zeroed_bytes, launch.zeroed_bytes(0))
 end
 
 ---@param s Space
