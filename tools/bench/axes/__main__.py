@@ -61,7 +61,8 @@ def read_rows(gsum: Gsum, file: Path, compared: bool) -> list[Row]:
 def choose_rows(options: argparse.Namespace) -> list[Row]:
     files, solo = options.files, options.solo
     if not files and not solo:
-        files, solo = [ROWS / "row-major.txt", ROWS / "column-major.txt"], [ROWS / "sweep.txt"]
+        files = [ROWS / "row-major.txt", ROWS / "column-major.txt"]
+        solo = [ROWS / "sweep.txt", ROWS / "cliffs.txt"]
     gsum = Gsum(options.build)
     rows = [row for file in files for row in read_rows(gsum, file, bool(options.peers))]
     rows += [row for file in solo for row in read_rows(gsum, file, False)]
