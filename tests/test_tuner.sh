@@ -100,9 +100,10 @@ check_disturbed_timings_get_a_warning() {
     same "$(field disturbed)" true
 }
 
-check_times_that_vary_by_less_than_a_tick_get_no_warning() {
-    GSUM_EMU_NOISE=0.2 tune "$problem"
-    awk -v spread="$(field spread)" 'BEGIN { exit !(spread > 0.05) }'
+check_times_that_vary_by_a_tick_or_two_get_no_warning() {
+    GSUM_EMU_NOISE=0.2 GSUM_EMU_RULES='sum:time=3' tune "$problem"
+    awk -v spread="$(field spread)" -v alone="$(field alone_us)" \
+        'BEGIN { print spread, alone; exit !(spread > 0.05 && spread * alone > 1.1) }'
     same "$(field disturbed)" false
 }
 

@@ -297,8 +297,8 @@ static bool passes_in_full(race *r, candidate *c)
 /* A time wanders this much only if something else uses the GPU, or its clocks change. */
 static bool looks_disturbed(const timing *t)
 {
-    const double most_spread = 0.05, clock_tick_us = 1.1;
-    return t->spread > most_spread && t->spread * t->alone_us > clock_tick_us;
+    const double most_spread = 0.05, two_clock_ticks_us = 2.2;
+    return t->spread > most_spread && t->spread * t->alone_us > two_clock_ticks_us;
 }
 
 /* The default and the fastest others, of those still in the race. */
