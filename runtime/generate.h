@@ -31,15 +31,14 @@ typedef struct config_list {
 gsum_status generate_configs(const form *f, const gpu_model *gpu, config_set set,
                              const config *centre, config_list *out);
 
-/* One stage of the exhaustive search. */
+/* One stage of a wide or an exhaustive search. */
 typedef struct config_layer {
     config heading; /* no config, but a name shared by the centres that count as one */
     int64_t space;  /* for "shapes", the number of configs in the whole space; otherwise 0 */
     config_list configs;
 } config_layer;
 
-/* Lists the layer "shapes", "splits", "kernels" or "launches" around `centre`: see
- * templates/sweep.lua. The list may be empty. */
+/* Lists one of the layers of templates/sweep.lua around `centre`. The list may be empty. */
 gsum_status generate_layer(const form *f, const gpu_model *gpu, const char *name,
                            const config *centre, config_layer *out);
 

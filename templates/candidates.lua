@@ -26,7 +26,8 @@ function candidates.starts(problem, gpu)
     for rank, s in ipairs(space.spaces_for(problem, gpu)) do
         local shortest = math.min(problem.closest.extent, problem.count)
         local small = problem.layout ~= "whole" and shortest < 64
-        if rank == 1 or s.family.fit(problem) > 0 or small or s.family.is_complete then
+        local may_win = small or problem.layout == "columns" and problem.input.bytes >= 4
+        if rank == 1 or s.family.fit(problem) > 0 or may_win or s.family.is_complete then
             add(s, space.default(s))
             for _, config in ipairs(s.family.starts and s.family.starts(problem, gpu) or {}) do
                 add(s, space.settle(s, config))
@@ -74,7 +75,10 @@ local trades = {
 }
 
 ---Compiling is what a search spends its time on, so compiled numbers move only by a factor of two.
-candidates.nearby = around(function(s, centre, try)
+---@param s Space
+---@param centre Config
+---@param try fun(changes: Config)
+function candidates.small_steps(s, centre, try)
     for _, name in ipairs(s.parameters) do
         local free = parameters.launch_only[name] or type(centre[name]) == "string"
         for _, value in ipairs(s.values[name]) do
@@ -94,7 +98,9 @@ candidates.nearby = around(function(s, centre, try)
     for _, grid in ipairs(centre.finish == "one" and { 2, 8, 64 } or { 1024 }) do
         try({ finish = centre.finish == "one" and "two" or "one", grid = grid })
     end
-end)
+end
+
+candidates.nearby = around(candidates.small_steps)
 
 ---Only the tests use this.
 ---@param problem Problem

@@ -1,6 +1,7 @@
--- The whole space in layers, for an exhaustive search. docs/tuning.md says what is left out.
+-- Layers of the space, to try around a race's leaders. docs/tuning.md says what they leave out.
 -- A config's shape is all of its settings but the common ones of parameters.lua.
 
+local candidates = require("candidates")
 local launch = require("launch")
 local parameters = require("parameters")
 local space = require("space")
@@ -185,16 +186,24 @@ local function shapes(around, leader)
     return { heading = "", space = size, configs = list }
 end
 
+---@param s Space
+---@param centre Config
+---@param ignored table<string, boolean>
+---@return string heading shared by the centres that differ only in these
+local function heading_of(s, centre, ignored)
+    local group = space.merge(centre, {})
+    for name in pairs(ignored) do
+        group[name] = "any"
+    end
+    return space.text_of(s, group)
+end
+
 ---A layer with every combination of the `free` parameters, and the centre's other settings.
 ---@param free table<string, boolean>
 ---@param ignored table<string, boolean> centres that differ only in these count as one
 ---@return fun(s: Space, centre: Config): Layer
 local function varying(free, ignored)
     return function(s, centre)
-        local name_of_group = space.merge(centre, {})
-        for name in pairs(space.merge(free, ignored)) do
-            name_of_group[name] = "any"
-        end
         local list, is_worth_trying = {}, sieve(s)
         sweep.combinations(s, centre, function(name)
             return free[name]
@@ -203,7 +212,27 @@ local function varying(free, ignored)
                 list[#list + 1] = space.text_of(s, config)
             end
         end)
-        return { heading = space.text_of(s, name_of_group), space = 0, configs = list }
+        local heading = heading_of(s, centre, space.merge(free, ignored))
+        return { heading = heading, space = 0, configs = list }
+    end
+end
+
+---A layer with the small steps that change only some parameters. Centres of one shape count as one.
+---@param is_free fun(name: string): boolean?
+---@return fun(s: Space, centre: Config): Layer
+local function stepping(is_free)
+    return function(s, centre)
+        local list, is_worth_trying = {}, sieve(s)
+        candidates.small_steps(s, centre, function(changes)
+            local config, allowed = space.merge(centre, changes), true
+            for name in pairs(changes) do
+                allowed = allowed and is_free(name) == true
+            end
+            if allowed and is_worth_trying(config) then
+                list[#list + 1] = space.text_of(s, config)
+            end
+        end)
+        return { heading = heading_of(s, centre, common), space = 0, configs = list }
     end
 end
 
@@ -212,6 +241,10 @@ local layers = {
     splits = varying({ finish = true, grid = true }, common),
     kernels = varying({ cache = true, step = true }, parameters.launch_only),
     launches = varying(parameters.launch_only, {}),
+    near_shapes = stepping(is_of_shape),
+    near_launches = stepping(function(name)
+        return parameters.launch_only[name]
+    end),
 }
 
 ---@param problem Problem

@@ -15,7 +15,7 @@ static const struct stage {
 } stages[][2] = {
     /* The usual, then the brief. */
     [MEASURE_SCREEN] = {{24, 20, 1, 3, 60}, {8, 10, 1, 2, 20}},
-    [MEASURE_REFINE] = {{24, 40, 3, 7, 200}, {8, 20, 3, 3, 0}},
+    [MEASURE_REFINE] = {{24, 40, 3, 13, 300}, {8, 20, 3, 3, 0}},
     [MEASURE_CONFIRM] = {{64, 84, 11, MAX_SAMPLES, 1200}, {24, 42, 11, 11, 0}},
 };
 
@@ -123,9 +123,10 @@ static gsum_status take_samples(rig *r, entrant *entrants, int count, int sample
             entrant *e = &entrants[(turn + sample) % count];
             if (!e->calls)
                 continue;
+            /* What ran before the flush can shift a lone call's time, so that is its own plan. */
+            TRY(queue_sample(&q, e, false, &e->stream_us[sample]));
             if (sample > 0)
                 TRY(queue_sample(&q, e, true, &e->alone_us[sample]));
-            TRY(queue_sample(&q, e, false, &e->stream_us[sample]));
         }
     }
     return collect(&q);

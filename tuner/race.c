@@ -55,7 +55,7 @@ candidate *race_fastest(const race *r, const candidate *except)
     candidate *best = NULL;
     for (size_t i = 0; i < r->count; i++) {
         candidate *c = r->field[i];
-        if (c != except && c->outcome == DB_RIGHT &&
+        if (c->outcome == DB_RIGHT && (!except || compare_kernels(c, except) != 0) &&
             (!best || c->timing.score < best->timing.score))
             best = c;
     }
@@ -225,7 +225,9 @@ static bool has_time(const race *r, double deadline)
     return r->count == 0 || clock_seconds() < deadline;
 }
 
-static gsum_status enter_batch(race *r, const config *configs, size_t count, double deadline)
+/* Enters those that have this source, or all for NULL. */
+static gsum_status enter_batch(race *r, const config *configs, size_t count,
+                               const pool_ticket *source, double deadline)
 {
     candidate *right[BATCH], *c = NULL;
     size_t nright = 0;
@@ -236,7 +238,7 @@ static gsum_status enter_batch(race *r, const config *configs, size_t count, dou
     r->field = field;
     for (size_t i = 0; i < count && has_time(r, deadline); i++) {
         TRY(admit(r, &configs[i], &c));
-        if (c->has_entered)
+        if (c->has_entered || (source && c->ticket != *source))
             continue;
         c->has_entered = true;
         double start = clock_seconds();
@@ -261,9 +263,12 @@ gsum_status race_enter(race *r, const config *configs, size_t count, double dead
 {
     for (size_t done = 0; done < count && has_time(r, deadline);) {
         size_t left = count - done, size = left < BATCH ? left : BATCH;
-        /* The compilers work on the next batch while this one is timed. */
+        /* The compilers work on the next batch while this one is timed, and on this one while the
+         * leader's kernel is timed with other launches. */
         TRY(order(r, &configs[done], left < size + BATCH ? left : size + BATCH));
-        TRY(enter_batch(r, &configs[done], size, deadline));
+        if (r->leader)
+            TRY(enter_batch(r, &configs[done], size, &r->leader->ticket, deadline));
+        TRY(enter_batch(r, &configs[done], size, NULL, deadline));
         done += size;
     }
     if (!has_time(r, deadline))

@@ -46,7 +46,7 @@ gsum_status race_enter(race *r, const config *configs, size_t count, double dead
 /* Times the best few again with more samples, and sorts the field from the fastest. */
 gsum_status race_rank(race *r, size_t few);
 
-/* NULL if no other candidate has a time. */
+/* Leaves out those with the same kernel as `except`, if that is given. NULL if none has a time. */
 candidate *race_fastest(const race *r, const candidate *except);
 
 /* NULL if the config has not been ordered. */

@@ -13,7 +13,7 @@ enum { MAX_BLUNDERS = 128 };
 static const struct effort {
     int climbs;       /* how many times the search may move */
     bool from_second; /* the first climb also tries the runner-up's neighbours */
-    int finalists;    /* beside the default */
+    int finalists;    /* beside the default; a search that may widen has as many as fit */
 } efforts[] = {
     [SEARCH_QUICK] = {1, false, 2},
     [SEARCH_NORMAL] = {12, true, 4},
@@ -141,13 +141,32 @@ static gsum_status climb(const search *s, race *r, config_list *list)
     return GSUM_OK;
 }
 
+/* A climb stops where only two changes at once would help. Launches need no compiling, so they are
+ * tried first. */
+static gsum_status widen(const search *s, race *r, config_list *list)
+{
+    static const sweep_layer layers[] = {
+        {"launches", 1, 1},
+        {"near_shapes", 3, 1.05},
+        {"near_launches", 5, 1.05},
+    };
+    search patient = *s;
+    patient.deadline = s->widen_until;
+    for (size_t i = 0; i < sizeof layers / sizeof *layers; i++)
+        TRY(sweep_one(r, layers[i], patient.deadline));
+    return climb(&patient, r, list);
+}
+
 static gsum_status explore(const search *s, race *r, config_list *list)
 {
     TRY(start(s, r, list));
+    /* A start may only seem slow, for want of a launch that suits it. */
+    TRY(sweep_one(r, (sweep_layer){"near_launches", 5, 1.15}, s->widen_until));
     TRY(climb(s, r, list));
+    TRY(widen(s, r, list));
     if (s->effort != SEARCH_EXHAUSTIVE || !has_time(s) || !r->leader)
         return GSUM_OK;
-    TRY(sweep_run(r, s->deadline));
+    TRY(sweep_all(r, s->deadline));
     return climb(s, r, list);
 }
 
@@ -172,8 +191,9 @@ gsum_status search_run(const search *s, race *r)
     free(list.items);
     TRY(status);
     r->cut_short = !has_time(s);
-    race_prepare_final(r, efforts[s->effort].finalists);
+    int finalists = s->widen_until > 0 ? MEASURE_MAX_PLANS - 1 : efforts[s->effort].finalists;
+    race_prepare_final(r, finalists);
     if (s->next)
         order_starts(r, s->next);
-    return race_finish(r, efforts[s->effort].finalists);
+    return race_finish(r, finalists);
 }

@@ -8,37 +8,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MOST_CENTRES = 64, RANKED = 4 * MEASURE_MAX_PLANS };
-
-/* Each is tried around so many of the fastest, unless they are this much slower than the leader. */
-static const struct layer {
-    const char *name;
-    size_t centres;
-    double slowest;
-} layers[] = {
-    {"splits", MOST_CENTRES, 1.5},
-    {"kernels", 32, 1.25},
-    {"launches", 12, 1.15},
-};
+enum { MOST_CENTRES = 64, MOST_RANKED = 4 * MEASURE_MAX_PLANS };
 
 static gsum_status list_layer(const race *r, const char *name, const candidate *centre,
                               config_layer *out)
 {
     return generate_layer(&r->rig->form, &r->rig->device->model, name, &centre->config, out);
-}
-
-static gsum_status try_list(race *r, const char *name, const config *configs, size_t count,
-                            double deadline)
-{
-    size_t configs_before = r->count, kernels_before = r->kernels;
-    double start = clock_seconds();
-    TRY(race_enter(r, configs, count, deadline));
-    TRY(race_rank(r, RANKED));
-    fprintf(stderr,
-            "  %s: %zu more configs and %zu more kernels in %.1f s; the best takes %.2f µs\n", name,
-            r->count - configs_before, r->kernels - kernels_before, clock_seconds() - start,
-            r->leader ? r->leader->timing.score : 0);
-    return GSUM_OK;
 }
 
 /* So that a deadline leaves a fair sample. */
@@ -60,7 +35,7 @@ static gsum_status try_shapes(race *r, double deadline)
     r->space = shapes.space;
     fprintf(stderr, "  the space has %" PRId64 " configs\n", r->space);
     shuffle(list.items, list.count);
-    gsum_status status = try_list(r, "shapes", list.items, list.count, deadline);
+    gsum_status status = race_enter(r, list.items, list.count, deadline);
     free(list.items);
     return status;
 }
@@ -88,33 +63,47 @@ static gsum_status gather(gathering *g, const config_layer *more)
     return GSUM_OK;
 }
 
-/* The field must be ranked. */
-static gsum_status try_layer(race *r, const struct layer *l, double deadline)
+gsum_status sweep_one(race *r, sweep_layer layer, double deadline)
 {
+    if (clock_seconds() >= deadline)
+        return GSUM_OK;
     gathering g = {0};
-    gsum_status status = GSUM_OK;
-    for (size_t i = 0; i < r->count && g.centres < l->centres && status == GSUM_OK; i++) {
+    gsum_status status = race_rank(r, r->strict ? MOST_RANKED : MEASURE_MAX_PLANS);
+    for (size_t i = 0; i < r->count && g.centres < layer.centres && status == GSUM_OK; i++) {
         const candidate *c = r->field[i];
-        if (c->outcome != DB_RIGHT || c->timing.score > l->slowest * r->leader->timing.score)
+        if (c->outcome != DB_RIGHT || c->timing.score > layer.slowest * r->leader->timing.score)
             break;
         config_layer more;
-        status = list_layer(r, l->name, c, &more);
+        status = list_layer(r, layer.name, c, &more);
         if (status == GSUM_OK)
             status = gather(&g, &more);
         free(more.configs.items);
     }
     if (status == GSUM_OK)
-        status = try_list(r, l->name, g.configs.items, g.configs.count, deadline);
+        status = race_enter(r, g.configs.items, g.configs.count, deadline);
     free(g.configs.items);
     return status;
 }
 
-gsum_status sweep_run(race *r, double deadline)
+gsum_status sweep_all(race *r, double deadline)
 {
+    static const sweep_layer layers[] = {
+        {"shapes", 0, 0}, /* which has no centres */
+        {"splits", MOST_CENTRES, 1.5},
+        {"kernels", 32, 1.25},
+        {"launches", 12, 1.15},
+    };
     r->strict = true;
-    TRY(try_shapes(r, deadline));
-    for (size_t i = 0; i < sizeof layers / sizeof *layers; i++)
-        if (r->leader && clock_seconds() < deadline)
-            TRY(try_layer(r, &layers[i], deadline));
-    return GSUM_OK;
+    for (size_t i = 0; i < sizeof layers / sizeof *layers && r->leader; i++) {
+        size_t configs_before = r->count, kernels_before = r->kernels;
+        double start = clock_seconds();
+        if (start >= deadline)
+            break;
+        TRY(layers[i].centres ? sweep_one(r, layers[i], deadline) : try_shapes(r, deadline));
+        fprintf(stderr,
+                "  %s: %zu more configs and %zu more kernels in %.1f s; the best takes %.2f µs\n",
+                layers[i].name, r->count - configs_before, r->kernels - kernels_before,
+                clock_seconds() - start, r->leader ? r->leader->timing.score : 0);
+    }
+    return race_rank(r, MOST_RANKED);
 }

@@ -1,10 +1,20 @@
-/* The exhaustive search: goes through the whole space in the layers of templates/sweep.lua. */
+/* Races the layers of templates/sweep.lua. The race must have a leader, and a deadline is by
+ * clock_seconds. */
 #ifndef TUNER_SWEEP_H
 #define TUNER_SWEEP_H
 
 #include "tuner/race.h"
 
-/* The race must have a leader. `deadline` is by clock_seconds. */
-gsum_status sweep_run(race *r, double deadline);
+/* It is tried around so many of the fastest, unless they are this much slower than the leader. */
+typedef struct sweep_layer {
+    const char *name;
+    size_t centres; /* at most 64 */
+    double slowest;
+} sweep_layer;
+
+gsum_status sweep_one(race *r, sweep_layer layer, double deadline);
+
+/* Goes through the whole space, and prints its progress. */
+gsum_status sweep_all(race *r, double deadline);
 
 #endif

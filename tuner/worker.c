@@ -108,6 +108,17 @@ static gsum_status run_search(journal *j, const options *o, job *b, const search
     return GSUM_OK;
 }
 
+/* The standard set is large, so it gets time to spare only from a budget. */
+static double time_to_widen(const options *o, double now, double deadline)
+{
+    const double for_a_named_problem = 2.5;
+    if (o->effort == SEARCH_QUICK)
+        return 0;
+    if (isfinite(deadline))
+        return now + (deadline - now) / 2;
+    return o->problems.count > 0 ? now + for_a_named_problem : 0;
+}
+
 /* Only a database that cannot be written is a failure of the whole run. */
 static gsum_status tune(journal *j, const options *o, rig *g, job *b)
 {
@@ -118,6 +129,7 @@ static gsum_status tune(journal *j, const options *o, rig *g, job *b)
     }
     /* A share is kept back, since a search overruns by its final. */
     search s = {.effort = o->effort, .deadline = now + time_left / ((double)jobs_left(j) + 0.25)};
+    s.widen_until = time_to_widen(o, now, s.deadline);
     find_hints(j, &b->form, &s);
     s.next = following_problem(j);
     race r = {.rig = g, .spent = &j->spent, .bandwidth = j->bandwidth};

@@ -140,6 +140,7 @@ return {
             sized(problem, 64, 512, 16),
             sized(problem, 128, 256, 16),
             sized(problem, 512, 128, 8),
+            sized(problem, 128, 256, 4),
             resident,
         }
     end,

@@ -42,6 +42,17 @@ local function sized(problem, gpu, loads)
     return { block = block, lanes = lanes, rows = rows, items = items, vector = vector }
 end
 
+---A row stays within one warp, so its threads never meet in shared memory.
+---@param problem Problem
+---@return Config
+local function within_a_warp(problem)
+    local vector = vector_for(problem)
+    local vectors = math.max(problem.count * problem.input.bytes // vector, 1)
+    local lanes = power_of_two(ceil_div(vectors, 8), 1, 32)
+    local items = power_of_two(ceil_div(vectors, lanes), 1, 16)
+    return { block = 128, lanes = lanes, rows = 1, items = items, vector = vector }
+end
+
 ---@type Family
 return {
     parameters = { "block", "lanes", "rows", "items", "vector" },
@@ -55,7 +66,12 @@ return {
     end,
 
     starts = function(problem, gpu)
-        return { sized(problem, gpu, 2), sized(problem, gpu, 8), sized(problem, gpu, 32) }
+        return {
+            sized(problem, gpu, 2),
+            sized(problem, gpu, 8),
+            sized(problem, gpu, 32),
+            within_a_warp(problem),
+        }
     end,
 
     refuses = function(_, config)
