@@ -97,7 +97,7 @@ static gsum_status launch_with_scratch(const gsum_plan *plan, kernel_call *call,
     TRY(where->capturing ? scratch_for_capture(pool, where->stream, size, &slot)
                          : scratch_for_stream(pool, where->stream, where->stream_id, size, &slot));
     gsum_status status = launch_kernels(plan, call, scratch_memory_of(slot), where);
-    scratch_release(slot, where->stream);
+    (where->capturing ? scratch_release_captured : scratch_release)(slot, where->stream);
     return status;
 }
 

@@ -168,12 +168,13 @@ static gsum_status give_to_graph(scratch_pool *pool, CUstream stream, int order,
         *out = captured.slot;
         return GSUM_OK;
     }
-    CUgraph graph = NULL;
-    TRY(capture_graph(stream, &graph));
     TRY(obtain_slot(pool, order, stream, true, out));
+    CUgraph graph = NULL;
     CUuserObject owner = NULL;
-    gsum_status status =
-        CU(UserObjectCreate, &owner, *out, make_spare, 1, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC);
+    gsum_status status = capture_graph(stream, &graph); /* late: a ruined capture frees its graph */
+    if (status == GSUM_OK)
+        status =
+            CU(UserObjectCreate, &owner, *out, make_spare, 1, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC);
     if (status != GSUM_OK) {
         make_spare(*out);
         return status;
@@ -323,11 +324,15 @@ void scratch_release(scratch_slot *slot, CUstream stream)
 {
     if (slot->holder == HELD_BY_STREAM) {
         release_from_stream(slot, stream);
-    } else if (slot->holder == HELD_BY_GRAPH) {
-        captured.end = capture_latest(stream);
-        captured.slot = slot;
     } else {
         driver_give_back(stream, slot->memory);
         free(slot);
     }
+}
+
+/* It does not read the slot, which a ruined capture may already have passed to another thread. */
+void scratch_release_captured(scratch_slot *slot, CUstream stream)
+{
+    captured.end = capture_latest(stream);
+    captured.slot = slot;
 }

@@ -180,6 +180,23 @@ TEST(a_captured_call_may_start_early_only_straight_after_another)
     gpu_free(ramp);
 }
 
+/* The small sum takes no scratch memory, and stands for any kernel that may start early. */
+TEST(scratch_memory_is_not_shared_across_a_programmatic_edge)
+{
+    if (getenv("GSUM_EMULATED") || gpu_device->model.sm < 90)
+        skip_test("it needs a real driver's programmatic edges");
+    windows w = windows_new(2);
+    int64_t *sum = gpu_allocate(sizeof *sum);
+    CUstream stream = begin_capture();
+    assert_ok(windows_sum(&w, 0, NULL, stream));
+    assert_ok(gsum_sum(w.input, GSUM_I32, 4, sum, stream));
+    assert_int_equal(buffers, 1);
+    assert_ok(windows_sum(&w, 1, NULL, stream));
+    assert_int_equal(buffers, 2);
+    replay_and_free(end_capture(stream), &w);
+    gpu_free(sum);
+}
+
 static PFN_cuStreamGetCaptureInfo_v11030 get_capture_info;
 
 /* As a driver does where the stream's next node has a programmatic edge. */
@@ -279,6 +296,7 @@ int main(void)
         cmocka_unit_test(the_branches_of_a_forked_capture_run_side_by_side),
         cmocka_unit_test(captured_calls_share_scratch_memory_only_if_one_depends_on_the_other),
         cmocka_unit_test(a_captured_call_may_start_early_only_straight_after_another),
+        cmocka_unit_test(scratch_memory_is_not_shared_across_a_programmatic_edge),
         cmocka_unit_test(
             calls_whose_order_the_driver_will_not_tell_get_scratch_memory_of_their_own),
         cmocka_unit_test(graphs_replay_side_by_side_and_beside_ordinary_calls),
