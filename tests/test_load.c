@@ -4,6 +4,7 @@
 #include "tests/load/crew.h"
 #include "tests/load/gauge.h"
 #include "tests/load/mix.h"
+#include "tests/load/watchdog.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -27,6 +28,7 @@ static int64_t stage_calls(void)
 static int open_all(void **state)
 {
     gpu_open(state);
+    watchdog_keep_only_main();
     mix_open();
     crew_open();
     gauge_start();

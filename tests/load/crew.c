@@ -139,7 +139,7 @@ crew_tally crew_work(int64_t calls, bool reload)
         total.captured += workers[i].tally.captured;
         total.streams += workers[i].tally.streams;
     }
-    watchdog_stop();
+    watchdog_keep_only_main();
     return total;
 }
 

@@ -46,8 +46,9 @@ void watchdog_feed(void)
     alarm((unsigned)by_scale(300, 300, 30));
 }
 
-void watchdog_stop(void)
+void watchdog_keep_only_main(void)
 {
-    alarm(0);
     enrolled = 0;
+    watchdog_enrol();
+    alarm((unsigned)by_scale(600, 600, 120)); /* it also compiles, and waits for the tuner */
 }

@@ -8,7 +8,7 @@ void watchdog_enrol(void);
 /* Puts off the failure. */
 void watchdog_feed(void);
 
-/* Call it once the enrolled threads have been joined. */
-void watchdog_stop(void);
+/* The main thread calls it at the start, and whenever it has joined the others. */
+void watchdog_keep_only_main(void);
 
 #endif
