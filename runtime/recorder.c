@@ -74,6 +74,19 @@ static void take_byte(char next)
     so_far.unfinished = 0;
 }
 
+/* Goes by the first word outside comments, unless the end of a full block may have cut it. */
+static bool may_be_workload(const char *text, bool full)
+{
+    static const char blanks[] = " \t\f\v\r\n\xef\xbb\xbf"; /* with a byte-order mark's bytes */
+    while (*(text += strspn(text, blanks)) == '#')
+        text += strcspn(text, "\r\n");
+    size_t length = strcspn(text, blanks);
+    char trial[64];
+    snprintf(trial, sizeof trial, "%.*s f32 1", length < 32 ? (int)length : 32, text);
+    bool unknown = !text[length] && (full || length == 0);
+    return unknown || gsum_problem_parse(&(gsum_problem){0}, trial) == GSUM_OK;
+}
+
 static gsum_status read_on(int descriptor)
 {
     struct stat facts;
@@ -87,11 +100,14 @@ static gsum_status read_on(int descriptor)
     }
     char block[4096];
     while (!is_full()) {
-        ssize_t count = pread(descriptor, block, sizeof block, so_far.bytes);
+        ssize_t count = pread(descriptor, block, sizeof block - 1, so_far.bytes);
         if (count <= 0)
             return count == 0 ? GSUM_OK : FAIL(GSUM_ERROR_FILE, "%m");
         if (memchr(block, '\0', (size_t)count))
             return FAIL(GSUM_ERROR_FILE, "it is not UTF-8 text");
+        block[count] = '\0';
+        if (so_far.bytes == 0 && !may_be_workload(block, count == sizeof block - 1))
+            return FAIL(GSUM_ERROR_FILE, "it is not a workload file");
         for (ssize_t i = 0; i < count && !is_full(); i++)
             take_byte(block[i]);
     }

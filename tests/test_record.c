@@ -167,6 +167,23 @@ TEST(an_earlier_or_edited_file_is_continued)
     assert_holds("sum i32 2\n");
 }
 
+TEST(a_file_of_another_kind_is_left_alone)
+{
+    static const char *const others[] = {"{\"format\":\"gsum tunings\",\n", "{\"a\":1}",
+                                         "#include <stdio.h>\n\nint main(void);\n"};
+    for (int i = 0; i < COUNT(others); i++) {
+        record_in("other");
+        put(others[i], strlen(others[i]));
+        note(sum_of(1));
+        assert_holds(others[i]);
+    }
+    static const char marked[] = "\xef\xbb\xbf  ArgMax f16 9\n";
+    record_in("marked");
+    put(marked, strlen(marked));
+    note(sum_of(1));
+    assert_holds("\xef\xbb\xbf  ArgMax f16 9\nsum i32 1\n");
+}
+
 enum { PROCESSES = 8, THREADS = 4, SIZES = 200 };
 
 static void *note_every_size(void *unused)
@@ -293,6 +310,7 @@ int main(void)
         cmocka_unit_test(every_kind_of_problem_is_read_back_as_it_was),
         cmocka_unit_test(users_text_is_read_back_byte_for_byte),
         cmocka_unit_test(an_earlier_or_edited_file_is_continued),
+        cmocka_unit_test(a_file_of_another_kind_is_left_alone),
         cmocka_unit_test(many_processes_and_threads_note_each_problem_once),
         cmocka_unit_test(a_lock_that_is_never_released_loses_nothing),
         cmocka_unit_test(the_file_stops_at_its_limits_and_says_so),
