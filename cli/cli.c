@@ -11,6 +11,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static void __attribute__((format(printf, 1, 0))) warn(const char *format, va_list arguments)
 {
@@ -122,4 +123,10 @@ char *cli_tidy_spaces(char *text)
     }
     *out = '\0';
     return text;
+}
+
+void cli_warn_if_no_database(const char *label, const char *file)
+{
+    if (file && access(file, F_OK) != 0)
+        cli_warn("%s%s: %m; taking it for an empty database", label, file);
 }

@@ -26,6 +26,9 @@ int cli_exit(gsum_status status);
 /* Prints "TOOL: message" on standard error. */
 void cli_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* A missing database counts as empty, which would hide a mistyped name. `file` may be NULL. */
+void cli_warn_if_no_database(const char *label, const char *file);
+
 /* Reads the argument of `option`: a whole number from 0 to INT_MAX. */
 gsum_status cli_parse_number(const char *option, const char *text, int *number);
 

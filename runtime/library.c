@@ -80,7 +80,10 @@ static gsum_status load_from_site(entry *e, const char *folder, compile_target t
     }
     if (rejected)
         return FAIL(GSUM_ERROR_FILE, "the driver rejected the one in %s", folder);
-    return FAIL(GSUM_ERROR_FILE, "%s has no sound one for this problem, GPU and driver", folder);
+    return FAIL(GSUM_ERROR_FILE,
+                "%s has no intact one for this config, sm_%d and this driver (run 'gsum-gen "
+                "--precompile' with this node's tunings)",
+                folder, target.sm);
 }
 
 static gsum_status load_own(entry *e, compile_target target)

@@ -9,6 +9,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 typedef struct row {
     db_source source;
@@ -69,6 +70,8 @@ static bool read_source(shelf *s, db_source source)
     const char *file = NULL, *user_file = *user_database.text ? user_database.text : NULL;
     if (db_source_file(source, user_file, &buffer, &file) != GSUM_OK)
         return true;
+    if (source == DB_SITE && path_setting("GSUM_SITE_DB") && access(file, F_OK) != 0)
+        error_log("GSUM_SITE_DB: %s: %m; taking it for an empty database", file);
     s->reading = source;
     gsum_status status = db_visit_choices(file, s->sm, add_row, s);
     if (status != GSUM_OK) {

@@ -46,6 +46,13 @@ a_miss_with_no_nvrtc_is_explained_and_recorded() {
     [[ $(<missed) == "$problem" ]]
 }
 
+a_mistyped_site_database_is_pointed_out() {
+    GSUM_SITE_DB=sit.db exits 0 precompile "$problem" --sm 90 -o without
+    grep -q 'GSUM_SITE_DB: sit.db: No such file' err
+    GSUM_SITE_DB=sit.db GSUM_LOG=1 exits 0 node without
+    grep -q 'GSUM_SITE_DB: sit.db: No such file' err
+}
+
 kernels_serve_later_drivers_but_not_earlier_ones() {
     GSUM_EMU_NVRTC_VERSION=12040 exits 0 precompile "$problem" --sm 90 -o from-12 --json
     grep -q '"oldest_driver": 12,' out
@@ -176,6 +183,7 @@ mistakes_are_named_and_write_nothing() {
 
 check a_recorded_workload_runs_on_each_sm_with_no_nvrtc_and_no_writes
 check a_miss_with_no_nvrtc_is_explained_and_recorded
+check a_mistyped_site_database_is_pointed_out
 check kernels_serve_later_drivers_but_not_earlier_ones
 check the_default_is_covered_for_any_number_of_multiprocessors
 check tuned_models_are_covered_with_and_without_the_users_database

@@ -169,6 +169,12 @@ check_a_pin_can_be_removed_after_its_class_is_renamed() {
     same "$(shown pinned --sm 75 --db renamed.db)" 'false;'
 }
 
+check_an_empty_answer_says_why() {
+    has "$(db export --gpu nope 2>&1)" 'no GPU model matches'
+    same "$(db export "${alpha[@]}" 2>&1 | grep -c 'no GPU model')" 0
+    has "$(db show --stale logsumexp i8)" 'No tuning that matches is stale'
+}
+
 check_an_imported_export_exports_the_same_bytes() {
     db export | cmp - "$sample"
     has "$(db import "$sample" --json)" '"searches": 0, "measurements": 0, "pins": 0'
@@ -249,6 +255,7 @@ check_prune_removes_history_and_keeps_winners_and_pins() {
     local before
     before=$(db show --json)
     has "$(db prune --dry-run --json)" '"searches": 2, "winners": 0, "measurements": 3'
+    fails 2 'filter is empty' prune --all ''
     db export | cmp - "$sample"
     db prune
     same "$(db export | grep -c '"winner"\|crashed')" 4

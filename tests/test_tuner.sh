@@ -77,6 +77,21 @@ check_the_usual_search_climbs_through_several_parameters() {
     has "$(field config)" ,cache=l2,
 }
 
+check_time_to_spare_finds_a_gain_that_needs_two_changes() {
+    # From the default, items=2 alone is slower, and so is block=64 alone.
+    local rules='items=2&block=64:time=0.5;items=2&block=128:time=1.01;items=4&block=64:time=1.02'
+    rules+=';!block=128&!block=64:time=50;!items=4&!items=2:time=50'
+    GSUM_EMU_RULES="$rules;!unroll=1:time=50;!vector=16:time=50" \
+        "$program" --json --budget 1h --max-memory 64KiB "$problem" >out 2>err
+    has "$(field config)" ,block=64,items=2,
+}
+
+check_a_pin_that_overrides_the_winner_is_pointed_out() {
+    "$BUILD/bin/gsum-db" pin "$problem" --device 0 >/dev/null
+    tune "$problem"
+    has "$(<err)" 'a pin overrides this winner'
+}
+
 # Whether some finalist, which a quick search times 11 times, seemed faster than the winner.
 luck_favoured_a_loser() {
     stored | sed -n 's/.*"stream_us":\(.*\),"alone_us":\([^,]*\),.*"samples":11.*/\1 \2/p' |
@@ -101,7 +116,7 @@ check_disturbed_timings_get_a_warning() {
 }
 
 check_times_that_vary_by_a_tick_or_two_get_no_warning() {
-    GSUM_EMU_NOISE=0.2 GSUM_EMU_RULES='sum:time=3' tune "$problem"
+    GSUM_EMU_NOISE=0.2 GSUM_EMU_RULES='sum:time=4' tune "$problem"
     awk -v spread="$(field spread)" -v alone="$(field alone_us)" \
         'BEGIN { print spread, alone; exit !(spread > 0.05 && spread * alone > 1.1) }'
     same "$(field disturbed)" false

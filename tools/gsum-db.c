@@ -7,7 +7,6 @@
 
 #include <getopt.h>
 #include <strings.h>
-#include <unistd.h>
 
 static const char help[] =
     "Usage: gsum-db COMMAND [OPTION]... [ARGUMENT]...\n"
@@ -159,6 +158,8 @@ static gsum_status read_operands(const command *c, char **words, size_t count, r
             return FAIL(GSUM_ERROR_INVALID, "the problem is longer than %zu bytes",
                         sizeof text - 1);
     }
+    if (count > 0 && !text[strspn(text, " \t\r\n")]) /* as from a shell variable that is unset */
+        return FAIL(GSUM_ERROR_INVALID, "the problem or filter is empty");
     return c->operands == A_FILTER ? filter_set_problem(&r->filter, text)
                                    : form_from_named(&r->problem, text);
 }
@@ -174,11 +175,11 @@ static gsum_status run(const command *c, request *r, int ordinal)
                         "device %d is %s (sm_%d), which --sm or --gpu rules out", ordinal,
                         dev->model.name, dev->model.sm);
     }
-    if (r->db && !c->creates_db && access(r->db, F_OK) != 0)
-        cli_warn("%s: %m; taking it for an empty database", r->db);
+    if (!c->creates_db)
+        cli_warn_if_no_database("", r->db);
     const char *site = path_setting("GSUM_SITE_DB");
-    if (site && access(site, F_OK) != 0 && !(r->db && strcmp(r->db, site) == 0))
-        cli_warn("GSUM_SITE_DB: %s: %m; taking it for an empty database", site);
+    if (site && !(r->db && strcmp(r->db, site) == 0))
+        cli_warn_if_no_database("GSUM_SITE_DB: ", site);
     return c->run(r);
 }
 

@@ -1,6 +1,7 @@
 /* gsum-gen: prints a problem's kernel, reports its resources, or exports it as a header; and fills
  * a kernel cache for a workload. */
 #include "base/error.h"
+#include "base/paths.h"
 #include "cli/cli.h"
 #include "cli/table.h"
 #include "cli/text.h"
@@ -177,6 +178,7 @@ static int fill_cache(options *o, char *const *problems)
         return cli_usage("%s", gsum_last_error());
     if (o->problems.count == 0 || o->cache.nsms == 0 || !o->file || !*o->file)
         return cli_usage("--precompile needs --workload FILE or a problem, --sm and -o DIR");
+    cli_warn_if_no_database("GSUM_SITE_DB: ", path_setting("GSUM_SITE_DB"));
     o->cache.folder = o->file;
     o->cache.json = o->json;
     gsum_status status = precompile(&o->problems, &o->cache);

@@ -71,6 +71,16 @@ static const form *following_problem(const journal *j)
     return NULL;
 }
 
+static const char *caveat(const race *r)
+{
+    selection today;
+    if (r->cut_short)
+        return "the budget cut it short, so the next run tries again";
+    bool pinned = select_config(&r->rig->form, &r->rig->device->model, &today) == GSUM_OK &&
+                  today.rung == GSUM_RUNG_PINNED;
+    return pinned ? "a pin overrides this winner; see 'gsum-db unpin'" : "";
+}
+
 static void note_winner(job *b, const race *r)
 {
     b->winner = r->winner->config;
@@ -82,8 +92,7 @@ static void note_winner(job *b, const race *r)
     b->space = r->space;
     b->rejected = r->rejected;
     b->disturbed = r->disturbed;
-    job_end(b, JOB_TUNED,
-            r->cut_short ? "the budget cut it short, so the next run tries again" : "");
+    job_end(b, JOB_TUNED, caveat(r));
 }
 
 /* Leaves the job waiting if it is to be tried again without the user's families. A config that does

@@ -6,9 +6,17 @@
 
 #include <inttypes.h>
 
+typedef struct choosing {
+    const filter *filter;
+    bool *any;
+} choosing;
+
 static bool wants_gpu(const gpu_model *gpu, const void *context)
 {
-    return filter_takes_gpu(context, gpu);
+    const choosing *c = context;
+    bool wanted = filter_takes_gpu(c->filter, gpu);
+    *c->any |= wanted;
+    return wanted;
 }
 
 gsum_status command_export(const request *r)
@@ -16,11 +24,15 @@ gsum_status command_export(const request *r)
     path buffer;
     const char *file = NULL;
     TRY(db_source_file(r->source == DB_SOURCES ? DB_USER : r->source, r->db, &buffer, &file));
+    bool any = false;
     db_export_options options = {.winners_only = r->winners_only || r->runners_up >= 0,
                                  .runners_up = r->runners_up < 0 ? 2 : r->runners_up,
                                  .wants_gpu = wants_gpu,
-                                 .context = &r->filter};
-    return db_export(file, &options, stdout);
+                                 .context = &(choosing){&r->filter, &any}};
+    TRY(db_export(file, &options, stdout));
+    if (!any && filter_names_a_gpu(&r->filter))
+        cli_warn("no GPU model matches, so the export is empty; 'gsum-db show' lists them");
+    return GSUM_OK;
 }
 
 gsum_status command_import(const request *r)

@@ -125,6 +125,8 @@ static void print_legend(const listing *l)
         puts("invalid: this gsum does not know the problem or the config; not used");
     if (l->rows)
         puts("µs is for back-to-back calls, alone for a single one; gain is over the default.");
+    else if (l->request->stale)
+        puts("No tuning that matches is stale.");
     else
         puts("No tunings match. 'gsum-tune --device 0' measures some.");
 }
