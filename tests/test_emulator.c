@@ -79,6 +79,27 @@ static void a_misaligned_load_faults(void)
     FAULTS(MISALIGNED_ADDRESS, "misaligned", "total", 1, 32, client_counting(9) + 2, .n = 1);
 }
 
+static void an_early_thread_that_loads_before_its_wait_faults(void)
+{
+    client_start();
+    CUdeviceptr in = client_counting(3), out = client_counting(1);
+    OK(LAUNCH("follow", 2, 64, in, out, 64, .early = 1));
+    assert_int_equal(client_read(out), 2 * 64 * 2);
+    FAULTS(LAUNCH_FAILED, "thread 63: an access before", "follow", 2, 64, in, .n = 63, .early = 1);
+}
+
+static void an_early_thread_that_counts_before_its_wait_faults(void)
+{
+    client_start();
+    FAULTS(LAUNCH_FAILED, "before its wait", "follow", 1, 2, 0, client_counting(1), 1, .early = 1);
+}
+
+static void an_early_kernel_that_never_waits_faults(void)
+{
+    client_start();
+    FAULTS(LAUNCH_FAILED, "no thread waited", "follow", 2, 64, .early = 1);
+}
+
 static void a_load_of_pageable_memory_faults(void)
 {
     unsigned host = 0;
@@ -433,6 +454,9 @@ int main(void)
         ISOLATED(conversions_give_the_bits_of_ieee_754),
         ISOLATED(a_load_one_element_too_far_faults),
         ISOLATED(a_misaligned_load_faults),
+        ISOLATED(an_early_thread_that_loads_before_its_wait_faults),
+        ISOLATED(an_early_thread_that_counts_before_its_wait_faults),
+        ISOLATED(an_early_kernel_that_never_waits_faults),
         ISOLATED(a_load_of_pageable_memory_faults),
         ISOLATED(a_store_just_past_the_end_faults),
         ISOLATED(a_store_into_the_guard_page_faults),

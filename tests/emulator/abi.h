@@ -5,6 +5,7 @@
 
 enum {
     EMU_WARP = 32,
+    EMU_MAX_THREADS = 1024,
     EMU_MAX_PARAMETERS = 32,
     EMU_BALLOT = -1,   /* in place of a source lane: gather one bit from each lane */
     EMU_GARBAGE = 0x7f /* fills fresh memory; huge or NaN in every type */
@@ -20,10 +21,11 @@ typedef struct emu_machine {
     unsigned long low, high;  /* the allocation that the last checked access fell in */
     unsigned long bytes_read; /* what the clock charges for */
     unsigned long long flip;  /* the bits that each load of the input gets wrong */
+    unsigned char is_early[EMU_MAX_THREADS]; /* it has yet to wait for the kernel ahead */
     void (*check_access)(unsigned long address, unsigned size);
     unsigned (*meet_block)(int vote, int line); /* gives the number of true votes */
     unsigned (*meet_warp)(unsigned mask, unsigned value, int source, int line);
-    void (*trap)(void);
+    void (*trap)(const char *cause);
 } emu_machine;
 
 /* A program exports one of these for each kernel, as emu_kernel_NAME. */

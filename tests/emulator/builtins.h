@@ -49,13 +49,20 @@ template <auto kernel, class... P> constexpr emu_kernel describe(void (*)(P...),
     return {&machine, touch_shared, Caller<kernel, P...>::template run<>, bound, sizeof...(P), {sizeof(P)...}};
 }
 
-// An access to global memory, which must be aligned and lie within one allocation.
-template <class T> inline T &checked(const void *pointer) {
+// An address in global memory, which must be aligned and lie within one allocation.
+template <class T> inline T *in_bounds(const void *pointer) {
     size_t address = (size_t)pointer;
     if (address % sizeof(T) || address < machine.low || address + sizeof(T) > machine.high)
         machine.check_access(address, sizeof(T));
-    return *(T *)pointer;
+    return (T *)pointer;
 }
+
+inline void check_turn() {
+    if (machine.is_early[machine.thread.x])
+        machine.trap("an access before its wait for the kernel ahead");
+}
+
+template <class T> inline T &checked(const void *pointer) { return check_turn(), *in_bounds<T>(pointer); }
 
 template <class T> inline T shuffle(u32 mask, T value, int source, int line) {
     static_assert(sizeof(T) == 4 || sizeof(T) == 8, "a shuffle moves 32 or 64 bits");
@@ -118,9 +125,9 @@ inline void __threadfence() {}
 inline void __threadfence_block() {}
 inline void __threadfence_system() {}
 inline void __nanosleep(unsigned) {}
-inline void __trap() { emu::machine.trap(); }
+inline void __trap() { emu::machine.trap("a trap"); }
 #define EMU_ATOMIC(name, update) \
-    template <class T, class U> inline T name(T *at, U operand) { T old = *at, x = operand; *at = update; return old; }
+    template <class T, class U> inline T name(T *at, U operand) { emu::check_turn(); T old = *at, x = operand; *at = update; return old; }
 EMU_ATOMIC(atomicAdd, old + x) EMU_ATOMIC(atomicExch, x) EMU_ATOMIC(atomicInc, old >= x ? 0 : old + 1)
 EMU_ATOMIC(atomicMin, x < old ? x : old) EMU_ATOMIC(atomicMax, x > old ? x : old)
 EMU_ATOMIC(atomicAnd, old & x) EMU_ATOMIC(atomicOr, old | x) EMU_ATOMIC(atomicXor, old ^ x)

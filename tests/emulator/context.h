@@ -2,14 +2,10 @@
 #ifndef TESTS_EMULATOR_CONTEXT_H
 #define TESTS_EMULATOR_CONTEXT_H
 
+#include "tests/emulator/abi.h"
 #include "tests/emulator/entry.h"
 
-enum {
-    MAX_BLOCK_THREADS = 1024,
-    MAX_SHARED_BYTES = 48 << 10,
-    MEMORY_KHZ = 1000000,
-    BUS_BITS = 256
-};
+enum { MAX_SHARED_BYTES = 48 << 10, MEMORY_KHZ = 1000000, BUS_BITS = 256 };
 
 typedef struct gpu {
     int ordinal, sm, multiprocessors;

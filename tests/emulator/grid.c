@@ -7,7 +7,6 @@
 #include "base/hash.h"
 #include "tests/emulator/fiber.h"
 #include "tests/emulator/memory.h"
-#include "tests/emulator/work.h"
 
 #include <signal.h>
 #include <stdarg.h>
@@ -28,7 +27,7 @@ typedef struct thread {
     unsigned answer;
 } thread;
 
-static thread threads[MAX_BLOCK_THREADS];
+static thread threads[EMU_MAX_THREADS];
 static fiber scheduler;
 static _Thread_local bool in_kernel;
 
@@ -166,9 +165,9 @@ static void check_access(unsigned long address, unsigned size)
         suspend(EXITED);
 }
 
-static void trap(void)
+static void trap(const char *cause)
 {
-    fault(CUDA_ERROR_LAUNCH_FAILED, self(), "a trap");
+    fault(CUDA_ERROR_LAUNCH_FAILED, self(), "%s", cause);
     suspend(EXITED);
 }
 
@@ -294,9 +293,10 @@ static void on_segfault(int number, siginfo_t *info, void *context)
     suspend(EXITED);
 }
 
-bool grid_run(CUkernel kernel, const gpu *device, unsigned blocks, unsigned block_size,
-              void **parameters)
+bool grid_run(const launch_work *launch, const gpu *device, void **parameters)
 {
+    CUkernel kernel = launch->kernel;
+    unsigned blocks = launch->grid, block_size = launch->block;
     emu_machine *machine = kernel->code->machine;
     *machine = (emu_machine){.block_size = {block_size, 1, 1},
                              .grid_size = {blocks, 1, 1},
@@ -311,12 +311,17 @@ bool grid_run(CUkernel kernel, const gpu *device, unsigned blocks, unsigned bloc
     struct sigaction handler = {.sa_sigaction = on_segfault, .sa_flags = SA_SIGINFO | SA_NODEFER};
     sigaction(SIGSEGV, &handler, &program_handler);
     in_kernel = true;
+    bool has_waited = false;
     order turns = random_order(blocks);
     for (unsigned i = 0; i < blocks && !run.faulted; i++) {
         machine->block.x = order_next(&turns);
         memset(shared, EMU_GARBAGE, kernel->library->shared_bytes);
+        memset(machine->is_early, launch->starts_early, block_size);
         run_block(block_size);
+        has_waited |= memchr(machine->is_early, false, block_size) != NULL;
     }
+    if (!has_waited && !run.faulted) /* the next kernel could overtake the one ahead */
+        fault(CUDA_ERROR_LAUNCH_FAILED, threads, "no thread waited for the kernel ahead");
     in_kernel = false;
     sigaction(SIGSEGV, &program_handler, NULL);
     return !run.faulted;

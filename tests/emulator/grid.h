@@ -3,9 +3,9 @@
 #define TESTS_EMULATOR_GRID_H
 
 #include "tests/emulator/library.h"
+#include "tests/emulator/work.h"
 
 /* False if the kernel faulted, which has then been reported. */
-bool grid_run(CUkernel kernel, const gpu *device, unsigned blocks, unsigned block_size,
-              void **parameters);
+bool grid_run(const launch_work *launch, const gpu *device, void **parameters);
 
 #endif

@@ -27,7 +27,7 @@ static void execute(launch_work *launch, gpu *device, bool wrong)
     void *parameters[EMU_MAX_PARAMETERS];
     lay_out(launch, parameters);
     kernel->code->machine->flip = wrong ? 0x1515151515151515U : 0;
-    if (!grid_run(kernel, device, launch->grid, launch->block, parameters))
+    if (!grid_run(launch, device, parameters))
         return;
     const allocation *victim = memory_find_overrun();
     if (victim)
@@ -57,24 +57,31 @@ static void run_launch(work *job, gpu *device)
     device->clock_us += rules.time_factor * work_microseconds(kernel->code->machine->bytes_read);
 }
 
+static bool starts_early(const CUlaunchConfig *config)
+{
+    for (unsigned i = 0; i < config->numAttrs; i++)
+        if (config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
+            return config->attrs[i].value.programmaticStreamSerializationAllowed;
+    return false;
+}
+
 static CUresult check_config(const CUlaunchConfig *config, CUkernel kernel, const gpu *device)
 {
     REQUIRE(config->gridDimX && config->gridDimY && config->gridDimZ, INVALID_VALUE);
     REQUIRE(config->blockDimX && config->blockDimY && config->blockDimZ, INVALID_VALUE);
-    REQUIRE(config->gridDimX <= INT_MAX && config->blockDimX <= MAX_BLOCK_THREADS, INVALID_VALUE);
+    REQUIRE(config->gridDimX <= INT_MAX && config->blockDimX <= EMU_MAX_THREADS, INVALID_VALUE);
     REQUIRE(config->blockDimX <= kernel->code->launch_bound, INVALID_VALUE);
     REQUIRE((config->gridDimY | config->gridDimZ | config->blockDimY | config->blockDimZ) == 1,
             NOT_SUPPORTED);
     REQUIRE(config->sharedMemBytes == 0, NOT_SUPPORTED);
     REQUIRE(config->numAttrs == 0 || config->attrs, INVALID_VALUE);
     for (unsigned i = 0; i < config->numAttrs; i++) {
-        const CUlaunchAttribute *attribute = &config->attrs[i];
-        if (attribute->id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
-            REQUIRE(device->sm >= 90 || !attribute->value.programmaticStreamSerializationAllowed,
-                    NOT_SUPPORTED);
-        else
-            REQUIRE(attribute->id == CU_LAUNCH_ATTRIBUTE_IGNORE, NOT_SUPPORTED);
+        CUlaunchAttributeID id = config->attrs[i].id;
+        REQUIRE(id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION ||
+                    id == CU_LAUNCH_ATTRIBUTE_IGNORE,
+                NOT_SUPPORTED);
     }
+    REQUIRE(device->sm >= 90 || !starts_early(config), NOT_SUPPORTED);
     return CUDA_SUCCESS;
 }
 
@@ -85,7 +92,12 @@ static CUresult submit(const CUlaunchConfig *config, CUkernel kernel, void **par
     CHECK(kernel_check(kernel, stream->context));
     CHECK(check_config(config, kernel, stream->context->device));
     work job = {.run = run_launch,
-                .launch = {kernel, kernel->library->id, config->gridDimX, config->blockDimX, {0}}};
+                .launch = {kernel,
+                           kernel->library->id,
+                           config->gridDimX,
+                           config->blockDimX,
+                           starts_early(config),
+                           {0}}};
     void *places[EMU_MAX_PARAMETERS] = {0};
     REQUIRE(lay_out(&job.launch, places), INVALID_VALUE);
     for (unsigned i = 0; i < EMU_MAX_PARAMETERS && places[i]; i++) {

@@ -12,10 +12,10 @@ typedef double f64;
 
 // clang-format off
 inline void let_next_kernel_start() {}
-inline void wait_for_previous_kernel() {}
+inline void wait_for_previous_kernel() { emu::machine.is_early[emu::machine.thread.x] = false; }
 inline void prefetch_to_l2(const void *address, u32 bytes) {
-    emu::checked<uint4>(address);
-    emu::checked<uint4>((const char *)address + bytes - 16);
+    emu::in_bounds<uint4>(address);
+    emu::in_bounds<uint4>((const char *)address + bytes - 16);
 }
 
 namespace emu {

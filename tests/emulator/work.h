@@ -18,6 +18,7 @@ typedef struct launch_work {
     CUkernel kernel;
     unsigned long long library_id;
     unsigned grid, block;
+    bool starts_early; /* a programmatic dependent launch */
     _Alignas(16) char parameters[MAX_PARAMETER_BYTES];
 } launch_work;
 

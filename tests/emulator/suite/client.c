@@ -86,7 +86,9 @@ CUresult client_launch(launch what)
 {
     CUkernel kernel = NULL;
     OK(cuLibraryGetKernel(&kernel, library, what.kernel));
-    CUlaunchConfig config = {what.grid, 1, 1, what.block, 1, 1, 0, what.stream, NULL, 0};
+    CUlaunchAttribute early = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                               .value.programmaticStreamSerializationAllowed = what.early};
+    CUlaunchConfig config = {what.grid, 1, 1, what.block, 1, 1, 0, what.stream, &early, 1};
     void *parameters[] = {&what.in, &what.out, &what.n};
     return cuLaunchKernelEx(&config, (CUfunction)kernel, parameters, NULL);
 }

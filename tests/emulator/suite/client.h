@@ -35,6 +35,7 @@ typedef struct launch {
     CUdeviceptr in, out;
     long long n;
     CUstream stream;
+    int early; /* a programmatic dependent launch */
 } launch;
 
 CUresult client_launch(launch what);
