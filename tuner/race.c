@@ -340,9 +340,9 @@ static void drop_wrong_leaders(race *r)
 
 /* A winner serves its whole class. Along axes, one that barely beats the default on this shape may
  * fit the next one badly. */
-static double least_gain(const form *f)
+double race_least_gain(const race *r)
 {
-    return f->layout == LAYOUT_WHOLE ? 0.001 : 0.005;
+    return r->rig->form.layout == LAYOUT_WHOLE ? 0.001 : 0.005;
 }
 
 gsum_status race_finish(race *r, int finalists)
@@ -353,7 +353,7 @@ gsum_status race_finish(race *r, int finalists)
         if (final[0]->outcome != DB_RIGHT)
             continue;
         bool keep = usual->outcome == DB_RIGHT &&
-                    !measure_beats(&final[0]->timing, &usual->timing, least_gain(&r->rig->form));
+                    !measure_beats(&final[0]->timing, &usual->timing, race_least_gain(r));
         candidate *best = keep ? usual : final[0];
         if (passes_in_full(r, best)) {
             r->winner = best;

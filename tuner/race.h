@@ -52,6 +52,9 @@ candidate *race_fastest(const race *r, const candidate *except);
 /* NULL if the config has not been ordered. */
 const candidate *race_find(const race *r, const config *c);
 
+/* The share of the default's time that a winner must save. */
+double race_least_gain(const race *r);
+
 /* Starts compiling what race_finish may need. */
 void race_prepare_final(race *r, int finalists);
 

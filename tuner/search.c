@@ -120,7 +120,8 @@ static void note_blunders(const race *r, const candidate *centre, const config *
 /* Tries the leaders' neighbours, for as long as that finds a better leader. */
 static gsum_status climb(const search *s, race *r, config_list *list)
 {
-    const double least_gain = 0.001, least_gain_us = 0.03;
+    /* Small gains may add up, but only a search with time to spare follows them. */
+    const double least_gain = s->widen_until > 0 ? 0.001 : race_least_gain(r), least_gain_us = 0.03;
     const struct effort *e = &efforts[s->effort];
     blunders known = {0};
     for (int step = 0; step < e->climbs && has_time(s) && r->leader; step++) {
