@@ -3,6 +3,7 @@
 
 #include "base/hash.h"
 #include "tests/emulator/image.h"
+#include "tests/emulator/pasted.h"
 
 #include <dlfcn.h>
 #include <limits.h>
@@ -62,7 +63,8 @@ API(LibraryLoadData, 12000, , CUlibrary *out, const void *image, CUjit_option *j
     const char *body = (const char *)image + sizeof header;
     REQUIRE(header.sizes_checksum == hash_bytes(0, image, offsetof(image_header, sizes_checksum)),
             INVALID_IMAGE);
-    REQUIRE(header.body_checksum == hash_bytes(0, body, header.source_size + header.object_size),
+    REQUIRE(header.body_checksum ==
+                hash_bytes(pasted_hash(), body, header.source_size + header.object_size),
             INVALID_IMAGE);
 
     CUlibrary library = pool_take(&libraries, sizeof *library);

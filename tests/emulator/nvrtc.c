@@ -3,6 +3,7 @@
 #include "tests/emulator/control.h"
 #include "tests/emulator/host_compiler.h"
 #include "tests/emulator/image.h"
+#include "tests/emulator/pasted.h"
 #include "tests/emulator/settings.h"
 
 #include <stddef.h>
@@ -103,7 +104,7 @@ static void seal_image(nvrtcProgram program, int sm)
     image_header header = {IMAGE_MAGIC, (uint64_t)sm, strlen(program->source) + 1, 0, 0, 0};
     header.object_size = body_size - header.source_size;
     header.sizes_checksum = hash_bytes(0, &header, offsetof(image_header, sizes_checksum));
-    header.body_checksum = hash_bytes(0, program->image + sizeof header, body_size);
+    header.body_checksum = hash_bytes(pasted_hash(), program->image + sizeof header, body_size);
     memcpy(program->image, &header, sizeof header);
 }
 

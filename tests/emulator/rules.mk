@@ -18,7 +18,7 @@ $(BUILD)/obj/tests/emulator/%.o: tests/emulator/%.c $(CONFIG)
 	$(call say,CC,$<)
 	$(CC) $(ALL_CPPFLAGS) $(EMULATOR_CFLAGS) -MMD -MP -c $< -o $@
 
-$(BUILD)/obj/tests/emulator/translate.o: $(addprefix tests/emulator/,abi.h builtins.h prelude.h)
+$(BUILD)/obj/tests/emulator/pasted.o: $(addprefix tests/emulator/,abi.h builtins.h prelude.h)
 
 $(BUILD)/emulator/libcuda.so.1: $(call objects,$(EMULATED_DRIVER_SOURCES))
 	@mkdir -p $(@D)
@@ -28,8 +28,8 @@ $(BUILD)/emulator/libcuda.so: $(BUILD)/emulator/libcuda.so.1
 	ln -sf $(<F) $@
 
 # The driver keeps the call counts of both.
-$(BUILD)/emulator/libnvrtc.so.13: $(call objects,$(EMULATED_NVRTC_SOURCES) tests/emulator/settings.c) \
-    $(BUILD)/emulator/libcuda.so.1
+$(BUILD)/emulator/libnvrtc.so.13: $(call objects,$(EMULATED_NVRTC_SOURCES)) \
+    $(call objects,tests/emulator/settings.c tests/emulator/pasted.c) $(BUILD)/emulator/libcuda.so.1
 	$(EMULATOR_LINK) -Wl,-rpath,'$$ORIGIN' $^ -o $@
 
 # Its own suite is a small client, linked against it in the usual way.

@@ -1,17 +1,10 @@
 /* Turns CUDA source into host C++, keeping its line numbers. */
 #include "tests/emulator/host_compiler.h"
+#include "tests/emulator/pasted.h"
 #include "tests/emulator/settings.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-#define EMBED(name)                                                                                \
-    __asm__(".pushsection .rodata\n" #name "_text: .incbin \"tests/emulator/" #name ".h\"\n"       \
-            ".byte 0\n .popsection");                                                              \
-    extern const char name##_text[] __attribute__((visibility("hidden")))
-EMBED(abi);
-EMBED(builtins);
-EMBED(prelude);
 
 #define SPACES " \t\r\n"
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
@@ -83,7 +76,7 @@ static void export_kernels(const char *source, FILE *out)
 void translate(const char *source, const char *name, int sm, FILE *out)
 {
     fprintf(out, "#define __CUDA_ARCH__ %d0\n#define __CUDACC__\n#define __CUDACC_RTC__\n", sm);
-    fprintf(out, "%s#line 1 \"builtins.h\"\n%s", abi_text, builtins_text);
+    fprintf(out, "%s#line 1 \"builtins.h\"\n%s", pasted.abi, pasted.builtins);
     fprintf(out, "#line 1 \"%s\"\n", name);
     const char *start = strstr(source, "// ---- prelude ----");
     const char *rest = start ? strstr(start, "// ---- end of prelude ----") : NULL;
@@ -92,7 +85,7 @@ void translate(const char *source, const char *name, int sm, FILE *out)
         for (const char *at = source; at < rest; at++)
             line += *at == '\n';
         fprintf(out, "%.*s\n#line 1 \"prelude.h\"\n%s#line %d \"%s\"\n", (int)(start - source),
-                source, prelude_text, line, name);
+                source, pasted.prelude, line, name);
     }
     fprintf(out, "%s\n", rest ? rest : source);
     export_kernels(source, out);

@@ -1,0 +1,14 @@
+/* The headers that are pasted in front of every kernel, as text. */
+#ifndef TESTS_EMULATOR_PASTED_H
+#define TESTS_EMULATOR_PASTED_H
+
+#include <stdint.h>
+
+extern const struct pasted {
+    const char *abi, *builtins, *prelude;
+} pasted;
+
+/* It seeds an image's checksum, so that a cache never serves a kernel made with other headers. */
+uint64_t pasted_hash(void);
+
+#endif
