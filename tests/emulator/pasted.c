@@ -1,16 +1,13 @@
 #include "tests/emulator/pasted.h"
 
 #include "base/hash.h"
+#include "db/embed.h"
 
 #include <string.h>
 
-#define EMBED(name)                                                                                \
-    __asm__(".pushsection .rodata\n" #name "_text: .incbin \"tests/emulator/" #name ".h\"\n"       \
-            ".byte 0\n .popsection");                                                              \
-    extern const char name##_text[] __attribute__((visibility("hidden")))
-EMBED(abi);
-EMBED(builtins);
-EMBED(prelude);
+EMBED_FILE(abi_text, "tests/emulator/abi.h");
+EMBED_FILE(builtins_text, "tests/emulator/builtins.h");
+EMBED_FILE(prelude_text, "tests/emulator/prelude.h");
 
 const struct pasted pasted = {abi_text, builtins_text, prelude_text};
 

@@ -1,15 +1,15 @@
 /* The emulator's suite calls the driver through these, by the names that -lcuda gives. */
 #include "tests/emulator/suite/client.h"
 
+#include "db/embed.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-__asm__(".pushsection .rodata\n kernels_text: .incbin \"tests/emulator/suite/kernels.cu.in\"\n"
-        ".byte 0\n .popsection");
-extern const char kernels_text[] __attribute__((visibility("hidden")));
+EMBED_FILE(kernels_text, "tests/emulator/suite/kernels.cu.in");
 
 static CUlibrary library;
 
