@@ -1,5 +1,4 @@
-/* Races the layers of templates/sweep.lua. The race must have a leader, and a deadline is by
- * clock_seconds. */
+/* Races the layers of templates/sweep.lua. A deadline is by clock_seconds. */
 #ifndef TUNER_SWEEP_H
 #define TUNER_SWEEP_H
 
