@@ -10,6 +10,7 @@ local parameters = require("parameters")
 ---@field parameters string[] its own, from parameters.lua; the common ones are added
 ---@field never_splits boolean? if so, it has no `step` and no `finish`
 ---@field is_complete boolean? it makes exact sums with no fast pass, so it has no `method`
+---@field is_users boolean? it came from GSUM_TEMPLATES
 ---@field fit fun(problem: Problem): integer? nil if it cannot serve; the best fit is the default
 ---@field default fun(problem: Problem, gpu: Gpu): Config launch.choose completes it
 ---@field starts (fun(problem: Problem, gpu: Gpu): Config[])? others to search from

@@ -163,7 +163,7 @@ local function load_family(given)
     demand(well_named, file, "a name is a to z, then up to 31 of a to z, 0 to 9 and _")
     demand(not files["families/" .. name .. ".lua"], file, "a built-in family has this name")
     local family = load_rules(given)
-    family.name = name
+    family.name, family.is_users = name, true
     add_template(given, name)
     return family
 end

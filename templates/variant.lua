@@ -127,16 +127,35 @@ end
 
 ---Whether to hold the kernel to 64 registers, where they are enough. Split columns often have just
 ---the blocks that fit at once, and one register too many would leave some for a second wave.
+---An f32 variance would take twice as many, for an f64 pass that it seldom needs.
 ---@param problem Problem
 ---@param config Config
 ---@return boolean
 local function is_lean(problem, config)
-    local simple = not (operators[problem.op].two_passes or problem.map or problem.code)
+    local operator, loads = operators[problem.op], config.items
+    if problem.map or problem.code or not loads then
+        return false
+    end
     local in_a_load = (config.vector or problem.input.bytes) // problem.input.bytes
-    local loads = config.items or 1
+    if operator.template == "variance" and not problem.merges then
+        local in_f32 = problem.value.kind == "float"
+            and not (types.is_double(problem.value) or types.is_double(problem.result))
+        local one_chain = problem.layout ~= "columns" and (config.rows or 1) == 1
+        return in_f32 and one_chain and loads * in_a_load <= 32
+    end
     local split_columns = problem.layout == "columns" and config.finish ~= "one" and not config.rows
-    return simple and split_columns and problem.accumulator_bytes <= 8 and in_a_load <= 4
-        and loads * math.max(in_a_load * problem.loaded_bytes, 4) <= 128
+    return split_columns and not operator.two_passes and problem.accumulator_bytes <= 8
+        and in_a_load <= 4 and loads * math.max(in_a_load * problem.loaded_bytes, 4) <= 128
+end
+
+---Whether the wait for the previous kernel is left to begin_step. That gains nothing where tiles
+---are split. A user's family need not call it, and a user's code may read memory before it.
+---@param s Space
+---@param config Config
+---@return boolean
+local function waits_late(s, config)
+    local all_ours = not (s.family.is_users or s.problem.map or s.problem.code)
+    return all_ours and config.finish == "one" and not s.problem.exact
 end
 
 ---The input arrays: each one's name, the alias of its type, and the user's name for a struct.
@@ -189,6 +208,7 @@ function variant.build(problem, gpu, text)
             types = types,
             arrays = arrays_of(problem),
             lean = is_lean(problem, config),
+            waits_late = waits_late(s, config),
             converts = problem.op ~= "custom" and (problem.map or problem.value_type_given),
             to_result = "to_" .. types.stored(problem.result),
             settings = compiled_settings(s, config),

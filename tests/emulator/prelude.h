@@ -13,6 +13,8 @@ typedef double f64;
 // clang-format off
 inline void let_next_kernel_start() {}
 inline void wait_for_previous_kernel() { emu::machine.is_early[emu::machine.thread.x] = false; }
+inline void wait_for_previous_kernel(u64 token) { if (token != 0) wait_for_previous_kernel(); }
+template <class T> inline u64 hold(const T *&address) { return (u64)address; }
 inline void prefetch_to_l2(const void *address, u32 bytes) {
     emu::in_bounds<uint4>(address);
     emu::in_bounds<uint4>((const char *)address + bytes - 16);
