@@ -132,16 +132,16 @@ end
 ---@param config Config
 ---@return boolean
 local function is_lean(problem, config)
-    local operator, loads = operators[problem.op], config.items
-    if problem.map or problem.code or not loads then
+    local operator, loads = operators[problem.op], config.items or 1
+    if problem.map or problem.code then
         return false
     end
     local in_a_load = (config.vector or problem.input.bytes) // problem.input.bytes
     if operator.template == "variance" and not problem.merges then
-        local in_f32 = problem.value.kind == "float"
-            and not (types.is_double(problem.value) or types.is_double(problem.result))
+        local plain = problem.value.name == "f32"
+            and not (problem.skipnan or types.is_double(problem.result))
         local one_chain = problem.layout ~= "columns" and (config.rows or 1) == 1
-        return in_f32 and one_chain and loads * in_a_load <= 32
+        return plain and one_chain and config.items ~= nil and loads * in_a_load <= 32
     end
     local split_columns = problem.layout == "columns" and config.finish ~= "one" and not config.rows
     return split_columns and not operator.two_passes and problem.accumulator_bytes <= 8
