@@ -173,6 +173,26 @@ static void accept(const candidate *c, const char *notes, selection *out)
              c->row->gpu.name, db_source_name(c->row->source), notes);
 }
 
+static gsum_status count_blocks(const form *f, const gpu_model *gpu, const config *c, double *out)
+{
+    variant v;
+    TRY(generate_variant(f, gpu, c, &v));
+    free(v.source);
+    *out = v.nlaunches > 0 ? v.launches[0].blocks : 0;
+    return GSUM_OK;
+}
+
+/* A config that makes large tiles of results has too few for the GPU if the results are fewer. */
+static gsum_status check_busy(const row *lender, const form *f, const gpu_model *gpu)
+{
+    double here = 0, there = 0;
+    TRY(count_blocks(f, gpu, &lender->config, &here));
+    if (here >= 2 * gpu->multiprocessors)
+        return GSUM_OK;
+    TRY(count_blocks(&lender->form, gpu, &lender->config, &there));
+    return 2 * here >= there ? GSUM_OK : GSUM_ERROR_UNSUPPORTED;
+}
+
 /* Along axes, a small change of shape can leave most of a config's threads idle. A family's rule
  * follows such changes, so another class is a guide only if the rule treats it as it does this.
  * `own` is this problem's default, or empty until a candidate needs it. */
@@ -184,7 +204,8 @@ static gsum_status check_guide(const candidate *c, const form *f, const gpu_mode
     if (!*own->text)
         TRY(generate_config(f, gpu, "", own));
     TRY(generate_config(&c->row->form, gpu, "", &lenders));
-    return strcmp(own->text, lenders.text) == 0 ? GSUM_OK : GSUM_ERROR_UNSUPPORTED;
+    return strcmp(own->text, lenders.text) == 0 ? check_busy(c->row, f, gpu)
+                                                : GSUM_ERROR_UNSUPPORTED;
 }
 
 /* Takes the first candidate whose config suits this problem, or else the default. */

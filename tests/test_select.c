@@ -144,6 +144,16 @@ TEST(along_axes_a_tuning_is_lent_only_where_the_rule_sees_no_difference)
     assert_int_equal(choose("sum f32 64x2048 axes=1", &ours).rung, GSUM_RUNG_DEFAULT);
 }
 
+TEST(a_tuning_is_not_lent_where_it_would_leave_the_gpu_idle)
+{
+    static const char lender[] = "sum f32 32x2^20 axes=0", borrower[] = "sum f32 32x2^18 axes=0";
+    store(user, ours, lender, "family=strided,block=1024,team=1,rows=8,items=4,finish=one");
+    assert_int_equal(choose(borrower, &ours).rung, GSUM_RUNG_DEFAULT); /* 32 blocks, not 128 */
+    remove(user);
+    store(user, ours, lender, "family=strided,block=256,team=1,rows=8,items=4,finish=one");
+    assert_int_equal(choose(borrower, &ours).rung, GSUM_RUNG_NEAREST);
+}
+
 TEST(a_row_with_an_absurd_config_is_passed_over)
 {
     static const char *const absurd[] = {"family=nonsense", "family=whole,block=1000000",
@@ -250,6 +260,8 @@ int main(void)
                                start_afresh),
         cmocka_unit_test_setup(a_tuning_serves_every_spelling_of_its_problem, start_afresh),
         cmocka_unit_test_setup(along_axes_a_tuning_is_lent_only_where_the_rule_sees_no_difference,
+                               start_afresh),
+        cmocka_unit_test_setup(a_tuning_is_not_lent_where_it_would_leave_the_gpu_idle,
                                start_afresh),
         cmocka_unit_test_setup(a_row_with_an_absurd_config_is_passed_over, start_afresh),
         cmocka_unit_test_setup(a_locked_database_is_passed_over, start_afresh),
