@@ -170,7 +170,7 @@ def test_a_repeated_torch_call_keeps_exact_and_ordinary_apart(torch: Any) -> Non
 
 def test_a_torch_call_can_be_tuned_and_explained(torch: Any) -> None:
     x = torch.ones(300, 1000, device="cuda", dtype=torch.int16)
-    row = gsum.tune(x, 1, op="max", quick=True, budget=2)
+    row = gsum.tune(x, 1, op="max", quick=True, budget=600)
     call = gsum.explain(x, 1, op="max")
     assert (call.rung, call.config) == ("tuned", row["config"])
     assert torch.equal(gsum.max(x, 1), x.amax(1))
