@@ -39,13 +39,14 @@ static gsum_status reserve_host(rig *r, size_t bytes)
     return GSUM_OK;
 }
 
-/* Reading leaves L2 clean. Writing would leave lines that the timed kernel must write back. */
+/* Reading leaves L2 clean. Writing would leave lines that the timed kernel must write back.
+ * The loads are ordinary ones, since those with a hint may evict only each other. */
 static gsum_status prepare_flush(rig *r)
 {
     int64_t count = FLUSH_L2_MULTIPLE * r->l2_bytes / (int64_t)sizeof(float);
     form f;
     TRY(form_from_problem(&f, &(gsum_problem){.type = GSUM_F32, .ndim = 1, .shape = {count}}));
-    TRY(plan_create(&r->flush, &f, r->device, ""));
+    TRY(plan_create(&r->flush, &f, r->device, "cache=default"));
     TRY(reserve(&r->flush_data, RIG_MARGIN + (size_t)count * sizeof(float)));
     return CU(MemsetD8Async, r->flush_data.start, FLUSH_FILL, r->flush_data.capacity, r->stream);
 }
