@@ -9,6 +9,8 @@ constexpr size_t SLICE_ALIGNMENT = 4096, RESULT_ALIGNMENT = 256;
 constexpr int64_t MAX_SLICES = 200, MAX_RESULTS = 1 << 28;
 constexpr int STREAM_REPLAYS = 7, ALONE_CALLS = 11, WARM_TURNS = 100;
 constexpr double REPLAY_BUDGET = 8000; // a slow peer makes fewer calls, to keep a replay this short
+constexpr int SETTLING_READS = 10, SETTLING_TRIES = 50;
+constexpr double SETTLED = 1.02;
 constexpr long long GATE_TIMEOUT_CYCLES = 10'000'000;
 
 __global__ void read_kernel(const uint4 *array, int64_t count, const unsigned *word, unsigned *sink)
@@ -72,6 +74,25 @@ Rig::Rig()
     for (int i = 0; i < 1000; i++) // raises the clocks
         read(flush_.get(), flush_bytes_, nullptr);
     CHECK(cudaStreamSynchronize(stream));
+    std::vector<double> samples(STREAM_REPLAYS);
+    for (double &sample : samples)
+        sample = time_reads();
+    usual_reads_ = median(samples);
+}
+
+double Rig::time_reads()
+{
+    return time_cold([&] {
+        for (int i = 0; i < SETTLING_READS; i++)
+            read(flush_.get(), flush_bytes_, nullptr);
+    });
+}
+
+// For a while after gigabytes are freed, the memory is slower.
+void Rig::settle()
+{
+    for (int i = 0; i < SETTLING_TRIES && time_reads() > SETTLED * usual_reads_; i++) {
+    }
 }
 
 char *Rig::input(const Problem &problem, Data data, size_t stride)
@@ -121,6 +142,7 @@ Trial::Trial(Rig &owner, const std::string &text, Data data)
       reference(problem, input_, input_stride_, slices, data, rig.stream),
       results_(device_array(slices * result_stride_))
 {
+    rig.settle();
 }
 
 char *Trial::input(int slice) const

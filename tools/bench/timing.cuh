@@ -29,6 +29,9 @@ class Rig
     // Empties L2, then times what `work` queues, between two events.
     double time_cold(const std::function<void()> &work);
 
+    // Waits, for a limited time, until reads are as fast as they were at the start.
+    void settle();
+
     // Queues a kernel that reads an array and, unless it is null, one word more.
     void read(const void *array, size_t bytes, const void *word);
 
@@ -37,7 +40,10 @@ class Rig
     size_t input_bytes;
 
   private:
+    double time_reads();
+
     cudaEvent_t start_, end_;
+    double usual_reads_;
     gsum_type input_type_ = GSUM_TYPE_DEFAULT;
     Data input_data_ = Data::UNIFORM;
     size_t flush_bytes_;

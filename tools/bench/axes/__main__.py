@@ -65,6 +65,8 @@ def choose_rows(options: argparse.Namespace) -> list[Row]:
         solo = [ROWS / "sweep.txt", ROWS / "cliffs.txt"]
     gsum = Gsum(options.build)
     rows = [row for file in files for row in read_rows(gsum, file, bool(options.peers))]
+    # Some large rows leave the process with slower launches, which would flatter gsum's small ones.
+    rows.sort(key=lambda row: (not row.compared, row.input_bytes))
     rows += [row for file in solo for row in read_rows(gsum, file, False)]
     rows = [row for row in rows if any(part in row.problem for part in options.rows or [""])]
     if not rows:
