@@ -239,6 +239,12 @@ static gsum_status read_layer(lua_State *lua, void *out)
     return read_configs(lua, &layer->configs);
 }
 
+static gsum_status read_blocks(lua_State *lua, void *out)
+{
+    *(int64_t *)out = pop_integer(lua, "blocks", 1, INT32_MAX);
+    return GSUM_OK;
+}
+
 static void pop_launch(lua_State *lua, variant_launch *launch)
 {
     lua_getfield(lua, -1, "kernel");
@@ -319,6 +325,11 @@ gsum_status generate_layer(const form *f, const gpu_model *gpu, const char *name
         *out = (config_layer){0};
     }
     return status;
+}
+
+gsum_status generate_blocks(const form *f, const gpu_model *gpu, const config *c, int64_t *out)
+{
+    return script_run(ask, &(request){"blocks", f, gpu, c->text, read_blocks, .out = out});
 }
 
 gsum_status generate_variant(const form *f, const gpu_model *gpu, const config *c, variant *out)

@@ -42,6 +42,9 @@ typedef struct config_layer {
 gsum_status generate_layer(const form *f, const gpu_model *gpu, const char *name,
                            const config *centre, config_layer *out);
 
+/* The blocks of a config's first kernel. `f` need not have its code. */
+gsum_status generate_blocks(const form *f, const gpu_model *gpu, const config *c, int64_t *out);
+
 enum { VARIANT_MAX_LAUNCHES = 3, VARIANT_MAX_SIZES = 112, VARIANT_MAX_ZEROED = 8 << 20 };
 
 typedef struct scratch_size {

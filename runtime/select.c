@@ -173,23 +173,14 @@ static void accept(const candidate *c, const char *notes, selection *out)
              c->row->gpu.name, db_source_name(c->row->source), notes);
 }
 
-static gsum_status count_blocks(const form *f, const gpu_model *gpu, const config *c, double *out)
-{
-    variant v;
-    TRY(generate_variant(f, gpu, c, &v));
-    free(v.source);
-    *out = v.nlaunches > 0 ? v.launches[0].blocks : 0;
-    return GSUM_OK;
-}
-
 /* A config that makes large tiles of results has too few for the GPU if the results are fewer. */
 static gsum_status check_busy(const row *lender, const form *f, const gpu_model *gpu)
 {
-    double here = 0, there = 0;
-    TRY(count_blocks(f, gpu, &lender->config, &here));
-    if (here >= 2 * gpu->multiprocessors)
+    int64_t here = 0, there = 0;
+    TRY(generate_blocks(f, gpu, &lender->config, &here));
+    if (here >= 2 * (int64_t)gpu->multiprocessors)
         return GSUM_OK;
-    TRY(count_blocks(&lender->form, gpu, &lender->config, &there));
+    TRY(generate_blocks(&lender->form, gpu, &lender->config, &there));
     return 2 * here >= there ? GSUM_OK : GSUM_ERROR_UNSUPPORTED;
 }
 

@@ -32,6 +32,7 @@ return {
     nearby = entry("candidates", "nearby"),
     all = entry("candidates", "all"),
     layer = entry("sweep", "layer"),
+    blocks = entry("variant", "blocks"),
     variant = entry("variant", "build"),
     header = entry("export/header", "build"),
 }

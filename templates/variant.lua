@@ -176,6 +176,20 @@ end
 ---@param problem Problem
 ---@param gpu Gpu
 ---@param text string
+---@return integer? blocks of the first kernel
+---@return string? reason
+function variant.blocks(problem, gpu, text)
+    local s, config = space.resolve(problem, gpu, text)
+    if not s then
+        return nil, config --[[@as string]]
+    end
+    ---@cast config Config
+    return launch.schedule(problem, gpu, config, s.family.tiling(problem, config)).blocks
+end
+
+---@param problem Problem
+---@param gpu Gpu
+---@param text string
 ---@return table? variant as in runtime/generate.h
 ---@return string? reason
 function variant.build(problem, gpu, text)

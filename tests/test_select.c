@@ -47,14 +47,21 @@ static class_name class_of_text(const char *text)
     return class_of(&f);
 }
 
-static void store(const char *file, gpu_model gpu, const char *text, const char *winner)
+/* `stored` is the problem's text without its code. */
+static void store_as(const char *file, gpu_model gpu, const char *text, const char *stored,
+                     const char *winner)
 {
     db_run run = {gpu, 13000, 13000, .template_version = generate_version()};
     db_measurement measurement = {winner, DB_RIGHT, 30, 33, 0.01, 7};
     class_name name = class_of_text(text);
     assert_ok(db_begin_run(file, &run));
     assert_ok(
-        db_record_tuning(file, &run, &(db_tuning){name.text, text, 1, &measurement, 1, 0, 0}));
+        db_record_tuning(file, &run, &(db_tuning){name.text, stored, 1, &measurement, 1, 0, 0}));
+}
+
+static void store(const char *file, gpu_model gpu, const char *text, const char *winner)
+{
+    store_as(file, gpu, text, text, winner);
 }
 
 static selection choose(const char *text, const gpu_model *gpu)
@@ -151,6 +158,15 @@ TEST(a_tuning_is_not_lent_where_it_would_leave_the_gpu_idle)
     assert_int_equal(choose(borrower, &ours).rung, GSUM_RUNG_DEFAULT); /* 32 blocks, not 128 */
     remove(user);
     store(user, ours, lender, "family=strided,block=256,team=1,rows=8,items=4,finish=one");
+    assert_int_equal(choose(borrower, &ours).rung, GSUM_RUNG_NEAREST);
+}
+
+TEST(a_tuning_of_a_users_code_is_lent_where_it_keeps_most_of_its_few_blocks)
+{
+    static const char lender[] = "sum f32 24x8192 axes=1 parameters=f32 map=\"x * p0\"";
+    static const char borrower[] = "sum f32 22x8192 axes=1 parameters=f32 map=\"x * p0\"";
+    store_as(user, ours, lender, "sum f32 24x8192 axes=1 parameters=f32",
+             "family=rows,block=256,lanes=256,rows=1,finish=one");
     assert_int_equal(choose(borrower, &ours).rung, GSUM_RUNG_NEAREST);
 }
 
@@ -263,6 +279,8 @@ int main(void)
                                start_afresh),
         cmocka_unit_test_setup(a_tuning_is_not_lent_where_it_would_leave_the_gpu_idle,
                                start_afresh),
+        cmocka_unit_test_setup(
+            a_tuning_of_a_users_code_is_lent_where_it_keeps_most_of_its_few_blocks, start_afresh),
         cmocka_unit_test_setup(a_row_with_an_absurd_config_is_passed_over, start_afresh),
         cmocka_unit_test_setup(a_locked_database_is_passed_over, start_afresh),
         cmocka_unit_test_setup(a_database_that_was_locked_is_read_when_the_lock_has_passed,

@@ -40,7 +40,7 @@ static gsum_status reserve_host(rig *r, size_t bytes)
 }
 
 /* Reading leaves L2 clean. Writing would leave lines that the timed kernel must write back.
- * The loads are ordinary ones, since those with a hint may evict only each other. */
+ * The loads are ordinary ones: with cache=no_l1, small inputs are timed as if still in L2. */
 static gsum_status prepare_flush(rig *r)
 {
     int64_t count = FLUSH_L2_MULTIPLE * r->l2_bytes / (int64_t)sizeof(float);

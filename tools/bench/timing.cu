@@ -91,8 +91,12 @@ double Rig::time_reads()
 // For a while after gigabytes are freed, the memory is slower.
 void Rig::settle()
 {
-    for (int i = 0; i < SETTLING_TRIES && time_reads() > SETTLED * usual_reads_; i++) {
+    for (int i = 0; i < SETTLING_TRIES; i++) {
+        if (time_reads() <= SETTLED * usual_reads_)
+            return;
     }
+    fputs("note: reads stay slower than at the start; the GPU may be shared or throttled\n",
+          stderr);
 }
 
 char *Rig::input(const Problem &problem, Data data, size_t stride)
