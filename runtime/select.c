@@ -181,7 +181,10 @@ static gsum_status check_busy(const row *lender, const form *f, const gpu_model 
     if (here >= 2 * (int64_t)gpu->multiprocessors)
         return GSUM_OK;
     TRY(generate_blocks(&lender->form, gpu, &lender->config, &there));
-    return 2 * here >= there ? GSUM_OK : GSUM_ERROR_UNSUPPORTED;
+    if (2 * here >= there)
+        return GSUM_OK;
+    return FAIL(GSUM_ERROR_UNSUPPORTED, "it would launch only %lld blocks here, against %lld there",
+                (long long)here, (long long)there);
 }
 
 /* Along axes, a small change of shape can leave most of a config's threads idle. A family's rule
@@ -195,8 +198,20 @@ static gsum_status check_guide(const candidate *c, const form *f, const gpu_mode
     if (!*own->text)
         TRY(generate_config(f, gpu, "", own));
     TRY(generate_config(&c->row->form, gpu, "", &lenders));
-    return strcmp(own->text, lenders.text) == 0 ? check_busy(c->row, f, gpu)
-                                                : GSUM_ERROR_UNSUPPORTED;
+    if (strcmp(own->text, lenders.text) != 0)
+        return FAIL(GSUM_ERROR_UNSUPPORTED, "that problem has another default config");
+    return check_busy(c->row, f, gpu);
+}
+
+/* Adds the last error to the notes, as the reason why a candidate was not taken. */
+static void note_refusal(const candidate *c, char *notes, size_t size)
+{
+    size_t used = strlen(notes);
+    if (c->rung <= GSUM_RUNG_TUNED)
+        snprintf(notes + used, size - used, "; passed over this class's %.120s", gsum_last_error());
+    else
+        snprintf(notes + used, size - used, "; passed over the winner for '%s' on %s: %.120s",
+                 c->row->class.text, c->row->gpu.name, gsum_last_error());
 }
 
 /* Takes the first candidate whose config suits this problem, or else the default. */
@@ -216,13 +231,12 @@ static gsum_status descend(const shelf *s, const candidate *ladder, size_t count
             accept(&ladder[i], notes, out);
             return GSUM_OK;
         }
-        if (ladder[i].rung <= GSUM_RUNG_TUNED)
-            snprintf(notes, sizeof notes, "%s; passed over this class's %.120s", s->trouble,
-                     gsum_last_error());
+        if (i == 0 || ladder[i - 1].rung <= GSUM_RUNG_TUNED) /* its own, and the first lender */
+            note_refusal(&ladder[i], notes, sizeof notes);
     }
     out->rung = GSUM_RUNG_DEFAULT;
-    snprintf(out->reason, sizeof out->reason, "default: no tuning for sm_%d is near '%s'%s",
-             gpu->sm, class_of(f).text, notes);
+    snprintf(out->reason, sizeof out->reason, "default: no tuning for sm_%d %s '%s'%s", gpu->sm,
+             count ? "suits" : "is near", class_of(f).text, notes);
     return generate_config(f, gpu, "", &out->config);
 }
 

@@ -161,6 +161,36 @@ TEST(a_tuning_is_not_lent_where_it_would_leave_the_gpu_idle)
     assert_int_equal(choose(borrower, &ours).rung, GSUM_RUNG_NEAREST);
 }
 
+static void assert_reason_has(const char *text, const char *wanted)
+{
+    selection chosen = choose(text, &ours);
+    if (!strstr(chosen.reason, wanted))
+        fail_test("no \"%s\" in: %s", wanted, chosen.reason);
+}
+
+TEST(the_reason_says_why_the_first_lender_was_passed_over)
+{
+    static const char lender[] = "sum f32 32x2^20 axes=0", borrower[] = "sum f32 32x2^18 axes=0";
+    static const char idle[] = "family=strided,block=1024,team=1,rows=8,items=4,finish=one";
+    assert_reason_has(borrower, "no tuning for sm_62 is near");
+    store(user, ours, lender, idle);
+    assert_reason_has(borrower, "no tuning for sm_62 suits");
+    assert_reason_has(borrower, class_of_text(lender).text);
+    assert_reason_has(borrower, "only 32 blocks here, against 128 there");
+
+    store(user, ours, "sum f32 32x2^21 axes=0", idle);
+    assert_null(strstr(choose(borrower, &ours).reason, "results=2^21"));
+
+    store(user, ours, borrower, "family=nonsense");
+    store(user, sibling, borrower, "family=columns");
+    assert_int_equal(choose(borrower, &ours).rung, GSUM_RUNG_SAME_SM);
+    assert_reason_has(borrower, "nonsense");
+    assert_reason_has(borrower, "only 32 blocks");
+
+    store(user, ours, "sum f32 64x4096 axes=1", "family=rows,cache=l2");
+    assert_reason_has("sum f32 64x2048 axes=1", "another default config");
+}
+
 TEST(a_tuning_of_a_users_code_is_lent_where_it_keeps_most_of_its_few_blocks)
 {
     static const char lender[] = "sum f32 24x8192 axes=1 parameters=f32 map=\"x * p0\"";
@@ -279,6 +309,7 @@ int main(void)
                                start_afresh),
         cmocka_unit_test_setup(a_tuning_is_not_lent_where_it_would_leave_the_gpu_idle,
                                start_afresh),
+        cmocka_unit_test_setup(the_reason_says_why_the_first_lender_was_passed_over, start_afresh),
         cmocka_unit_test_setup(
             a_tuning_of_a_users_code_is_lent_where_it_keeps_most_of_its_few_blocks, start_afresh),
         cmocka_unit_test_setup(a_row_with_an_absurd_config_is_passed_over, start_afresh),
