@@ -66,6 +66,21 @@ TEST(skipnan_leaves_out_some_nans_or_all)
         }
 }
 
+TEST(a_skipped_complex_nan_leaves_no_trace)
+{
+    const gsum_op ops[] = {GSUM_MIN, GSUM_MINMAX, GSUM_ARGMAX};
+    EACH_SPECIMEN (s, &gpu_device->model)
+        for (int i = 0; i < by_scale(s->first, COUNT(ops), COUNT(ops)); i++) {
+            trial t = {shape_problem(s->shape, ops[i], GSUM_C64, 200), VALUES(2, NAN)};
+            t.problem.flags = GSUM_SKIPNAN;
+            config c;
+            if (!config_of_family(&t.problem, &gpu_device->model, s->family, &c))
+                continue;
+            t.config = c.text;
+            trial_run(&t);
+        }
+}
+
 TEST(every_misalignment_of_every_type_is_right)
 {
     EACH_TRIED (GSUM_SUM, type)
@@ -316,6 +331,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_operator_is_right_for_every_type),
         cmocka_unit_test(skipnan_leaves_out_some_nans_or_all),
+        cmocka_unit_test(a_skipped_complex_nan_leaves_no_trace),
         cmocka_unit_test(every_misalignment_of_every_type_is_right),
         cmocka_unit_test(one_element_decides_the_answer_wherever_it_lies),
         cmocka_unit_test(one_nan_anywhere_reaches_the_result),
