@@ -181,7 +181,7 @@ static gsum_status check_busy(const row *lender, const form *f, const gpu_model 
     if (here >= 2 * (int64_t)gpu->multiprocessors)
         return GSUM_OK;
     TRY(generate_blocks(&lender->form, gpu, &lender->config, &there));
-    if (2 * here >= there)
+    if (5 * here >= 3 * there) /* half as many can take half as long again */
         return GSUM_OK;
     return FAIL(GSUM_ERROR_UNSUPPORTED, "it would launch only %lld blocks here, against %lld there",
                 (long long)here, (long long)there);

@@ -151,21 +151,25 @@ TEST(along_axes_a_tuning_is_lent_only_where_the_rule_sees_no_difference)
     assert_int_equal(choose("sum f32 64x2048 axes=1", &ours).rung, GSUM_RUNG_DEFAULT);
 }
 
+static void assert_reason_has(const char *text, const char *wanted)
+{
+    selection chosen = choose(text, &ours);
+    if (!strstr(chosen.reason, wanted))
+        fail_test("no \"%s\" in: %s", wanted, chosen.reason);
+}
+
 TEST(a_tuning_is_not_lent_where_it_would_leave_the_gpu_idle)
 {
     static const char lender[] = "sum f32 32x2^20 axes=0", borrower[] = "sum f32 32x2^18 axes=0";
     store(user, ours, lender, "family=strided,block=1024,team=1,rows=8,items=4,finish=one");
     assert_int_equal(choose(borrower, &ours).rung, GSUM_RUNG_DEFAULT); /* 32 blocks, not 128 */
     remove(user);
+    store(user, ours, "sum f32 32x2^19 axes=0",
+          "family=strided,block=1024,team=1,rows=8,items=4,finish=one");
+    assert_reason_has(borrower, "only 32 blocks here, against 64 there");
+    remove(user);
     store(user, ours, lender, "family=strided,block=256,team=1,rows=8,items=4,finish=one");
     assert_int_equal(choose(borrower, &ours).rung, GSUM_RUNG_NEAREST);
-}
-
-static void assert_reason_has(const char *text, const char *wanted)
-{
-    selection chosen = choose(text, &ours);
-    if (!strstr(chosen.reason, wanted))
-        fail_test("no \"%s\" in: %s", wanted, chosen.reason);
 }
 
 TEST(the_reason_says_why_the_first_lender_was_passed_over)
