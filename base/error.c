@@ -1,5 +1,7 @@
 #include "base/error.h"
 
+#include "base/setting.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -26,8 +28,7 @@ const char *gsum_last_error(void)
 
 void error_log(const char *format, ...)
 {
-    const char *setting = getenv("GSUM_LOG");
-    if (!setting || !*setting || strcmp(setting, "0") == 0)
+    if (!setting_is_on("GSUM_LOG"))
         return;
     char line[MESSAGE_BYTES];
     va_list arguments;

@@ -1,6 +1,7 @@
 #include "runtime/form.h"
 
 #include "base/error.h"
+#include "base/setting.h"
 #include "runtime/catalog.h"
 #include "runtime/state.h"
 #include "runtime/validate.h"
@@ -205,9 +206,8 @@ gsum_status form_from_problem(form *out, const gsum_problem *problem)
 
 gsum_status form_for_call(form *out, const gsum_problem *problem)
 {
-    const char *setting = getenv("GSUM_EXACT");
     TRY(form_from_problem(out, problem));
-    if (!setting || !*setting || strcmp(setting, "0") == 0)
+    if (!setting_is_on("GSUM_EXACT"))
         return GSUM_OK;
     gsum_problem exact = *problem;
     exact.flags |= GSUM_EXACT;

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/setting.h"
 #include "runtime/catalog.h"
 #include "runtime/library.h"
 #include "runtime/problem.h"
@@ -52,6 +53,9 @@ static gsum_status prepare(gsum_plan *plan, const char *settings)
     const gpu_model *gpu = &plan->device->model;
     TRY(choose(plan, settings));
     TRY(generate_variant(&plan->form, gpu, &plan->selection.config, &plan->variant));
+    if (setting_is_on("GSUM_NO_DEPENDENT_LAUNCH")) /* see docs/safety.md */
+        for (int i = 0; i < plan->variant.nlaunches; i++)
+            plan->variant.launches[i].dependent = false;
     CUstreamCaptureMode mode = driver_relax_capture();
     gsum_status status = load_kernels(plan);
     driver_restore_capture(mode);

@@ -34,9 +34,8 @@ static void append(FILE *out, const char *variable, const char *folder, const ch
 
 static int load_kernels(void **state)
 {
-    static const char *const headers[] = {"two.cuh",       "last.cuh",   "one.cuh",
-                                          "place.cuh",     "mapped.cuh", "columns.cuh",
-                                          "backwards.cuh", "pairs.cuh"};
+    static const char *const headers[] = {"two.cuh",     "one.cuh",       "place.cuh", "mapped.cuh",
+                                          "columns.cuh", "backwards.cuh", "pairs.cuh"};
     gpu_open(state);
     char *source = NULL;
     size_t size = 0;
@@ -46,6 +45,8 @@ static int load_kernels(void **state)
     append(out, "GSUM_SOURCE", "header", "runtime.cuh");
     for (int i = 0; i < COUNT(headers); i++)
         append(out, "BUILD", "exported", headers[i]);
+    fputs("#define GSUM_NO_DEPENDENT_LAUNCH 1\n", out);
+    append(out, "BUILD", "exported", "last.cuh");
     append(out, "GSUM_SOURCE", "header", "checks.cuh");
     append(out, "GSUM_SOURCE", "header", "emulated.cuh");
     fclose(out);
@@ -157,8 +158,9 @@ TEST(a_launcher_schedules_each_count_as_the_library_does)
     }
 }
 
-TEST(only_a_kernel_that_was_compiled_to_wait_may_start_early)
+TEST(a_kernel_may_start_early_only_if_compiled_to_wait_and_not_forbidden)
 {
+    assert_int_equal(launched('l', 5, 5, 90).record.launches[0].dependent, 0);
     assert_int_equal(launched('t', 5, 5, 90).record.launches[1].dependent, 1);
     assert_int_equal(launched('t', 5, 5, 89).record.launches[1].dependent, 0);
 }
@@ -200,7 +202,7 @@ int main(void)
         cmocka_unit_test(blocks_of_any_size_reduce_a_users_types_again_and_again),
         cmocka_unit_test(a_whole_arrays_launcher_takes_any_count),
         cmocka_unit_test(a_launcher_schedules_each_count_as_the_library_does),
-        cmocka_unit_test(only_a_kernel_that_was_compiled_to_wait_may_start_early),
+        cmocka_unit_test(a_kernel_may_start_early_only_if_compiled_to_wait_and_not_forbidden),
         cmocka_unit_test(a_launcher_passes_on_further_inputs_parameters_and_results),
         cmocka_unit_test(a_launcher_reduces_axes_in_either_direction),
         cmocka_unit_test(a_launcher_refuses_bad_arguments_and_launches_nothing),

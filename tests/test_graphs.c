@@ -2,6 +2,8 @@
  * tests/run: sanitize */
 #include "tests/support/windows.h"
 
+#include <stdlib.h>
+
 /* Each buffer that a graph is given comes with one user object. */
 static int buffers;
 static PFN_cuUserObjectCreate_v11030 create_user_object;
@@ -162,6 +164,36 @@ TEST(captured_calls_share_scratch_memory_only_if_one_depends_on_the_other)
     gpu_free(other);
 }
 
+static int dependent_launches_with(const char *setting, bool captured)
+{
+    int32_t *ramp = gpu_ramp(4);
+    int64_t *sum = gpu_poisoned(sizeof *sum);
+    setenv("GSUM_NO_DEPENDENT_LAUNCH", setting, 1);
+    assert_ok(gsum_reload_tunings());
+    dependent_launches = 0;
+    CUstream stream = captured ? begin_capture() : gpu_stream;
+    for (int call = 0; call < 3; call++)
+        assert_ok(gsum_sum(ramp, GSUM_I32, 4, sum, stream));
+    CUgraphExec graph = captured ? end_capture(stream) : NULL;
+    if (graph)
+        assert_ok(CU(GraphLaunch, graph, gpu_stream));
+    assert_int_equal(gpu_read_i64(sum), 10);
+    if (graph)
+        assert_ok(CU(GraphExecDestroy, graph));
+    gpu_free(sum);
+    gpu_free(ramp);
+    return dependent_launches;
+}
+
+TEST(the_environment_can_forbid_dependent_launches)
+{
+    int early = gpu_device->model.sm >= 90;
+    assert_int_equal(dependent_launches_with("1", false), 0);
+    assert_int_equal(dependent_launches_with("1", true), 0);
+    assert_int_equal(dependent_launches_with("0", false), 3 * early);
+    assert_int_equal(dependent_launches_with("", true), 2 * early);
+}
+
 TEST(a_captured_call_may_start_early_only_straight_after_another)
 {
     int32_t *ramp = gpu_ramp(4);
@@ -295,6 +327,7 @@ int main(void)
         cmocka_unit_test(a_refused_host_result_leaves_the_capture_good),
         cmocka_unit_test(the_branches_of_a_forked_capture_run_side_by_side),
         cmocka_unit_test(captured_calls_share_scratch_memory_only_if_one_depends_on_the_other),
+        cmocka_unit_test(the_environment_can_forbid_dependent_launches),
         cmocka_unit_test(a_captured_call_may_start_early_only_straight_after_another),
         cmocka_unit_test(scratch_memory_is_not_shared_across_a_programmatic_edge),
         cmocka_unit_test(

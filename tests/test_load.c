@@ -1,4 +1,4 @@
-/* 16 threads on 64 streams make mixed calls, each checked. With --full on a GPU, a million.
+/* 16 threads on 64 streams make mixed calls, each checked. With --full on a GPU, 1.7 million.
  * tests/run: slow */
 #include "base/clock.h"
 #include "tests/load/crew.h"
@@ -19,7 +19,7 @@
  * 64 settled and 32 idle slots, and for each thread its streams, 6 captured calls and a buffer. */
 enum { MOST_IN_USE = 64 + 32 + CREW_THREADS * (CREW_STREAMS_EACH + 6 + 1) };
 
-/* Each of the three stages makes this many calls. */
+/* Each stage makes this many calls. */
 static int64_t stage_calls(void)
 {
     return getenv("GSUM_TEST_FULL") ? by_scale(400, 10000, 333334) : by_scale(400, 400, 10000);
@@ -106,7 +106,7 @@ static gauge work_and_measure(crew_tally *tally)
     return g;
 }
 
-TEST(every_answer_is_right_and_memory_levels_off)
+static void check_that_memory_levels_off(void)
 {
     crew_tally tally;
     gauge before = work_and_measure(&tally), after = work_and_measure(&tally);
@@ -123,11 +123,27 @@ TEST(every_answer_is_right_and_memory_levels_off)
         fail_test("the heap grew by more than %" PRId64 " bytes", allowed);
 }
 
+TEST(every_answer_is_right_and_memory_levels_off)
+{
+    check_that_memory_levels_off();
+}
+
+/* Only then does the crew destroy busy streams and graphs on a GPU. */
+TEST(the_same_holds_without_dependent_launches)
+{
+    mix_close();
+    setenv("GSUM_NO_DEPENDENT_LAUNCH", "1", 1);
+    assert_ok(gsum_reload_tunings());
+    mix_open();
+    check_that_memory_levels_off();
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_answer_is_right_while_a_tuner_writes_and_its_tunings_are_taken_up),
         cmocka_unit_test(every_answer_is_right_and_memory_levels_off),
+        cmocka_unit_test(the_same_holds_without_dependent_launches),
     };
     int failed = RUN_SUITE(tests, open_all);
     crew_close();
