@@ -45,7 +45,7 @@ static int load_kernels(void **state)
     append(out, "GSUM_SOURCE", "header", "runtime.cuh");
     for (int i = 0; i < COUNT(headers); i++)
         append(out, "BUILD", "exported", headers[i]);
-    fputs("#define GSUM_NO_DEPENDENT_LAUNCH 1\n", out);
+    fputs("#define GSUM_NO_DEPENDENT_LAUNCH\n", out);
     append(out, "BUILD", "exported", "last.cuh");
     append(out, "GSUM_SOURCE", "header", "checks.cuh");
     append(out, "GSUM_SOURCE", "header", "emulated.cuh");

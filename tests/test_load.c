@@ -132,8 +132,7 @@ TEST(every_answer_is_right_and_memory_levels_off)
 TEST(the_same_holds_without_dependent_launches)
 {
     mix_close();
-    setenv("GSUM_NO_DEPENDENT_LAUNCH", "1", 1);
-    assert_ok(gsum_reload_tunings());
+    gpu_forbid_dependent_launch(true);
     mix_open();
     check_that_memory_levels_off();
 }

@@ -77,7 +77,9 @@ TEST(a_skipped_complex_nan_leaves_no_trace)
             if (!config_of_family(&t.problem, &gpu_device->model, s->family, &c))
                 continue;
             t.config = c.text;
-            trial_run(&t);
+            t.initial_value = 3;
+            for (t.initial = INITIAL_NONE; t.initial <= op_has(ops[i], TAKES_INITIAL); t.initial++)
+                trial_run(&t);
         }
 }
 

@@ -17,6 +17,12 @@ int gpu_open(void **state)
     return 0;
 }
 
+void gpu_forbid_dependent_launch(bool forbidden)
+{
+    setenv("GSUM_NO_DEPENDENT_LAUNCH", forbidden ? "1" : "0", 1);
+    assert_ok(gsum_reload_tunings());
+}
+
 CUstream gpu_new_stream(void)
 {
     CUstream stream = NULL;

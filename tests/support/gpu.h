@@ -36,6 +36,10 @@ int64_t ramp_sum(int64_t count);
 
 int64_t gpu_read_i64(const void *buffer);
 
+/* For plans made from now on. A test needs it to destroy a busy stream or graph, since other
+ * suites share the GPU: see docs/safety.md. */
+void gpu_forbid_dependent_launch(bool forbidden);
+
 CUstream gpu_new_stream(void);
 
 /* A driver call that the library has no use for: `DRIVER_CALL(StreamWaitEvent, 3020)(...)`.
