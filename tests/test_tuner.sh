@@ -223,10 +223,13 @@ two_configs() {
     echo "$ours&!cache=default&!cache=l2:reject;cache=l2:wrong;cache=l2:time=0.5"
 }
 
+# Shipped winners join the race too, and may have cache=l2.
+twin='block=128,items=4,unroll=1,vector=16,(method=bounds,)?cache=l2,step=shuffle,finish=one'
+
 # Tunes problems under those rules: each default must pass, and each twin must be caught.
 defaults_pass_and_twins_fail() {
     GSUM_EMU_RULES=$(two_configs) tune "$@"
-    same "$(field status | tr ';' '\n' | sort -u) $(outcomes cache=l2)" 'tuned wrong'
+    same "$(field status | tr ';' '\n' | sort -u) $(outcomes "$twin")" 'tuned wrong'
 }
 
 check_each_kind_of_operator_is_checked() {
@@ -238,7 +241,7 @@ check_exact_problems_are_checked_with_and_without_a_map() {
     local rules
     rules="$(two_configs);method=split:reject;family=complete:reject"
     GSUM_EMU_RULES=$rules tune 'mean f32 2^10 exact' 'sumabs f32 2^10 exact map="x / 3"'
-    same "$(field status) $(outcomes cache=l2)" 'tuned;tuned wrong'
+    same "$(field status) $(outcomes "$twin")" 'tuned;tuned wrong'
     has "$(field class)" 'mean f32 exact whole'
     has "$(field config)" method=bounds
 }
