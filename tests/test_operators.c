@@ -70,7 +70,7 @@ TEST(a_skipped_complex_nan_leaves_no_trace)
 {
     const gsum_op ops[] = {GSUM_MIN, GSUM_MINMAX, GSUM_ARGMAX};
     EACH_SPECIMEN (s, &gpu_device->model)
-        for (int i = 0; i < by_scale(s->first, COUNT(ops), COUNT(ops)); i++) {
+        for (int i = 0; i < COUNT(ops) && by_scale(s->first && i == 0, true, true); i++) {
             trial t = {shape_problem(s->shape, ops[i], GSUM_C64, 200), VALUES(2, NAN)};
             t.problem.flags = GSUM_SKIPNAN;
             config c;
