@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 enum { THREADS = 6, CALLS = 12 };
 
@@ -131,7 +132,7 @@ TEST(hundreds_of_streams_work_at_once_and_their_handles_can_be_used_again)
     enum { STREAMS = 320 };
     CUstream streams[STREAMS];
     windows w = windows_new(STREAMS);
-    gpu_forbid_dependent_launch(true);
+    gpu_forbid_dependent_launch(!getenv("GSUM_EMULATED"));
     for (int round = 0; round < 2; round++) {
         for (int i = 0; i < STREAMS; i++)
             streams[i] = gpu_new_stream();

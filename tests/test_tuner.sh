@@ -223,13 +223,17 @@ two_configs() {
     echo "$ours&!cache=default&!cache=l2:reject;cache=l2:wrong;cache=l2:time=0.5"
 }
 
-# Shipped winners join the race too, and may have cache=l2.
-twin='block=128,items=4,unroll=1,vector=16,(method=bounds,)?cache=l2,step=shuffle,finish=one'
+# Shipped winners join the race too. The rules refuse to compile those, so they count as failed.
+twins_were_caught() {
+    local twin='block=128,items=4,unroll=1,vector=16,(method=bounds,)?cache=l2,step=shuffle,finish=one'
+    same "$(outcomes "$twin") $(outcomes cache=l2 | grep -vx failed)" 'wrong wrong'
+}
 
 # Tunes problems under those rules: each default must pass, and each twin must be caught.
 defaults_pass_and_twins_fail() {
     GSUM_EMU_RULES=$(two_configs) tune "$@"
-    same "$(field status | tr ';' '\n' | sort -u) $(outcomes "$twin")" 'tuned wrong'
+    same "$(field status | tr ';' '\n' | sort -u)" tuned
+    twins_were_caught
 }
 
 check_each_kind_of_operator_is_checked() {
@@ -241,7 +245,8 @@ check_exact_problems_are_checked_with_and_without_a_map() {
     local rules
     rules="$(two_configs);method=split:reject;family=complete:reject"
     GSUM_EMU_RULES=$rules tune 'mean f32 2^10 exact' 'sumabs f32 2^10 exact map="x / 3"'
-    same "$(field status) $(outcomes "$twin")" 'tuned;tuned wrong'
+    same "$(field status)" 'tuned;tuned'
+    twins_were_caught
     has "$(field class)" 'mean f32 exact whole'
     has "$(field config)" method=bounds
 }
