@@ -117,7 +117,7 @@ static void check_that_memory_levels_off(void)
 
     /* malloc's smallest block has 32 bytes, so losing one in each call is over this. */
     int64_t allowed = 24 * tally.calls + by_scale(0, 0, 4 << 20) +
-                      allocations * by_scale(512, 512, 8192) +
+                      allocations * by_scale(160, 160, 8192) +
                       (after.kernels - before.kernels) * (1 << 20);
     if (after.heap_bytes - before.heap_bytes > allowed)
         fail_test("the heap grew by more than %" PRId64 " bytes", allowed);

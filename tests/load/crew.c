@@ -6,8 +6,10 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
-enum { LONGEST_BURST = 12 };
+enum { LONGEST_BURST = 12, STACK_BYTES = 8 << 20 };
 
 /* A stream, and the calls that are still to be checked. They may have gone to another stream. */
 typedef struct lane {
@@ -18,6 +20,7 @@ typedef struct lane {
 } lane;
 
 typedef struct worker {
+    void *stack;
     rng r;
     lane lanes[CREW_STREAMS_EACH];
     int64_t quota;
@@ -133,6 +136,28 @@ static void *work(void *argument)
     return NULL;
 }
 
+/* With a stack of its own making, glibc may keep a joined thread's thread-local memory on the heap.
+ * That holds emulated kernels' shared memory, and its size depends on which threads ended last. */
+static void *new_stack(void)
+{
+    void *stack = mmap(NULL, STACK_BYTES, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+    assert_true(stack != MAP_FAILED);
+    assert_int_equal(mprotect(stack, (size_t)getpagesize(), PROT_NONE), 0);
+    return stack;
+}
+
+static pthread_t start(worker *w)
+{
+    pthread_t thread;
+    pthread_attr_t attributes;
+    assert_int_equal(pthread_attr_init(&attributes), 0);
+    assert_int_equal(pthread_attr_setstack(&attributes, w->stack, STACK_BYTES), 0);
+    assert_int_equal(pthread_create(&thread, &attributes, work, w), 0);
+    pthread_attr_destroy(&attributes);
+    return thread;
+}
+
 crew_tally crew_work(int64_t calls, bool reload)
 {
     pthread_t threads[CREW_THREADS];
@@ -140,7 +165,7 @@ crew_tally crew_work(int64_t calls, bool reload)
     for (int i = 0; i < CREW_THREADS; i++) {
         workers[i].quota = (calls + CREW_THREADS - 1) / CREW_THREADS;
         workers[i].tally = total;
-        assert_int_equal(pthread_create(&threads[i], NULL, work, &workers[i]), 0);
+        threads[i] = start(&workers[i]);
     }
     if (reload)
         assert_ok(gsum_reload_tunings());
@@ -161,6 +186,7 @@ void crew_open(void)
     assert_ok(CU(MemHostAlloc, (void **)&all_slots, bytes, CU_MEMHOSTALLOC_DEVICEMAP));
     mix_slot *slots = all_slots;
     for (worker *w = workers; w < workers + CREW_THREADS; w++) {
+        w->stack = new_stack();
         w->r = rng_seeded((uint64_t)(w - workers));
         for (lane *l = w->lanes; l < w->lanes + CREW_STREAMS_EACH; l++, slots += LONGEST_BURST) {
             *l = (lane){.stream = gpu_new_stream(), .slots = slots};
@@ -176,6 +202,7 @@ void crew_close(void)
             assert_ok(CU(StreamDestroy, l->stream));
             assert_ok(CU(EventDestroy, l->done));
         }
+        munmap(w->stack, STACK_BYTES);
     }
     assert_ok(CU(MemFreeHost, all_slots));
 }

@@ -48,9 +48,24 @@ static gsum_status collect_garbage(lua_State *lua, void *unused)
     return GSUM_OK;
 }
 
+/* glibc keeps up to 7 freed blocks of each small size for a thread, and counts them as in use. When
+ * that cache is full, it weighs the same at every reading. */
+static void fill_malloc_cache(void)
+{
+    enum { SIZE_STEP = 16, LARGEST_CACHED = 1032, BLOCKS = 32 };
+    for (size_t size = LARGEST_CACHED; size > SIZE_STEP; size -= SIZE_STEP) {
+        void *volatile blocks[BLOCKS]; /* or the compiler drops the calls */
+        for (int i = 0; i < BLOCKS; i++)
+            blocks[i] = malloc(size);
+        for (int i = 0; i < BLOCKS; i++)
+            free(blocks[i]);
+    }
+}
+
 gauge gauge_read(void)
 {
     assert_ok(script_run(collect_garbage, NULL));
+    fill_malloc_cache();
     struct mallinfo2 heap = mallinfo2();
     size_t bytes = __sanitizer_get_current_allocated_bytes
                        ? __sanitizer_get_current_allocated_bytes()
