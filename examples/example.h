@@ -22,10 +22,12 @@ static inline void check_gsum(gsum_status status)
 
 static inline void check_cuda(CUresult result)
 {
-    const char *text = "the CUDA driver failed";
-    if (result != CUDA_SUCCESS)
-        cuGetErrorString(result, &text);
-    require(result == CUDA_SUCCESS, text);
+    if (result == CUDA_SUCCESS)
+        return;
+    const char *text = NULL; /* the driver has none for a code that it does not know */
+    cuGetErrorString(result, &text);
+    fprintf(stderr, "error: the CUDA driver gave %d: %s\n", (int)result, text ? text : "unknown");
+    exit(EXIT_FAILURE);
 }
 
 /* A program on the runtime API needs none of this: cudaMalloc does it. */

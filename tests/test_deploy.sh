@@ -24,6 +24,11 @@ compiles() {
     [[ $(sed -n '/compiled a kernel/p' err | wc -l) == "$1" ]]
 }
 
+the_example_names_a_driver_error_that_has_no_text() {
+    GSUM_EMU_FAIL=cuInit:1:12345 exits 1 program
+    grep -q 'the CUDA driver gave 12345: unknown' err
+}
+
 a_recorded_workload_runs_on_each_sm_with_no_nvrtc_and_no_writes() {
     GSUM_RECORD=problems exits 0 program
     exits 0 precompile --workload problems --sm 8.0,sm_90,90 -o site --json
@@ -181,6 +186,7 @@ mistakes_are_named_and_write_nothing() {
     refuses 2 --precompile "$problem" --sm 80,90
 }
 
+check the_example_names_a_driver_error_that_has_no_text
 check a_recorded_workload_runs_on_each_sm_with_no_nvrtc_and_no_writes
 check a_miss_with_no_nvrtc_is_explained_and_recorded
 check a_mistyped_site_database_is_pointed_out
