@@ -304,7 +304,7 @@ static gsum_status parse_words(gsum_problem *p, char *words)
     if (!shape)
         return INVALID("a problem is an operator, a type and a shape, as in 'sum f32 2^24'");
     if (words && *words >= '0' && *words <= '9')
-        return INVALID("a shape has no spaces: did you mean %.40sx%.*s?", shape,
+        return INVALID("a shape's extents are joined by x: did you mean %.40sx%.*s?", shape,
                        (int)strcspn(words, " "), words);
     TRY(parse_shape(p, shape));
 

@@ -248,7 +248,9 @@ function space.resolve(problem, gpu, text)
     end
     local config = space.merge(space.default(s), settings)
     reason = space.refusal(s, config)
-    if reason then
+    if reason and #names <= #s.parameters then -- the fault may lie in what the default filled in
+        return nil, ("%s (completed to %s)"):format(reason, space.text_of(s, config))
+    elseif reason then
         return nil, reason
     end
     return s, config

@@ -159,6 +159,8 @@ check_a_pin_wins_until_it_is_removed() {
     db unpin sum f32 2^20 "${alpha[@]}"
     fails 1 'no pin' unpin sum f32 2^20 "${alpha[@]}"
     fails 1 block pin sum f32 2^20 "${alpha[@]}" --set block=7
+    fails 1 'larger than block (completed to family=strided,block=32,team=' \
+        pin sum f32 2^20 "${alpha[@]}" --set family=strided,block=32
     fails 1 'several GPU models' pin sum f32 2^20 --gpu fictional
     db export | cmp - "$sample"
 }
@@ -170,7 +172,8 @@ check_a_pin_can_be_removed_after_its_class_is_renamed() {
 }
 
 check_an_empty_answer_says_why() {
-    has "$(db export --gpu nope 2>&1)" 'no GPU model matches'
+    has "$(db export --gpu nope 2>&1)" 'no GPU model matches in the user database'
+    has "$(db export --gpu nope --source shipped 2>&1)" 'matches in the shipped database'
     same "$(db export "${alpha[@]}" 2>&1 | grep -c 'no GPU model')" 0
     has "$(db show --stale logsumexp i8)" 'No tuning that matches is stale'
 }

@@ -23,7 +23,8 @@ gsum_status command_export(const request *r)
 {
     path buffer;
     const char *file = NULL;
-    TRY(db_source_file(r->source == DB_SOURCES ? DB_USER : r->source, r->db, &buffer, &file));
+    db_source source = r->source == DB_SOURCES ? DB_USER : r->source;
+    TRY(db_source_file(source, r->db, &buffer, &file));
     bool any = false;
     db_export_options options = {.winners_only = r->winners_only || r->runners_up >= 0,
                                  .runners_up = r->runners_up < 0 ? 2 : r->runners_up,
@@ -31,7 +32,9 @@ gsum_status command_export(const request *r)
                                  .context = &(choosing){&r->filter, &any}};
     TRY(db_export(file, &options, stdout));
     if (!any && filter_names_a_gpu(&r->filter))
-        cli_warn("no GPU model matches, so the export is empty; 'gsum-db show' lists them");
+        cli_warn("no GPU model matches in the %s database, so the export is empty; "
+                 "--source chooses another",
+                 db_source_name(source));
     return GSUM_OK;
 }
 
