@@ -152,7 +152,10 @@ end
 ---@return string? reason
 function space.refusal(s, config)
     for _, name in ipairs(s.parameters) do
-        if not space.place_in(s.values[name], config[name]) then
+        if not config[name] then -- a default that its own family refuses has no launch
+            return s.family.refuses and s.family.refuses(s.problem, config)
+                or name .. " must be given, since the family's default does not suit this problem"
+        elseif not space.place_in(s.values[name], config[name]) then
             local choices = table.concat(s.values[name], ", ")
             return ("%s=%s is not one of %s"):format(name, config[name], choices)
         end
@@ -226,6 +229,21 @@ local function find_family(spaces, name)
     return nil, ("family=%s does not serve this problem: use %s"):format(name, choices)
 end
 
+---The fault may lie in one of the family's own parameters that the caller never set.
+---@param s Space
+---@param config Config
+---@param settings Config
+---@return string
+local function filled_in(s, config, settings)
+    local parts = {}
+    for _, name in ipairs(s.family.parameters) do
+        if not settings[name] then
+            parts[#parts + 1] = name .. "=" .. config[name]
+        end
+    end
+    return #parts > 0 and (" (the default has %s)"):format(table.concat(parts, ",")) or ""
+end
+
 ---Completes and checks some settings.
 ---@param problem Problem
 ---@param gpu Gpu
@@ -248,10 +266,8 @@ function space.resolve(problem, gpu, text)
     end
     local config = space.merge(space.default(s), settings)
     reason = space.refusal(s, config)
-    if reason and #names <= #s.parameters then -- the fault may lie in what the default filled in
-        return nil, ("%s (completed to %s)"):format(reason, space.text_of(s, config))
-    elseif reason then
-        return nil, reason
+    if reason then
+        return nil, reason .. filled_in(s, config, settings)
     end
     return s, config
 end
