@@ -32,6 +32,16 @@ gsum_exact_gives_the_kernel_that_a_program_would_run() {
     GSUM_EXACT=1 "$gen" 'sum f32 2^24' | cmp - exact
 }
 
+a_switch_is_off_if_it_is_empty_or_says_so() {
+    local word
+    "$gen" 'sum f32 2^24' >plain
+    for word in '' 0 false No OFF; do
+        GSUM_EXACT=$word "$gen" 'sum f32 2^24' | cmp - plain
+    done
+    "$gen" 'sum f32 2^24 exact' >exact
+    GSUM_EXACT=true "$gen" 'sum f32 2^24' | cmp - exact
+}
+
 compile_reports_registers_shared_memory_and_spills() {
     "$gen" 'sum f32 2^24' --compile sm_90 >out 2>err || {
         lacks 'no NVRTC' err || skip "it needs the real NVRTC"
@@ -92,6 +102,7 @@ check it_prints_source_headed_by_its_config
 check the_source_is_the_same_bytes_at_each_run_and_in_each_spelling
 check settings_may_be_typed_in_any_way
 check gsum_exact_gives_the_kernel_that_a_program_would_run
+check a_switch_is_off_if_it_is_empty_or_says_so
 check compile_reports_registers_shared_memory_and_spills
 check an_sm_that_no_nvrtc_supports_is_a_failure
 check json_output_is_json
