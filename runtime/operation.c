@@ -177,8 +177,20 @@ static uint32_t digest_of(const char *map, const char *code)
     return (uint32_t)hash_bytes(hash_bytes(0, map, strlen(map)), code, strlen(code)) | 1;
 }
 
+static gsum_status check_struct_sizes(const gsum_problem *p)
+{
+    const gsum_type types[] = {p->type, p->result_type, p->others[0].type, p->others[1].type,
+                               p->others[2].type};
+    for (size_t i = 0; i < sizeof types / sizeof *types; i++)
+        if ((int)types[i] >= (int)GSUM_STRUCT(0) && !is_public(types[i]))
+            return INVALID("a struct type has 1 to %d bytes, not %d", CATALOG_LARGEST_STRUCT,
+                           (int)types[i] - (int)GSUM_STRUCT(0));
+    return GSUM_OK;
+}
+
 static gsum_status check_fields(const gsum_problem *p)
 {
+    TRY(check_struct_sizes(p));
     if (!catalog_op(p->op))
         return INVALID("unknown operator %d in op", (int)p->op);
     if (!is_public(p->type))

@@ -299,9 +299,10 @@ static gsum_status parse_words(gsum_problem *p, char *words)
     char *shape = strsep(&words, " ");
     if (*op)
         TRY(parse_op(op, &p->op));
-    if (type)
+    bool has_type = type && !(*type >= '0' && *type <= '9');
+    if (has_type)
         TRY(parse_type(type, &p->type));
-    if (!shape)
+    if (!has_type || !shape)
         return INVALID("a problem is an operator, a type and a shape, as in 'sum f32 2^24'");
     if (words && *words >= '0' && *words <= '9')
         return INVALID("a shape's extents are joined by x: did you mean %.40sx%.*s?", shape,

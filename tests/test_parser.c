@@ -133,6 +133,7 @@ TEST(wrong_text_is_refused_with_its_cause)
         {"sum f32 (3 * 4, 2) axes=1", "3*4 ambiguous"},
         {"sum f32 40 30 axes=1", "40x30"},
         {"nanmean f32 100", "skipnan"},
+        {"sum 10 f32", "operator type shape"},
         {"sum f32 2^63", "2^63"},
         {"sum f32 1e19", "1e19"},
         {"sum f32 99999999999999999999", "99999999999999999999"},

@@ -194,8 +194,10 @@ static int dispatch(options *o, char *const *problems)
     if (!problems[0] || problems[1])
         return cli_usage("name one problem, in quotes, such as 'sum f32 2^24'");
     o->problem = problems[0];
-    if (!o->header && (o->name || o->file || o->device != NOT_GIVEN))
-        return cli_usage("--name, --output and --device go with --header");
+    if (!o->header && (o->name || o->device != NOT_GIVEN))
+        return cli_usage("--name and --device go with --header");
+    if (!o->header && o->file)
+        return cli_usage("--output goes with --header or --precompile");
     if (o->header && o->compile)
         return cli_usage("choose --header or --compile");
     if (o->device != NOT_GIVEN && o->sm != NOT_GIVEN)
