@@ -116,13 +116,15 @@ typedef enum gsum_layout {
 /* For gsum_problem.naxes: reduce no axis, as NumPy does with axis=(). */
 #define GSUM_NO_AXES (-1)
 
-/* For gsum_problem.flags. A merge that meets anything but states of its own op, value type and
- * flags fails only in a `_to_host` call. The others return GSUM_OK, and set every bit of the
- * results that it spoils. Nothing checks that the states came from the same `map` or `code`. */
+/* For gsum_problem.flags. */
 #define GSUM_SKIPNAN 1U /* leave NaNs out */
 #define GSUM_EXACT 2U   /* give the true value, rounded once: the same bits on any GPU */
 #define GSUM_PARTIAL 4U /* stop early: each result is a state of gsum_state_bytes bytes */
 #define GSUM_MERGE 8U   /* the input's elements are such states, of this op and these types */
+
+/* A merge that meets anything but states of its own op, value type and flags fails only in a
+ * `_to_host` call. The others return GSUM_OK, and set every bit of the results that it spoils.
+ * Nothing checks that the states came from the same `map` or `code`. */
 
 /* A further input, with the shape of the first. */
 typedef struct gsum_other {
@@ -177,7 +179,7 @@ typedef struct gsum_problem {
 typedef enum gsum_initial_place {
     GSUM_INITIAL_ON_HOST = 0,    /* one value, read before the call returns */
     GSUM_INITIAL_ON_DEVICE = 1,  /* one value, read in stream order */
-    GSUM_INITIAL_PER_RESULT = 2, /* a device array laid out as the result, or a lone result */
+    GSUM_INITIAL_PER_RESULT = 2, /* a device array laid out as the result, or the result itself */
     GSUM_INITIAL_32_BITS = 0x7fffffff
 } gsum_initial_place;
 
