@@ -276,6 +276,12 @@ TEST(code_that_would_be_ignored_or_narrowed_is_refused)
     static const char *const cases[][2] = {
         {"sum i32 9 map=\"(long long)x * x\"", "map_type"},
         {"sum f32 9 result=f64 map=\"(double)x / 7\"", "map_type"},
+        {"sum c64 9 result=c128 map=\"x.re / 7.0\"", "wider map_type"},
+        {"max f32 9 result=i64 map=\"x > 0 ? i : -1\"", "wider map_type"},
+        {"mean u32 9 map=\"x ? 1 : -1\"", "signed map_type"},
+        {"min u64 9 map=\"x ? 1 : -1\"", "signed map_type"},
+        {"sum i32 9 map=\"x + 1u\"", "unsigned map_type"},
+        {"sum u8 9 map=\"(unsigned)x << 24\"", "unsigned map_type"},
         {"custom f32 9 code=\"__device__ int identity() { return 0; } "
          "__device__ float combine(float a, float b) { return a + b; }\"",
          "combine identity"},
@@ -287,6 +293,12 @@ TEST(code_that_would_be_ignored_or_narrowed_is_refused)
         problem = problem_of("%s", cases[i][0]);
         assert_refused(gsum_plan_create(&plan, &problem, 0), GSUM_ERROR_COMPILE, cases[i][1]);
     }
+}
+
+TEST(a_map_type_lets_a_map_change_the_sign)
+{
+    TRIAL(problem_of("sum u32 3 map_type=i32 map=\"x ? 1 : -1\""), VALUES(0, 0, 1), EXPECT(-1));
+    TRIAL(problem_of("sum u32 3 map=\"x > 0\""), VALUES(0, 0, 7), EXPECT(1));
 }
 
 TEST(a_map_may_use_the_common_constants_and_sized_integers)
@@ -341,6 +353,7 @@ int main(void)
         cmocka_unit_test(an_include_is_refused_since_the_cache_could_not_see_it_change),
         cmocka_unit_test(code_that_would_be_ignored_or_narrowed_is_refused),
         cmocka_unit_test(a_map_never_sees_an_index_outside_the_array),
+        cmocka_unit_test(a_map_type_lets_a_map_change_the_sign),
         cmocka_unit_test(a_map_may_use_the_common_constants_and_sized_integers),
     };
     return RUN_SUITE(tests, gpu_open);
