@@ -72,11 +72,11 @@ TEST(every_operator_compiles_and_so_does_every_family_for_every_supported_sm)
 TEST(each_operators_own_instructions_compile_for_the_oldest_and_newest_sm)
 {
     static const char *const texts[] = {
-        "sum i8 2^24",          "sum u8 2^24",        "sum bool 2^24",
-        "sum f16 2^24",         "sum bf16 2^24",      "min f32 2^24",
-        "max f16 2^24",         "max f64 2^24",       "logsumexp f16 2^24",
-        "sum f32 2^24 exact",   "dot f64 2^24 exact", "mean c64 2^24 exact partial",
-        "sum f64 7 exact merge"};
+        "sum i8 2^24",           "sum u8 2^24",        "sum bool 2^24",
+        "sum f16 2^24",          "sum bf16 2^24",      "min f32 2^24",
+        "max f16 2^24",          "max f64 2^24",       "logsumexp f16 2^24",
+        "sum f32 2^24 exact",    "dot f64 2^24 exact", "mean c64 2^24 exact partial",
+        "sum f64 7 exact merge", "argmax f16 2^24",    "argmin bf16 2^24"};
     const int ends[] = {compiler->archs[0], compiler->archs[compiler->narchs - 1]};
     gpu_model gpu = sample_gpu;
     for (int end = 0; end < COUNT(ends); end++)
@@ -93,6 +93,8 @@ TEST(maps_and_custom_reductions_compile)
 {
     static const char *const texts[] = {
         "sum none 1e9 map_type=f64 map=\"1.0 / (i + 1)\"",
+        "sum u32 999 map=\"x > 7\"",
+        "sum c64 999 map=\"x * x\"",
         "argmax f16 99x999 axes=1 y=c64 z=bool parameters=bf16,c128 map=\"x + magnitude(y)\"",
         ("custom struct12 999x99 axes=0 code=\"typedef float3 Input; "
          "__device__ Input identity() { return {}; } "

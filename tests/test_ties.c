@@ -72,6 +72,39 @@ TEST(the_first_tie_wins_in_every_family_under_random_configs)
         }
 }
 
+/* Each pattern's length is odd, so its extreme falls in both halves of a word. */
+static void check_pairs(trial t, rng *random)
+{
+    value least = t.problem.type == GSUM_F16 ? 0x1p-24 : 0x1p-133;
+    const value patterns[][5] = {{-0.0, 0.0, -0.0, -0.0, 0.0},
+                                 {0, least, -least, 2 * least, -2 * least},
+                                 {1, INFINITY, -INFINITY, NAN, 2}};
+    check_ties(t, random);
+    t.nvalues = COUNT(patterns[0]);
+    for (int i = 0; i < COUNT(patterns); i++) {
+        t.values = patterns[i];
+        trial_run(&t);
+    }
+}
+
+TEST(sixteen_bit_floats_are_compared_in_pairs_as_they_are_singly)
+{
+    static const char *const places[][2] = {
+        {"20011", "family=whole,items=2,vector=16"},
+        {"20011 strides=-1", "family=whole,items=2,vector=16"},
+        {"11x2003 axes=1", "family=rows,items=2,vector=16"},
+        {"301x264 axes=0", "family=columns,items=8"},
+    };
+    rng random = rng_seeded(3);
+    for (int i = 0; i < COUNT(places); i++)
+        for (int kind = 0; kind < 4; kind++)
+            if (kind == i || by_scale(0, 0, 1))
+                check_pairs((trial){problem_of("%s %s %s", kind % 2 ? "argmin" : "argmax",
+                                               kind / 2 ? "bf16" : "f16", places[i][0]),
+                                    .config = places[i][1]},
+                            &random);
+}
+
 TEST(a_tie_between_distant_blocks_goes_to_the_first)
 {
     int count = (int)by_scale(200000, 1000000, 1000000);
@@ -87,6 +120,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_first_tie_wins_in_reversed_transposed_and_column_major_arrays),
         cmocka_unit_test(the_first_tie_wins_in_every_family_under_random_configs),
+        cmocka_unit_test(sixteen_bit_floats_are_compared_in_pairs_as_they_are_singly),
         cmocka_unit_test(a_tie_between_distant_blocks_goes_to_the_first),
     };
     return RUN_SUITE(tests, gpu_open);

@@ -100,6 +100,30 @@ inline f64 max_nan(f64 a, f64 b) { return a != a || b != b ? a + b : fmax(a, b);
 inline f32 min_nan(f32 a, f32 b) { return a != a || b != b ? a + b : fminf(a, b); }
 inline f32 max_nan(f32 a, f32 b) { return a != a || b != b ? a + b : fmaxf(a, b); }
 
+constexpr bool has_pairs() { return true; }
+inline u32 pair_of(u16 low, u16 high) { return low | (u32)high << 16; }
+inline f32 bf16_in_pair(u16 bits) { return __uint_as_float((u32)bits << 16); }
+
+template <f32 (*read)(u16), bool greatest>
+inline u32 extreme_of_pairs(u32 a, u32 b) {
+    auto pick = [](u16 x, u16 y) -> u16 {
+        if (read(x) != read(x) || read(y) != read(y))
+            return 0x7fff;
+        return (read(x) == read(y) ? x < y : read(x) > read(y)) == greatest ? x : y; // -0 is below +0
+    };
+    return pair_of(pick(a, b), pick(a >> 16, b >> 16));
+}
+
+template <f32 (*read)(u16)>
+inline void equal_in_pairs(u32 a, u32 b, u32& low, u32& high) {
+    low = read(a) == read(b);
+    high = read(a >> 16) == read(b >> 16);
+}
+
+constexpr auto min_nan_f16x2 = extreme_of_pairs<f16_to_f32, false>, max_nan_f16x2 = extreme_of_pairs<f16_to_f32, true>;
+constexpr auto min_nan_bf16x2 = extreme_of_pairs<bf16_in_pair, false>, max_nan_bf16x2 = extreme_of_pairs<bf16_in_pair, true>;
+constexpr auto equal_f16x2 = equal_in_pairs<f16_to_f32>, equal_bf16x2 = equal_in_pairs<bf16_in_pair>;
+
 inline i32 add_bytes(i32 sum, u32 word) { return sum + (i8)word + (i8)(word >> 8) + (i8)(word >> 16) + (i8)(word >> 24); }
 inline u32 add_bytes(u32 sum, u32 word) { return sum + (u8)word + (u8)(word >> 8) + (u8)(word >> 16) + (u8)(word >> 24); }
 // clang-format on
