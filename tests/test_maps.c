@@ -276,8 +276,12 @@ TEST(code_that_would_be_ignored_or_narrowed_is_refused)
     static const char *const cases[][2] = {
         {"sum i32 9 map=\"(long long)x * x\"", "map_type"},
         {"sum f32 9 result=f64 map=\"(double)x / 7\"", "map_type"},
-        {"sum c64 9 result=c128 map=\"x.re / 7.0\"", "wider map_type"},
-        {"max f32 9 result=i64 map=\"x > 0 ? i : -1\"", "wider map_type"},
+        {"sum c64 9 result=c128 map=\"x.re / 7.0\"", "double c64 map_type"},
+        {"max f32 9 map=\"x > 0 ? i : -1\"", "integer f32 map_type"},
+        {"max f32 9 result=i64 map=\"(int)i\"", "integer f32 map_type"},
+        {"max f32 9 result=i64 y=f64 map=\"y\"", "double f32 map_type"},
+        {"sum f32 9 y=c64 map=\"x * y\"", "complex f32 map_type"},
+        {"any i32 9 map=\"(long long)x << 32\"", "wider i32 map_type"},
         {"mean u32 9 map=\"x ? 1 : -1\"", "signed map_type"},
         {"min u64 9 map=\"x ? 1 : -1\"", "signed map_type"},
         {"sum i32 9 map=\"x + 1u\"", "unsigned map_type"},
@@ -295,10 +299,12 @@ TEST(code_that_would_be_ignored_or_narrowed_is_refused)
     }
 }
 
-TEST(a_map_type_lets_a_map_change_the_sign)
+TEST(a_map_may_change_the_sign_if_it_says_so_or_that_cannot_show)
 {
     TRIAL(problem_of("sum u32 3 map_type=i32 map=\"x ? 1 : -1\""), VALUES(0, 0, 1), EXPECT(-1));
     TRIAL(problem_of("sum u32 3 map=\"x > 0\""), VALUES(0, 0, 7), EXPECT(1));
+    TRIAL(problem_of("count_nonzero i32 3 map=\"x & 0x80000000\""), VALUES(-1, 0, -7), EXPECT(2));
+    TRIAL(problem_of("count_nonzero f32 7 map=\"i %% 2\""), VALUES(1), EXPECT(3));
 }
 
 TEST(a_map_may_use_the_common_constants_and_sized_integers)
@@ -353,7 +359,7 @@ int main(void)
         cmocka_unit_test(an_include_is_refused_since_the_cache_could_not_see_it_change),
         cmocka_unit_test(code_that_would_be_ignored_or_narrowed_is_refused),
         cmocka_unit_test(a_map_never_sees_an_index_outside_the_array),
-        cmocka_unit_test(a_map_type_lets_a_map_change_the_sign),
+        cmocka_unit_test(a_map_may_change_the_sign_if_it_says_so_or_that_cannot_show),
         cmocka_unit_test(a_map_may_use_the_common_constants_and_sized_integers),
     };
     return RUN_SUITE(tests, gpu_open);
