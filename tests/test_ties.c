@@ -93,7 +93,7 @@ TEST(sixteen_bit_floats_are_compared_in_pairs_as_they_are_singly)
         {"20011", "family=whole,items=2,vector=16"},
         {"20011 strides=-1", "family=whole,items=2,vector=16"},
         {"11x2003 axes=1", "family=rows,items=2,vector=16"},
-        {"301x264 axes=0", "family=columns,items=8"},
+        {"301x16 axes=1", "family=short"},
     };
     rng random = rng_seeded(3);
     for (int i = 0; i < COUNT(places); i++)
