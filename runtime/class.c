@@ -99,12 +99,14 @@ static double shape_distance(const form *a, const form *b)
            gap(has_a.alignment, has_b.alignment, 0, 4) + (has_a.nested != has_b.nested);
 }
 
-/* An operator that needs many registers can run at half speed with a plain sum's winner. */
+/* An operator that needs many registers can run at half speed with a plain sum's winner, and its
+ * own winner may have too few threads for a sum. */
 static double op_distance(const form *a, const form *b)
 {
     const unsigned needs_registers = OP_ARG | OP_DDOF | OP_PAIRS;
     if (((catalog_op(a->op)->traits ^ catalog_op(b->op)->traits) & needs_registers) ||
-        (a->op == GSUM_LOGSUMEXP) != (b->op == GSUM_LOGSUMEXP))
+        (a->op == GSUM_LOGSUMEXP) != (b->op == GSUM_LOGSUMEXP) ||
+        (catalog_op_has(b->op, OP_TWO_PASSES) && !catalog_op_has(a->op, OP_TWO_PASSES)))
         return INFINITY;
     return 0.3 * (a->op != b->op) + 0.1 * (a->operation.skipnan != b->operation.skipnan);
 }

@@ -152,7 +152,7 @@ TEST(along_axes_a_tuning_is_lent_only_where_the_rule_sees_no_difference)
     assert_int_equal(choose("sum f32 64x2048 axes=1", &ours).rung, GSUM_RUNG_DEFAULT);
 }
 
-TEST(a_whole_arrays_winner_is_not_lent_to_work_that_needs_more_registers)
+TEST(a_whole_arrays_winner_is_not_lent_to_work_with_other_needs_for_registers)
 {
     static const char full[] = "family=whole,block=512,items=16,unroll=2,vector=16";
     static const struct {
@@ -166,6 +166,7 @@ TEST(a_whole_arrays_winner_is_not_lent_to_work_that_needs_more_registers)
         {"argmax i32 2^26", "argmax i8 2^28", GSUM_RUNG_DEFAULT},
         {"logsumexp f32 2^26", "logsumexp bf16 2^27", GSUM_RUNG_DEFAULT},
         {"sum f16 2^28", "norm f16 2^28", GSUM_RUNG_DEFAULT},
+        {"norm f64 2^25", "sum f64 2^25", GSUM_RUNG_DEFAULT},
         {"var f32 2^26", "std f32 2^27", GSUM_RUNG_NEAREST},
         {"var f32 2^26", "var f64 2^25", GSUM_RUNG_NEAREST},
         {"var f16 2^27", "var bf16 2^27", GSUM_RUNG_NEAREST},
@@ -342,7 +343,7 @@ int main(void)
         cmocka_unit_test_setup(a_tuning_serves_every_spelling_of_its_problem, start_afresh),
         cmocka_unit_test_setup(along_axes_a_tuning_is_lent_only_where_the_rule_sees_no_difference,
                                start_afresh),
-        cmocka_unit_test_setup(a_whole_arrays_winner_is_not_lent_to_work_that_needs_more_registers,
+        cmocka_unit_test_setup(a_whole_arrays_winner_is_not_lent_to_work_with_other_needs_for_registers,
                                start_afresh),
         cmocka_unit_test_setup(a_tuning_is_not_lent_where_it_would_leave_the_gpu_idle,
                                start_afresh),
