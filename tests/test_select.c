@@ -343,8 +343,8 @@ int main(void)
         cmocka_unit_test_setup(a_tuning_serves_every_spelling_of_its_problem, start_afresh),
         cmocka_unit_test_setup(along_axes_a_tuning_is_lent_only_where_the_rule_sees_no_difference,
                                start_afresh),
-        cmocka_unit_test_setup(a_whole_arrays_winner_is_not_lent_to_work_with_other_needs_for_registers,
-                               start_afresh),
+        cmocka_unit_test_setup(
+            a_whole_arrays_winner_is_not_lent_to_work_with_other_needs_for_registers, start_afresh),
         cmocka_unit_test_setup(a_tuning_is_not_lent_where_it_would_leave_the_gpu_idle,
                                start_afresh),
         cmocka_unit_test_setup(the_reason_says_why_the_first_lender_was_passed_over, start_afresh),
