@@ -229,8 +229,8 @@ TEST(operators_refuse_the_types_and_options_that_they_do_not_take)
     assert_bad_after(matrix, "result f32", p.op = GSUM_OR, p.result_type = GSUM_F32);
     assert_bad_after(matrix, "result struct8", p.result_type = GSUM_STRUCT(8));
     assert_bad_after(matrix, "result", p.result_type = GSUM_NO_INPUT);
-    assert_bad_after(matrix, "struct 128", p.type = GSUM_STRUCT(0));
-    assert_bad_after(matrix, "struct 128 129", p.type = GSUM_STRUCT(129));
+    assert_bad_after(matrix, "struct type 128", p.type = GSUM_STRUCT(0));
+    assert_bad_after(matrix, "struct type 128 129", p.type = GSUM_STRUCT(129));
     assert_bad_after(matrix, "struct 128 200", p.result_type = GSUM_STRUCT(200));
     assert_bad_after(matrix, "sum ddof", p.ddof = 1);
     assert_bad_after(matrix, "accumulator_bytes custom", p.accumulator_bytes = 8);
