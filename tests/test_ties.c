@@ -94,11 +94,12 @@ TEST(sixteen_bit_floats_are_compared_in_pairs_as_they_are_singly)
         {"20011 strides=-1", "family=whole,items=2,vector=16"},
         {"11x2003 axes=1", "family=rows,items=2,vector=16"},
         {"301x16 axes=1", "family=short"},
+        {"301x264 axes=0", "family=columns,items=8"},
     };
     rng random = rng_seeded(3);
     for (int i = 0; i < COUNT(places); i++)
         for (int kind = 0; kind < 4; kind++)
-            if (kind == i || by_scale(0, 0, 1))
+            if (kind == i % 4 || by_scale(0, 0, 1))
                 check_pairs((trial){problem_of("%s %s %s", kind % 2 ? "argmin" : "argmax",
                                                kind / 2 ? "bf16" : "f16", places[i][0]),
                                     .config = places[i][1]},
