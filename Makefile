@@ -5,7 +5,7 @@ DEPS ?= deps
 CFLAGS ?= -O2 -g
 CXXFLAGS ?= -O2 -g
 
-# tools/setup writes $(CONFIG), which sets CUDA_INCLUDE, LUA_INCLUDE, LUA_ARCHIVE, SQLITE_LIBS,
+# tools/setup writes $(CONFIG), which sets CUDA_INCLUDE, LUA_INCLUDE, LUA_ARCHIVE, SQLITE_STATIC,
 # CMOCKA_LIBS and NVCC (empty if there is none). See docs/install.md.
 CONFIG = $(BUILD)/config.mk
 ifneq ($(filter-out clean distclean format uninstall,$(or $(MAKECMDGOALS),all)),)

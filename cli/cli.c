@@ -11,6 +11,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static void __attribute__((format(printf, 1, 0))) warn(const char *format, va_list arguments)
@@ -66,6 +67,23 @@ int cli_exit(gsum_status status)
         return CLI_SUCCESS;
     cli_warn("%s", gsum_last_error());
     return CLI_FAILURE;
+}
+
+gsum_status cli_check_replaceable(const char *file, const char *const *openings, const char *what)
+{
+    struct stat facts;
+    if (stat(file, &facts) != 0 || !S_ISREG(facts.st_mode) || facts.st_size == 0)
+        return GSUM_OK;
+    char start[128];
+    FILE *in = fopen(file, "rbe");
+    if (!in)
+        return FAIL(GSUM_ERROR_FILE, "%s: %m", file);
+    start[fread(start, 1, sizeof start - 1, in)] = '\0';
+    fclose(in);
+    for (; *openings; openings++)
+        if (strncmp(start, *openings, strlen(*openings)) == 0)
+            return GSUM_OK;
+    return FAIL(GSUM_ERROR_FILE, "%s is not %s, so it was left alone", file, what);
 }
 
 gsum_status cli_parse_number(const char *option, const char *text, int *number)

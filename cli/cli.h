@@ -29,6 +29,10 @@ void cli_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* A missing database counts as empty, which would hide a mistyped name. `file` may be NULL. */
 void cli_warn_if_no_database(const char *label, const char *file);
 
+/* Refuses to let an output replace a file that begins with none of `openings`, which end with NULL.
+ * `what` is what such a file is: "a gsum report". */
+gsum_status cli_check_replaceable(const char *file, const char *const *openings, const char *what);
+
 /* Reads the argument of `option`: a whole number from 0 to INT_MAX. */
 gsum_status cli_parse_number(const char *option, const char *text, int *number);
 

@@ -2,15 +2,11 @@
 
 #include "base/error.h"
 #include "base/paths.h"
-#include "db/embed.h"
+#include "db/schema.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <sys/stat.h>
-
-EMBED_FILE(schema_1, "db/schema.sql");
-
-static const char *const schema_steps[] = {schema_1};
 
 /* A reduction may glance at two files, and should not be held up for more than 200 ms. */
 enum { GLANCE_WAIT_MS = 90, WAIT_MS = 30000 };
@@ -33,16 +29,17 @@ bool db_check(db_connection *c, int code)
     return false;
 }
 
-static void run_script(db_connection *c, const char *sql)
+void db_run_script(db_connection *c, const char *sql)
 {
     if (c->status == GSUM_OK)
         db_check(c, sqlite3_exec(c->sqlite, sql, NULL, NULL, NULL));
 }
 
-static void connect_to(db_connection *c, const char *file, int flags)
+static void connect_to(db_connection *c, const char *file, int flags, const char *vfs)
 {
     if (c->status == GSUM_OK)
-        db_check(c, sqlite3_open_v2(file, &c->sqlite, flags | SQLITE_OPEN_NOMUTEX, NULL));
+        db_check(c, sqlite3_open_v2(file, &c->sqlite, flags | SQLITE_OPEN_NOMUTEX, vfs));
+    schema_add_functions(c);
 }
 
 /* The size of the file, or 0 if there is none. */
@@ -58,18 +55,50 @@ static off_t examine(db_connection *c, const char *file)
     return c->status == GSUM_OK ? facts.st_size : 0;
 }
 
-/* This comes before any SQL, which could roll back or checkpoint another program's database. It
- * reads through SQLite's descriptor, since closing a second one would drop the process's locks. */
-static void refuse_foreign_file(db_connection *c)
+/* The file is used through SQLite's descriptor, since closing a second one would drop the process's
+ * locks. NULL after a failure. */
+static sqlite3_file *file_of(db_connection *c)
 {
     sqlite3_file *file = NULL;
+    if (c->status == GSUM_OK)
+        db_check(c, sqlite3_file_control(c->sqlite, "main", SQLITE_FCNTL_FILE_POINTER, &file));
+    return file;
+}
+
+/* This comes before any SQL, which could roll back or checkpoint another program's database. */
+static void refuse_foreign_file(db_connection *c)
+{
+    sqlite3_file *file = file_of(c);
     char id[4] = {0};
-    if (c->status != GSUM_OK ||
-        !db_check(c, sqlite3_file_control(c->sqlite, "main", SQLITE_FCNTL_FILE_POINTER, &file)))
-        return;
-    if (file->pMethods->xRead(file, id, sizeof id, APPLICATION_ID_OFFSET) != SQLITE_OK ||
-        memcmp(id, "gsum", sizeof id) != 0)
+    if (file && (file->pMethods->xRead(file, id, sizeof id, APPLICATION_ID_OFFSET) != SQLITE_OK ||
+                 memcmp(id, "gsum", sizeof id) != 0))
         c->status = FAIL(GSUM_ERROR_FILE, "%s is not a gsum database", c->name);
+}
+
+/* Some clusters' file systems refuse every lock, which SQLite takes for a busy file. */
+static bool lacks_locks(db_connection *c)
+{
+    sqlite3_file *file = file_of(c);
+    if (!file)
+        return false;
+    errno = 0;
+    if (file->pMethods->xLock(file, SQLITE_LOCK_SHARED) != SQLITE_OK)
+        return errno == ENOLCK || errno == ENOSYS || errno == EOPNOTSUPP;
+    file->pMethods->xUnlock(file, SQLITE_LOCK_NONE);
+    return false;
+}
+
+static void do_without_locks(db_connection *c, const char *file, db_access access)
+{
+    sqlite3_close(c->sqlite);
+    c->sqlite = NULL;
+    if (access == DB_WRITE)
+        c->status = FAIL(GSUM_ERROR_FILE,
+                         "%s is on a file system without locks, where it can only be read: write "
+                         "it elsewhere, and copy it there",
+                         c->name);
+    /* Read-only, or it would take a live writer's journal for a dead one's, and roll it back. */
+    connect_to(c, file, SQLITE_OPEN_READONLY, "unix-none");
 }
 
 static void begin_on_file(db_connection *c, db_access access, bool has_contents)
@@ -79,23 +108,26 @@ static void begin_on_file(db_connection *c, db_access access, bool has_contents)
     if (!path_format(&file, "%s%s", *c->name == '/' ? "" : "./", c->name))
         c->status = FAIL(GSUM_ERROR_FILE, "the path %.60s... is too long", c->name);
     /* A reader also asks for write access, if it may, to roll back what a killed writer left. */
-    connect_to(c, file.text, SQLITE_OPEN_READWRITE | (access == DB_WRITE ? SQLITE_OPEN_CREATE : 0));
+    connect_to(c, file.text, SQLITE_OPEN_READWRITE | (access == DB_WRITE ? SQLITE_OPEN_CREATE : 0),
+               NULL);
     if (has_contents)
         refuse_foreign_file(c);
+    if (lacks_locks(c))
+        do_without_locks(c, file.text, access);
     if (c->status != GSUM_OK)
         return;
     sqlite3_busy_timeout(c->sqlite, access == DB_GLANCE ? GLANCE_WAIT_MS : WAIT_MS);
-    run_script(c, "PRAGMA trusted_schema = OFF");
+    db_run_script(c, "PRAGMA trusted_schema = OFF");
     /* Without spills, a long write shuts readers out only while it commits. */
-    run_script(c, access == DB_WRITE
-                      ? "PRAGMA foreign_keys = ON; PRAGMA cache_spill = OFF; BEGIN IMMEDIATE"
-                      : "PRAGMA query_only = ON; BEGIN");
+    db_run_script(c, access == DB_WRITE
+                         ? "PRAGMA foreign_keys = ON; PRAGMA cache_spill = OFF; BEGIN IMMEDIATE"
+                         : "PRAGMA query_only = ON; BEGIN");
 }
 
 static void move_to_memory(db_connection *c)
 {
     db_connection copy = {.name = c->name};
-    connect_to(&copy, ":memory:", SQLITE_OPEN_READWRITE);
+    connect_to(&copy, ":memory:", SQLITE_OPEN_READWRITE, NULL);
     if (c->sqlite && copy.status == GSUM_OK) {
         sqlite3_backup *backup = sqlite3_backup_init(copy.sqlite, "main", c->sqlite, "main");
         if (backup)
@@ -106,17 +138,17 @@ static void move_to_memory(db_connection *c)
     *c = copy;
 }
 
-static void upgrade(db_connection *c, const char *const *steps, int64_t version, int count)
+static void upgrade(db_connection *c, const db_step *steps, int64_t version, int count)
 {
     char stamp[96];
     snprintf(stamp, sizeof stamp, "PRAGMA application_id = %d; PRAGMA user_version = %d",
              APPLICATION_ID, count);
     for (; version < count; version++)
-        run_script(c, steps[version]);
-    run_script(c, stamp);
+        steps[version](c);
+    db_run_script(c, stamp);
 }
 
-db_connection db_open_with(const char *file, db_access access, const char *const *steps, int count)
+db_connection db_open_with(const char *file, db_access access, const db_step *steps, int count)
 {
     db_connection c = {.name = file ? file : "a database in memory"};
     bool writes_file = file && access == DB_WRITE;
@@ -142,7 +174,7 @@ db_connection db_open_with(const char *file, db_access access, const char *const
 
 db_connection db_open(const char *file, db_access access)
 {
-    return db_open_with(file, access, schema_steps, sizeof schema_steps / sizeof *schema_steps);
+    return db_open_with(file, access, schema_steps, SCHEMA_VERSION);
 }
 
 gsum_status db_close(db_connection *c)
@@ -152,7 +184,7 @@ gsum_status db_close(db_connection *c)
     for (sqlite3_stmt *s; (s = sqlite3_next_stmt(c->sqlite, NULL));)
         sqlite3_finalize(s);
     if (!sqlite3_get_autocommit(c->sqlite))
-        run_script(c, "COMMIT");
+        db_run_script(c, "COMMIT");
     sqlite3_close(c->sqlite);
     c->sqlite = NULL;
     return c->status;

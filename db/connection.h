@@ -27,7 +27,8 @@ typedef enum db_access {
 db_connection db_open(const char *file, db_access access);
 
 /* As db_open, with other steps than gsum's own. Step N takes a file from version N to N + 1. */
-db_connection db_open_with(const char *file, db_access access, const char *const *steps, int count);
+typedef void (*db_step)(db_connection *c);
+db_connection db_open_with(const char *file, db_access access, const db_step *steps, int count);
 
 /* Opens a file to read or, for NULL, the shipped tunings. */
 db_connection db_open_source(const char *file, db_access access);
@@ -62,6 +63,9 @@ bool db_next(db_connection *c, sqlite3_stmt *statement);
 /* Runs a statement to its end. Gives the first column of its last row, or 0 if it has none. */
 int64_t db_execute(db_connection *c, const char *sql, const db_value *values);
 
+/* Runs statements that take no values. */
+void db_run_script(db_connection *c, const char *sql);
+
 /* Never NULL. */
 const char *db_column_text(sqlite3_stmt *row, int column);
 
@@ -74,7 +78,7 @@ const char *db_column_text(sqlite3_stmt *row, int column);
 gpu_model db_column_gpu(sqlite3_stmt *row, int first);
 
 /* Orders the measurements `m` of a search: the timed ones first, from the fastest. */
-#define DB_BEST_FIRST "m.outcome <> 'timed', m.stream_us * m.alone_us, m.config"
+#define DB_BEST_FIRST "m.outcome <> 'timed', m.between_us, m.stream_us * m.alone_us, m.config"
 
 /* Adds the model if it is new, and gives its id. */
 int64_t db_store_gpu(db_connection *c, const gpu_model *gpu);

@@ -44,6 +44,19 @@ static void blank_trailing_commas(char *text)
     }
 }
 
+/* Whether a text, and perhaps a `rest`, is JSON. json_valid would also say no if memory ran out. */
+static bool is_json(db_connection *c, const char *text, const char *rest)
+{
+    sqlite3_stmt *row = db_query(c, rest ? "SELECT json_type(? || ?)" : "SELECT json_type(?)",
+                                 DB_VALUES(DB_TEXT(text), DB_TEXT(rest)));
+    if (c->status != GSUM_OK)
+        return false;
+    int code = sqlite3_step(row);
+    bool sound = code != SQLITE_ERROR && db_check(c, code);
+    sqlite3_reset(row);
+    return sound;
+}
+
 /* Cuts the text at the first comma or closing bracket from `from` on, closes whatever is open
  * there, and says whether that is JSON. Sets `*cut`. */
 static bool is_sound_up_to(db_connection *c, char *text, const char *from, char **cut)
@@ -61,8 +74,7 @@ static bool is_sound_up_to(db_connection *c, char *text, const char *from, char 
     *cut = at;
     char kept = *at;
     *at = '\0';
-    bool sound =
-        db_execute(c, "SELECT json_valid(? || ?)", DB_VALUES(DB_TEXT(text), DB_TEXT(open)));
+    bool sound = is_json(c, text, open);
     *at = kept;
     return sound;
 }
@@ -89,6 +101,7 @@ static gsum_status explain_syntax(db_connection *c, const document *d)
             high = middle;
     }
     is_sound_up_to(c, d->text, low, &cut);
+    TRY(c->status);
     if (cut == end)
         return FAIL(GSUM_ERROR_FILE, "%s:%d: the JSON ends wrongly; is the file cut short?",
                     d->name, textfile_line_at(d->text, end - 1));
@@ -117,7 +130,7 @@ document document_read(db_connection *c, const char *file)
         return d;
     blank_comments(d.text);
     blank_trailing_commas(d.text);
-    bool valid = db_execute(c, "SELECT json_valid(?)", DB_VALUES(DB_TEXT(d.text)));
+    bool valid = is_json(c, d.text, NULL);
     if (c->status == GSUM_OK)
         c->status = valid ? refuse_escaped_zero(&d) : explain_syntax(c, &d);
     return d;

@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 #define DB_EXPORT_FORMAT "gsum tunings"
-enum { DB_EXPORT_VERSION = 1 };
+enum { DB_EXPORT_VERSION = 2 };
 
 typedef struct db_export_options {
     bool winners_only; /* each with its default, and this many runners-up: */

@@ -17,8 +17,8 @@ typedef struct list {
 static const list measurements = {
     .key = "measurements",
     .sql = "SELECT 0, json_patch('{}', json_object('config', config, 'outcome', outcome,"
-           "     'stream_us', stream_us, 'alone_us', alone_us, 'spread', spread,"
-           "     'samples', samples))"
+           "     'between_us', between_us, 'stream_us', stream_us, 'alone_us', alone_us,"
+           "     'spread', spread, 'samples', samples))"
            " FROM measurements AS m JOIN searches AS s ON s.id = search"
            " WHERE search = ?1 AND (NOT ?2 OR config IN (winner, family_default) OR config IN ("
            "     SELECT config FROM measurements AS m JOIN searches AS s ON s.id = search"

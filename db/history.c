@@ -41,10 +41,11 @@ static db_measurement *read_measurements(db_connection *c, int64_t search, size_
         c->status = FAIL_NO_MEMORY();
         return NULL;
     }
-    sqlite3_stmt *row = db_query(c,
-                                 "SELECT config, outcome, stream_us, alone_us, spread, samples"
-                                 " FROM measurements AS m WHERE search = ? ORDER BY " DB_BEST_FIRST,
-                                 key);
+    sqlite3_stmt *row =
+        db_query(c,
+                 "SELECT config, outcome, between_us, stream_us, alone_us, spread, samples"
+                 " FROM measurements AS m WHERE search = ? ORDER BY " DB_BEST_FIRST,
+                 key);
     while (db_next(c, row) && *count < room) {
         char *config = strdup(db_column_text(row, 0));
         if (!config)
@@ -52,10 +53,11 @@ static db_measurement *read_measurements(db_connection *c, int64_t search, size_
         else
             all[(*count)++] = (db_measurement){.config = config,
                                                .outcome = outcome_named(db_column_text(row, 1)),
-                                               .stream_us = sqlite3_column_double(row, 2),
-                                               .alone_us = sqlite3_column_double(row, 3),
-                                               .spread = sqlite3_column_double(row, 4),
-                                               .samples = sqlite3_column_int(row, 5)};
+                                               .times = {sqlite3_column_double(row, 2),
+                                                         sqlite3_column_double(row, 3),
+                                                         sqlite3_column_double(row, 4)},
+                                               .spread = sqlite3_column_double(row, 5),
+                                               .samples = sqlite3_column_int(row, 6)};
     }
     return all;
 }

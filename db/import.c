@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "db/document.h"
 #include "db/exchange.h"
+#include "db/schema.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -26,17 +27,19 @@ typedef struct kind {
 static const kind measurement = {
     .key = "measurements",
     .insert = "INSERT INTO measurements"
-              " (search, config, outcome, stream_us, alone_us, spread, samples)"
-              " VALUES (?1, :config, lower(trim(:outcome)), :stream_us, :alone_us, :spread,"
-              " :samples) ON CONFLICT DO NOTHING"};
+              " (search, config, outcome, between_us, stream_us, alone_us, spread, samples)"
+              " VALUES (?1, :config, lower(trim(:outcome)), :between_us, :stream_us, :alone_us,"
+              " :spread, :samples) ON CONFLICT DO NOTHING"};
 
 static const kind search = {
     .key = "searches",
     .insert = "INSERT INTO searches (run, gpu, class, problem, bytes, time, winner, family_default)"
               " VALUES (?1, (SELECT gpu FROM runs WHERE id = ?1), :class, :problem, :bytes, " TIME
-              ", :winner, :family_default) ON CONFLICT DO UPDATE SET bytes = bytes"
-              " WHERE (problem, bytes, winner, family_default) IS"
-              " (excluded.problem, excluded.bytes, excluded.winner, excluded.family_default)"
+              ", :winner, :family_default) ON CONFLICT DO UPDATE"
+              " SET winner = excluded.winner, family_default = excluded.family_default"
+              " WHERE (problem, bytes, config_2(winner), config_2(family_default)) IS"
+              " (excluded.problem, excluded.bytes, config_2(excluded.winner),"
+              " config_2(excluded.family_default))"
               " RETURNING id",
     .inner = {&measurement},
     /* The margin is wide, and the measured ceiling counts, since the driver's figures can mislead.
@@ -44,7 +47,8 @@ static const kind search = {
     .fault =
         "SELECT CASE WHEN best.outcome IS NOT 'timed' OR plain.config IS NULL THEN"
         "     'winner and family_default must be among the measurements, and the winner timed'"
-        " WHEN class NOT GLOB '* code=*' AND bytes / min(best.stream_us, best.alone_us) / 1e3"
+        " WHEN class NOT GLOB '* code=*' AND"
+        "     bytes / coalesce(best.between_us, min(best.stream_us, best.alone_us)) / 1e3"
         "     > 20 * max(nullif(memory_khz * bus_bits, 0) / 4e6, coalesce(ceiling_gbs, 0)) THEN"
         "     'the winner''s time is impossible: it needs over 20 times the GPU''s bandwidth'"
         " END AS fault"
@@ -65,7 +69,8 @@ static const kind pin = {
     .key = "pins",
     .insert =
         "INSERT INTO pins (gpu, class, problem, config) VALUES (?1, :class, :problem, :config)"
-        " ON CONFLICT DO UPDATE SET config = config WHERE config = excluded.config"
+        " ON CONFLICT DO UPDATE SET config = config WHERE config_2(config) = "
+        "config_2(excluded.config)"
         " RETURNING TRUE"};
 
 /* The database numbers a model itself. A no-break space would keep a name from ever matching. */
@@ -256,6 +261,7 @@ static gsum_status merge(const char *file, const document *documents, size_t cou
         im.document = documents[i];
         check_format(&im);
         import_record(&im, &whole_export, im.document.text, 1);
+        schema_upgrade_configs(&im.c);
     }
     db_import_counts after = count_rows(&im.c);
     *counts = (db_import_counts){.searches = after.searches - before.searches,

@@ -3,12 +3,29 @@
 #include "base/error.h"
 #include "db/connection.h"
 
+#include <math.h>
 #include <sys/random.h>
 
 const char *db_outcome_name(db_outcome outcome)
 {
     static const char *const names[] = {"timed", "wrong", "failed", "crashed"};
     return outcome <= DB_CRASHED ? names[outcome] : NULL;
+}
+
+double db_time_us(db_times t)
+{
+    return t.between_us > 0 ? t.between_us : t.stream_us > 0 ? t.stream_us : NAN;
+}
+
+const char *db_time_kind(db_times t)
+{
+    return t.between_us > 0 ? "between" : t.stream_us > 0 ? "stream" : NULL;
+}
+
+double db_gain(db_times t, db_times other)
+{
+    double gain = db_time_us(other) / db_time_us(t);
+    return t.between_us > 0 ? gain : sqrt(gain * other.alone_us / t.alone_us);
 }
 
 /* Gives the model's id. Every write calls this, as the run's row may have been pruned meanwhile. */
@@ -58,8 +75,7 @@ static void store_measurement(db_connection *c, int64_t search, const db_measure
     db_value values[] = {DB_INTEGER(search),
                          DB_TEXT(m->config),
                          DB_TEXT(db_outcome_name(m->outcome)),
-                         DB_REAL(m->stream_us),
-                         DB_REAL(m->alone_us),
+                         DB_REAL(m->times.between_us),
                          DB_REAL(m->spread),
                          DB_INTEGER(m->samples),
                          {0}};
@@ -67,8 +83,8 @@ static void store_measurement(db_connection *c, int64_t search, const db_measure
         values[3] = (db_value){0}; /* the rest stay NULL */
     db_execute(c,
                "REPLACE INTO measurements"
-               " (search, config, outcome, stream_us, alone_us, spread, samples)"
-               " VALUES (?, ?, ?, round(?, 4), round(?, 4), round(?, 5), ?)",
+               " (search, config, outcome, between_us, spread, samples)"
+               " VALUES (?, ?, ?, round(?, 4), round(?, 5), ?)",
                values);
 }
 

@@ -24,11 +24,25 @@ typedef enum db_outcome {
 /* As stored: "timed" for DB_RIGHT, then "wrong", "failed" and "crashed". */
 const char *db_outcome_name(db_outcome outcome);
 
+/* A measurement has its first time or, if a version 1 file held it, the other two. The rest are 0.
+ */
+typedef struct db_times {
+    double between_us;          /* a call between two ordinary kernels */
+    double stream_us, alone_us; /* a call among many that overlap, and one between two events */
+} db_times;
+
+/* The time that is shown, and the name of its kind: "between" or "stream". */
+double db_time_us(db_times t);
+const char *db_time_kind(db_times t);
+
+/* How many times as fast `t` is as `other`, by the measure that ranked them. */
+double db_gain(db_times t, db_times other);
+
 typedef struct db_measurement {
     const char *config;
     db_outcome outcome;
-    double stream_us, alone_us; /* medians; only for DB_RIGHT */
-    double spread;              /* of the samples, as a fraction of their median */
+    db_times times; /* only for DB_RIGHT */
+    double spread;  /* of the samples, as a fraction of the time */
     int samples;
 } db_measurement;
 

@@ -3,10 +3,10 @@
 DB_OBJECTS = $(call objects,$(filter-out db/make-shipped.c,$(wildcard db/*.c)))
 SHIPPED_EXPORTS := $(sort $(wildcard db/tunings/*.json))
 
-$(BUILD)/obj/db/connection.o: db/schema.sql
+$(BUILD)/obj/db/schema.o: $(wildcard db/*.sql)
 
 $(BUILD)/obj/db/make-shipped: $(call objects,base/error.c base/paths.c \
-    $(addprefix db/,make-shipped.c connection.c statement.c document.c import.c textfile.c))
+    $(addprefix db/,make-shipped.c connection.c schema.c statement.c document.c import.c textfile.c))
 	$(call say,LINK,$@)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(CORE_LIBS) -o $@
 

@@ -1,5 +1,5 @@
 -- Version 1 of the tuning database. Files of this version exist, so change the schema by adding a
--- step to the list in connection.c, and leave this one alone.
+-- step to the list in schema.c, and leave this one alone.
 --
 -- Runs, searches and measurements are never changed once written, and are named by values that
 -- mean the same in every file. Merging two databases is therefore a union.

@@ -3,6 +3,19 @@
 
 enum { ROWS = 3, COLUMNS = 4 };
 
+static void take_means(const float *matrix, int axis, float *means)
+{
+    gsum_problem mean = {
+        .op = GSUM_MEAN,
+        .type = GSUM_F32,
+        .ndim = 2,
+        .layout = GSUM_COLUMN_MAJOR,
+        .shape = {ROWS, COLUMNS},
+        GSUM_AXES(axis),
+    };
+    check_gsum(gsum_reduce(&mean, matrix, means, NULL, NULL));
+}
+
 static void print_means(const char *title, const float *means, int count)
 {
     float host[ROWS + COLUMNS];
@@ -21,18 +34,8 @@ int main(void)
     float *row_means = device_array(NULL, ROWS * sizeof(float));
     float *column_means = device_array(NULL, COLUMNS * sizeof(float));
 
-    gsum_problem mean = {
-        .op = GSUM_MEAN,
-        .type = GSUM_F32,
-        .ndim = 2,
-        .shape = {ROWS, COLUMNS},
-        .layout = GSUM_COLUMN_MAJOR,
-        .naxes = 1,
-    };
-    mean.axes[0] = 1; /* as in NumPy, the axis that is named goes away */
-    check_gsum(gsum_reduce(&mean, matrix, row_means, NULL, NULL));
-    mean.axes[0] = 0;
-    check_gsum(gsum_reduce(&mean, matrix, column_means, NULL, NULL));
+    take_means(matrix, 1, row_means); /* as in NumPy, the axis that is named goes away */
+    take_means(matrix, 0, column_means);
 
     print_means("row means", row_means, ROWS);
     print_means("column means", column_means, COLUMNS);

@@ -13,6 +13,7 @@
  * synchronises the device, though the driver may wait for running kernels when it first loads one
  * of gsum's. None prints, unless GSUM_LOG=1 is in the environment. gsum_last_error says why a call
  * failed. It then wrote no result, unless it was exact and the driver refused its last launch.
+ * A mistake that only the GPU can see is told later: see gsum_synchronize.
  *
  * Start every struct from zero (`= {0}` in C, `= {}` in C++). Zero is each field's usual default,
  * and later versions give meaning to the `reserved` words. Enums may gain values; each one's
@@ -46,7 +47,8 @@ typedef enum gsum_status {
     GSUM_ERROR_COMPILE = 6,     /* a kernel could not be generated or compiled */
     GSUM_ERROR_NO_MEMORY = 7,   /* host or device memory ran out */
     GSUM_ERROR_CUDA = 8,        /* a driver call failed */
-    GSUM_ERROR_CAPTURE = 9,     /* a host result was asked for during graph capture */
+    GSUM_ERROR_CAPTURE = 9,     /* a wait was asked for during graph capture */
+    GSUM_ERROR_EARLIER = 10, /* the GPU found a mistake in an earlier call: see gsum_synchronize */
     GSUM_STATUS_32_BITS = 0x7fffffff
 } gsum_status;
 
@@ -79,7 +81,7 @@ typedef enum gsum_type {
  * A min or max of no elements needs gsum_extras.initial, and an arg reduction of none fails;
  * with GSUM_PARTIAL either may be empty. */
 typedef enum gsum_op {
-    GSUM_SUM = 0,           /* i64, or u64 for unsigned input; exact modulo 2^64 */
+    GSUM_SUM = 0,           /* i64, or u64 for unsigned input; only an integer result wraps */
     GSUM_PROD = 1,          /* as GSUM_SUM */
     GSUM_MIN = 2,           /* the input's type */
     GSUM_MAX = 3,           /* the input's type */
@@ -95,13 +97,13 @@ typedef enum gsum_op {
     GSUM_SUMABS = 13,       /* of |x|; as GSUM_SUM; real */
     GSUM_SUMSQ = 14,        /* of |x|^2; as GSUM_SUM; real */
     GSUM_NORM = 15,         /* Euclidean; f64; real */
-    GSUM_DOT = 16,          /* of x * others[0], with no conjugate; as GSUM_SUM */
-    GSUM_VAR = 17,          /* f64; real */
-    GSUM_STD = 18,          /* f64; real */
-    GSUM_LOGSUMEXP = 19,    /* f64; no complex input */
-    GSUM_MINMAX = 20,       /* the min, and the max as the second result */
-    GSUM_MEANVAR = 21,      /* the mean, and the variance as the second result; no complex input */
-    GSUM_CUSTOM = 22,       /* as gsum_problem.code defines; the input's type */
+    GSUM_DOT = 16, /* of x * others[0], with no conjugate; as GSUM_SUM, of their common type */
+    GSUM_VAR = 17, /* f64; real */
+    GSUM_STD = 18, /* f64; real */
+    GSUM_LOGSUMEXP = 19, /* f64; no complex input */
+    GSUM_MINMAX = 20,    /* the min, and the max as the second result */
+    GSUM_MEANVAR = 21,   /* the mean, and the variance as the second result; no complex input */
+    GSUM_CUSTOM = 22,    /* as gsum_problem.code defines; the input's type */
     GSUM_OP_32_BITS = 0x7fffffff
 } gsum_op;
 
@@ -113,6 +115,11 @@ typedef enum gsum_layout {
     GSUM_LAYOUT_32_BITS = 0x7fffffff
 } gsum_layout;
 
+/* In a gsum_problem's initialiser, sets both `naxes` and `axes`: {..., GSUM_AXES(0, 2)}. */
+#define GSUM_AXES(...)                                                                             \
+    .naxes = GSUM_NINTH_(__VA_ARGS__, 8, 7, 6, 5, 4, 3, 2, 1, 0), .axes = {__VA_ARGS__}
+#define GSUM_NINTH_(a, b, c, d, e, f, g, h, ninth, ...) ninth
+
 /* For gsum_problem.naxes: reduce no axis, as NumPy does with axis=(). */
 #define GSUM_NO_AXES (-1)
 
@@ -122,9 +129,16 @@ typedef enum gsum_layout {
 #define GSUM_PARTIAL 4U /* stop early: each result is a state of gsum_state_bytes bytes */
 #define GSUM_MERGE 8U   /* the input's elements are such states, of this op and these types */
 
-/* A merge that meets anything but states of its own op, value type and flags fails only in a
- * `_to_host` call. The others return GSUM_OK, and set every bit of the results that it spoils.
- * Nothing checks that the states came from the same `map` or `code`. */
+/* From sm_90, this flag makes a call's kernels programmatic dependent launches. They may start
+ * while the kernel before them ends, and let the next one do so, which speeds up calls that come
+ * back to back. They touch no memory until the kernel before has ended. Set it only if both of
+ * these hold:
+ * - Any kernel that is launched as a dependent straight after the call waits, with
+ *   cudaGridDependencySynchronize(), before it uses the call's arrays. gsum's do. The sorts of CUDA
+ *   13.0's CUB and Thrust do not, unless they are compiled for sm_90 or later.
+ * - You wait for a stream or a graph before you destroy it. Otherwise, if another process uses the
+ *   GPU, the driver can hang. */
+#define GSUM_OVERLAP 16U
 
 /* A further input, with the shape of the first. */
 typedef struct gsum_other {
@@ -145,7 +159,7 @@ typedef struct gsum_problem {
     int64_t shape[GSUM_MAX_DIMS];
     int64_t strides[GSUM_MAX_DIMS];
 
-    int32_t naxes;               /* 0 reduces every axis */
+    int32_t naxes;               /* 0 reduces every axis; GSUM_AXES sets this and `axes` */
     int32_t axes[GSUM_MAX_DIMS]; /* negative ones count from the end */
 
     /* The result has the axes that are not reduced, in their order. */
@@ -170,9 +184,11 @@ typedef struct gsum_problem {
     gsum_type parameter_types[GSUM_MAX_PARAMETERS];
     int32_t accumulator_bytes; /* the size of what identity() gives, unless that is the result */
 
-    int32_t ddof; /* a variance divides by the count minus this */
+    int32_t ddof; /* a variance divides by the count minus this, and minus ddof_fraction */
 
-    uint32_t reserved[33];
+    uint32_t reserved[31];
+
+    double ddof_fraction; /* between -1 and 1 */
 } gsum_problem;
 
 /* Where an initial value is. It always has the result's type. */
@@ -209,12 +225,16 @@ typedef struct gsum_extras {
     uint64_t reserved[7];
 } gsum_extras;
 
-/* ---- Level 1: sum `count` consecutive elements. The result has the type that GSUM_SUM gives. */
+/* ---- Level 1: sum `count` consecutive elements. The result has the type that GSUM_SUM gives, so
+ * a sum of integers has 64 bits. Macros at the end of this file check what `result` points at. */
 
 gsum_status gsum_sum(const void *input, gsum_type type, int64_t count, void *result,
                      gsum_stream stream);
 gsum_status gsum_sum_to_host(const void *input, gsum_type type, int64_t count, void *result,
                              gsum_stream stream);
+
+/* Fails if a number of this size cannot hold such a sum, or a part of a complex one. */
+gsum_status gsum_check_sum_result(gsum_type type, size_t bytes);
 
 /* ---- Level 2: any problem.
  * The work runs in the stream's context. For a default stream that is the current context or, in a
@@ -290,6 +310,15 @@ gsum_status gsum_reload_tunings(void);
 
 /* ---- Devices, errors and versions. */
 
+/* Waits for a stream, and says whether the GPU found a mistake in a call on it.
+ *
+ * Some mistakes only the GPU can see, such as a merge of something other than its own states. The
+ * results that one spoils have every bit set. A `_to_host` call fails with its own mistake. The
+ * first mistake of any other call is told once, as GSUM_ERROR_EARLIER, by this function or by a
+ * later call on that stream, which then does nothing. A graph's is told on any stream of its
+ * context. */
+gsum_status gsum_synchronize(gsum_stream stream);
+
 /* The theoretical memory bandwidth in bytes a second: 2 x memory clock x bus width / 8. */
 gsum_status gsum_device_bandwidth(int device, double *bytes_per_second);
 
@@ -302,6 +331,85 @@ const char *gsum_version(void);
 
 #ifdef __cplusplus
 }
+#endif
+
+/* ---- The check of a level 1 call's `result`. Names that end in _ are not for callers.
+ * With a constant `type`, a pointer to the wrong type of number does not compile. With any other,
+ * one to a number that is too small is refused. A void * or a char * is not checked. */
+#if defined(__GNUC__) &&                                                                           \
+    (defined(__cplusplus) ? __cplusplus >= 201103L : __STDC_VERSION__ >= 201112L)
+
+/* A type of number is told by its size, which is negative for a float. */
+/* clang-format off */
+#define GSUM_NUMBERS_(X)                                                                           \
+    X(float, -4) X(double, -8) X(short, 2) X(unsigned short, 2) X(int, 4) X(unsigned, 4)           \
+    X(long, 8) X(unsigned long, 8) X(long long, 8) X(unsigned long long, 8)
+/* clang-format on */
+#define GSUM_SUM_NUMBER_(type)                                                                     \
+    ((type) == GSUM_F32 || (type) == GSUM_C64    ? -4                                              \
+     : (type) == GSUM_F64 || (type) == GSUM_C128 ? -8                                              \
+     : (type) == GSUM_F16 || (type) == GSUM_BF16 ? 2                                               \
+                                                 : 8)
+#define GSUM_SUITS_(type, number) ((number) == 0 || (number) == GSUM_SUM_NUMBER_(type))
+#define GSUM_MISMATCH_                                                                             \
+    "result must point at the sum: the input type for floats, and a 64-bit integer for integers"
+
+#ifdef __cplusplus
+extern "C++" {
+template <class T>
+struct gsum_number_ {
+    static constexpr int value = 0;
+};
+#define GSUM_CASE_(T, number)                                                                      \
+    template <>                                                                                    \
+    struct gsum_number_<T> {                                                                       \
+        static constexpr int value = (number);                                                     \
+    };
+GSUM_NUMBERS_(GSUM_CASE_)
+GSUM_CASE_(bool, 1)
+template <class T>
+gsum_number_<T> gsum_pointee_(T *);
+gsum_number_<void> gsum_pointee_(...);
+template <bool SUITS>
+struct gsum_require_ {
+    static_assert(SUITS, GSUM_MISMATCH_);
+};
+}
+#define GSUM_POINTEE_(result) (decltype(gsum_pointee_(result))::value)
+#define GSUM_REQUIRE_(type, number)                                                                \
+    sizeof(gsum_require_<(__builtin_constant_p(type) ? GSUM_SUITS_(type, number) : true)>)
+#else
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): T is a type */
+#define GSUM_CASE_(T, number) T * : (number),
+#define GSUM_POINTEE_(result) _Generic((result), GSUM_NUMBERS_(GSUM_CASE_) _Bool * : 1, default : 0)
+#define GSUM_REQUIRE_(type, number)                                                                \
+    sizeof(struct {                                                                                \
+        _Static_assert(                                                                            \
+            __builtin_choose_expr(__builtin_constant_p(type), GSUM_SUITS_(type, number), 1),       \
+            GSUM_MISMATCH_);                                                                       \
+        int unused;                                                                                \
+    })
+#endif
+
+static inline gsum_status gsum_checked_(gsum_status (*sum)(const void *, gsum_type, int64_t, void *,
+                                                           gsum_stream),
+                                        const void *input, gsum_type type, int64_t count,
+                                        void *result, int number, gsum_stream stream)
+{
+    gsum_status status = GSUM_SUITS_(type, number)
+                             ? GSUM_OK
+                             : gsum_check_sum_result(type, (size_t)(number < 0 ? -number : number));
+    return status == GSUM_OK ? sum(input, type, count, result, stream) : status;
+}
+
+#define GSUM_CHECKED_(type, result)                                                                \
+    ((void)GSUM_REQUIRE_(type, GSUM_POINTEE_((result))), GSUM_POINTEE_((result)))
+#define gsum_sum(input, type, count, result, stream)                                               \
+    gsum_checked_(gsum_sum, input, type, count, result, GSUM_CHECKED_((type), result), stream)
+#define gsum_sum_to_host(input, type, count, result, stream)                                       \
+    gsum_checked_(gsum_sum_to_host, input, type, count, result, GSUM_CHECKED_((type), result),     \
+                  stream)
+
 #endif
 
 #endif

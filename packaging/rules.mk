@@ -17,7 +17,7 @@ endif
 endif
 
 # What set-up fetched goes in lib/gsum, where it hides no other program's copy.
-BUNDLED = $(wildcard $(BUILD)/lib/libsqlite3.so.0 $(if $(FETCHED_NVRTC),$(BUILD)/lib/gsum/libnvrtc*))
+BUNDLED = $(if $(FETCHED_NVRTC),$(wildcard $(BUILD)/lib/gsum/libnvrtc*))
 
 # $(call install_template,NAME,FOLDER)
 install_template = sed -e 's|@VERSION@|$(VERSION)|; s|@SONAME@|$(SONAME)|' \
@@ -49,7 +49,7 @@ install: all
 
 # Databases stay, the site's too.
 INSTALLED_FILES = $(INSTALLED_TOOLS:%=bin/%) include/gsum.h lib/libgsum.so lib/$(SONAME) \
-    lib/libgsum.so.$(VERSION) lib/gsum/libsqlite3.so.0 lib/gsum/libnvrtc* \
+    lib/libgsum.so.$(VERSION) lib/gsum/libnvrtc* \
     lib/pkgconfig/gsum.pc $(CMAKE_PACKAGE:%=lib/cmake/gsum/%) share/doc/gsum/$(LUA_NOTICE)
 
 uninstall:

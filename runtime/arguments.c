@@ -70,7 +70,9 @@ static gsum_status add_initial(array_list *list, const arguments *args, const gs
         return INVALID("a partial state takes no initial value: give it to the merge");
     if (!f->operation.takes_initial)
         return INVALID("%s takes no initial value%s", catalog_op(f->op)->name,
-                       f->op == GSUM_CUSTOM ? " if it has accumulator_bytes" : "");
+                       f->op == GSUM_CUSTOM                ? " if it has accumulator_bytes"
+                       : catalog_op_has(f->op, OP_INITIAL) ? " if it makes a real result complex"
+                                                           : "");
     if (extras->initial_place == GSUM_INITIAL_ON_HOST)
         return GSUM_OK;
 
@@ -115,6 +117,15 @@ static footprint footprint_of(const array_range *array, const form *f)
     if (array->role == ROLE_WORKSPACE || length == 1)
         return (footprint){array->low, bytes, 1, {{length, 1}}};
     return form_result_footprint(f, array->type, (const void *)array->pointer);
+}
+
+bool arguments_has_gaps(const array_range *array, const form *f)
+{
+    footprint print = footprint_of(array, f);
+    uint64_t bytes = (uint64_t)print.element_bytes;
+    for (int i = 0; i < print.naxes; i++)
+        bytes *= print.axes[i].stride ? (uint64_t)print.axes[i].extent : 1;
+    return bytes < array->end - array->low;
 }
 
 static bool is_written(const array_range *array)

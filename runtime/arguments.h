@@ -35,6 +35,9 @@ typedef struct array_list {
 
 const char *arguments_role_name(array_role role);
 
+/* Whether the array's elements are too few to fill its range. */
+bool arguments_has_gaps(const array_range *array, const form *f);
+
 /* Checks what needs no driver: nulls, alignment, overlap, and whether there is an answer. */
 gsum_status arguments_check(const arguments *args, const form *f, size_t workspace_bytes,
                             array_list *out);

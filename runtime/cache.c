@@ -20,12 +20,13 @@ enum { LARGEST_FILE = 64 << 20, LARGEST_CACHE = 512 << 20, WRITES_PER_EVICTION =
 /* A file is the cubin, then its source, then this. The source rules out a clash of names. */
 typedef struct trailer {
     char magic[8];
-    uint64_t code_size, checksum;
+    uint64_t code_size, compiler, checksum;
 } trailer;
 
 static trailer trailer_of(cubin code, int sm)
 {
-    return (trailer){"gsum-k1", code.size, hash_bytes((uint64_t)sm, code.bytes, code.size)};
+    return (trailer){"gsum-k2", code.size, code.compiler,
+                     hash_bytes(hash_word((uint64_t)sm, code.compiler), code.bytes, code.size)};
 }
 
 static uint64_t hash_of(const char *source)
@@ -58,10 +59,12 @@ bool cache_read_from(const char *folder, const char *source, compile_target targ
         return false;
     size_t source_size = strlen(source);
     if (size > source_size + sizeof(trailer)) {
-        cubin code = {bytes, size - source_size - sizeof(trailer)};
+        trailer found;
+        memcpy(&found, bytes + size - sizeof found, sizeof found);
+        cubin code = {bytes, size - source_size - sizeof found, found.compiler};
         trailer expected = trailer_of(code, target.sm);
         if (memcmp(bytes + code.size, source, source_size) == 0 &&
-            memcmp(bytes + code.size + source_size, &expected, sizeof expected) == 0) {
+            memcmp(&found, &expected, sizeof expected) == 0) {
             *out = code;
             return true;
         }
@@ -101,7 +104,16 @@ gsum_status cache_write_to(const char *folder, const char *source, compile_targe
 bool cache_read(const char *source, compile_target target, cubin *out)
 {
     path folder;
-    return path_of_cache(&folder) == GSUM_OK && cache_read_from(folder.text, source, target, out);
+    cubin code = {0};
+    if (path_of_cache(&folder) != GSUM_OK || !cache_read_from(folder.text, source, target, &code))
+        return false;
+    uint64_t in_use = compile_identity(target);
+    if (in_use && in_use != code.compiler) {
+        free(code.bytes);
+        return false;
+    }
+    *out = code;
+    return true;
 }
 
 /* The hash picks the writes that evict, so that processes need not share a count. */

@@ -6,12 +6,13 @@
 
 #include <stdbool.h>
 
-/* The user's cache, which writing keeps within a limit. Reading needs no NVRTC. Drivers of
- * different major versions do not share kernels. */
+/* The user's cache, which writing keeps within a limit. A kernel from another NVRTC than the one
+ * in use is a miss, unless none is in use. Drivers of different major versions do not share
+ * kernels. */
 bool cache_read(const char *source, compile_target target, cubin *out);
 void cache_write(const char *source, compile_target target, cubin code);
 
-/* The same in any folder, such as a site's, with no limit. */
+/* The same in any folder, such as a site's, with no limit, and whatever NVRTC made the kernel. */
 bool cache_read_from(const char *folder, const char *source, compile_target target, cubin *out);
 gsum_status cache_write_to(const char *folder, const char *source, compile_target target,
                            cubin code);

@@ -4,22 +4,22 @@
 #include <stdio.h>
 
 static const type_facts types[] = {
-    [GSUM_BOOL] = {"bool", 1, KIND_BOOL, "boolean"},
-    [GSUM_I8] = {"i8", 1, KIND_SIGNED, "int8 int8_t s8"},
-    [GSUM_I16] = {"i16", 2, KIND_SIGNED, "int16 int16_t s16 short"},
-    [GSUM_I32] = {"i32", 4, KIND_SIGNED, "int32 int32_t s32"},
-    [GSUM_I64] = {"i64", 8, KIND_SIGNED, "int64 int64_t s64"},
-    [GSUM_U8] = {"u8", 1, KIND_UNSIGNED, "uint8 uint8_t uchar"},
-    [GSUM_U16] = {"u16", 2, KIND_UNSIGNED, "uint16 uint16_t ushort"},
-    [GSUM_U32] = {"u32", 4, KIND_UNSIGNED, "uint32 uint32_t"},
-    [GSUM_U64] = {"u64", 8, KIND_UNSIGNED, "uint64 uint64_t"},
-    [GSUM_F16] = {"f16", 2, KIND_FLOAT, "float16 fp16 half"},
-    [GSUM_BF16] = {"bf16", 2, KIND_FLOAT, "bfloat16"},
-    [GSUM_F32] = {"f32", 4, KIND_FLOAT, "float32 fp32 float single"},
-    [GSUM_F64] = {"f64", 8, KIND_FLOAT, "float64 fp64 double"},
-    [GSUM_C64] = {"c64", 8, KIND_COMPLEX, "complex64 cfloat"},
-    [GSUM_C128] = {"c128", 16, KIND_COMPLEX, "complex128 cdouble"},
-    [GSUM_NO_INPUT] = {"none", 4, KIND_NONE, ""},
+    [GSUM_BOOL] = {"bool", 1, KIND_BOOL, 1, "boolean"},
+    [GSUM_I8] = {"i8", 1, KIND_SIGNED, 7, "int8 int8_t s8"},
+    [GSUM_I16] = {"i16", 2, KIND_SIGNED, 15, "int16 int16_t s16 short"},
+    [GSUM_I32] = {"i32", 4, KIND_SIGNED, 31, "int32 int32_t s32"},
+    [GSUM_I64] = {"i64", 8, KIND_SIGNED, 63, "int64 int64_t s64"},
+    [GSUM_U8] = {"u8", 1, KIND_UNSIGNED, 8, "uint8 uint8_t uchar"},
+    [GSUM_U16] = {"u16", 2, KIND_UNSIGNED, 16, "uint16 uint16_t ushort"},
+    [GSUM_U32] = {"u32", 4, KIND_UNSIGNED, 32, "uint32 uint32_t"},
+    [GSUM_U64] = {"u64", 8, KIND_UNSIGNED, 64, "uint64 uint64_t"},
+    [GSUM_F16] = {"f16", 2, KIND_FLOAT, 11, "float16 fp16 half"},
+    [GSUM_BF16] = {"bf16", 2, KIND_FLOAT, 8, "bfloat16"},
+    [GSUM_F32] = {"f32", 4, KIND_FLOAT, 24, "float32 fp32 float single"},
+    [GSUM_F64] = {"f64", 8, KIND_FLOAT, 53, "float64 fp64 double"},
+    [GSUM_C64] = {"c64", 8, KIND_COMPLEX, 24, "complex64 cfloat"},
+    [GSUM_C128] = {"c128", 16, KIND_COMPLEX, 53, "complex128 cdouble"},
+    [GSUM_NO_INPUT] = {"none", 4, KIND_NONE, 0, ""},
 };
 
 static const op_facts ops[] = {
@@ -61,10 +61,10 @@ static void describe_structs(void)
     static char names[CATALOG_LARGEST_STRUCT][sizeof "struct128"];
     for (int i = 0; i < CATALOG_LARGEST_STRUCT; i++) {
         snprintf(names[i], sizeof names[i], "struct%d", i + 1);
-        structs[i] = (type_facts){names[i], i + 1, KIND_STRUCT, ""};
+        structs[i] = (type_facts){names[i], i + 1, KIND_STRUCT, 0, ""};
     }
     for (int bytes = 0; bytes <= CATALOG_LARGEST_STATE; bytes += 8)
-        states[bytes / 8] = (type_facts){"state", bytes, KIND_STRUCT, ""};
+        states[bytes / 8] = (type_facts){"state", bytes, KIND_STRUCT, 0, ""};
 }
 
 const type_facts *catalog_type(gsum_type type)
@@ -95,6 +95,27 @@ gsum_type catalog_promoted(gsum_type type)
     if (facts->bytes >= 4 || facts->kind == KIND_STRUCT)
         return type;
     return facts->kind == KIND_FLOAT ? GSUM_F32 : GSUM_I32;
+}
+
+static bool holds(gsum_type type, gsum_type other)
+{
+    const type_facts *own = &types[type], *its = &types[other];
+    if (own->kind >= KIND_FLOAT) /* bf16 has fewer digits than f16, but a wider range */
+        return own->kind >= its->kind && own->digits >= its->digits &&
+               !(type == GSUM_F16 && other == GSUM_BF16);
+    return its->kind < KIND_FLOAT && own->digits >= its->digits &&
+           (own->kind == KIND_SIGNED || its->kind != KIND_SIGNED);
+}
+
+gsum_type catalog_common_type(gsum_type a, gsum_type b)
+{
+    static const gsum_type narrowest_first[] = {GSUM_BOOL, GSUM_I8,  GSUM_U8,  GSUM_I16, GSUM_U16,
+                                                GSUM_I32,  GSUM_U32, GSUM_I64, GSUM_U64, GSUM_F16,
+                                                GSUM_BF16, GSUM_F32, GSUM_F64, GSUM_C64};
+    for (size_t i = 0; i < sizeof narrowest_first / sizeof *narrowest_first; i++)
+        if (holds(narrowest_first[i], a) && holds(narrowest_first[i], b))
+            return narrowest_first[i];
+    return types[a].kind == KIND_COMPLEX || types[b].kind == KIND_COMPLEX ? GSUM_C128 : GSUM_F64;
 }
 
 gsum_type catalog_default_result(gsum_op op, gsum_type value)

@@ -20,6 +20,7 @@ typedef struct type_facts {
     const char *name;
     int bytes; /* GSUM_NO_INPUT pretends to have 4 */
     type_kind kind;
+    int digits;          /* it holds every whole number of so many bits */
     const char *aliases; /* other spellings, separated by spaces */
 } type_facts;
 
@@ -41,7 +42,7 @@ typedef enum op_trait {
     OP_ARG = 1 << 5,    /* gives an index, and the value if asked */
     OP_SECOND = 1 << 6, /* gives two results of one type */
     OP_DDOF = 1 << 7,
-    OP_PAIRS = 1 << 8,      /* takes two inputs of one type */
+    OP_PAIRS = 1 << 8,      /* takes two inputs */
     OP_ADDS = 1 << 9,       /* can be made exact */
     OP_ROUNDS = 1 << 10,    /* cannot, unless it is an integer product */
     OP_TWO_PASSES = 1 << 11 /* goes over each tile twice, so keeps it in registers */
@@ -70,6 +71,9 @@ bool catalog_op_has(gsum_op op, unsigned traits);
 
 /* The type that a value has in an expression: narrow ones are widened to 32 bits. */
 gsum_type catalog_promoted(gsum_type type);
+
+/* The narrowest type that holds the values of two types of number, or failing that f64 or c128. */
+gsum_type catalog_common_type(gsum_type a, gsum_type b);
 
 gsum_type catalog_default_result(gsum_op op, gsum_type value);
 

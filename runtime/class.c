@@ -58,6 +58,10 @@ class_name class_of(const form *f)
     if (!has_default_result(f))
         snprintf(result, sizeof result, " result=%s", catalog_type(does->result_type)->name);
 
+    char other[16] = "";
+    if (operation_mixes_types(does, f->op))
+        snprintf(other, sizeof other, " y=%s", catalog_type(does->other_types[0])->name);
+
     char code[32] = "";
     if (does->digest)
         snprintf(code, sizeof code, CLASS_CODE "%08x", does->digest);
@@ -73,8 +77,8 @@ class_name class_of(const form *f)
     }
 
     class_name name;
-    snprintf(name.text, sizeof name.text, "%s %s%s%s%s%s %s 2^%ld%s", catalog_op(f->op)->name,
-             catalog_type(does->input_type)->name, result, does->skipnan ? " skipnan" : "",
+    snprintf(name.text, sizeof name.text, "%s %s%s%s%s%s%s %s 2^%ld%s", catalog_op(f->op)->name,
+             catalog_type(does->input_type)->name, other, result, does->skipnan ? " skipnan" : "",
              way_of(does), code, form_layout_name(f->layout), lround(log_of(f->count)), axes);
     return name;
 }

@@ -15,8 +15,8 @@ enum { COMPILER_STACK_BYTES = 8 << 20, NVRTC_OUT_OF_MEMORY = 1 };
 typedef struct job {
     const nvrtc *library;
     const char *source;
-    int sm;
-    bool verbose;
+    int arch;
+    bool gives_ptx, verbose;
 
     int result; /* NVRTC's */
     cubin code;
@@ -26,7 +26,8 @@ typedef struct job {
 static int build(const job *work, void *program)
 {
     char architecture[40];
-    snprintf(architecture, sizeof architecture, "--gpu-architecture=sm_%d", work->sm);
+    snprintf(architecture, sizeof architecture, "--gpu-architecture=%s_%d",
+             work->gives_ptx ? "compute" : "sm", work->arch);
     const char *options[8] = {architecture, "--std=c++17"};
     int count = 2;
     if (work->library->version >= 12040)
@@ -40,7 +41,7 @@ static int build(const job *work, void *program)
     return work->library->call.CompileProgram(program, count, options);
 }
 
-/* Fetches the log or the cubin, which NVRTC hands over in the same way. */
+/* Fetches the log, the cubin or the PTX, which NVRTC hands over in the same way. */
 static int fetch(void *program, int (*get_size)(void *, size_t *), int (*get)(void *, char *),
                  char **bytes, size_t *size)
 {
@@ -65,7 +66,9 @@ static void *run(void *argument)
     int logged =
         fetch(program, call->GetProgramLogSize, call->GetProgramLog, &work->log, &log_size);
     work->result = built ? built : logged;
-    if (work->result == 0)
+    if (work->result == 0 && work->gives_ptx)
+        work->result = fetch(program, call->GetPTXSize, call->GetPTX, &code, &work->code.size);
+    else if (work->result == 0)
         work->result = fetch(program, call->GetCUBINSize, call->GetCUBIN, &code, &work->code.size);
     work->code.bytes = code;
     call->DestroyProgram(&program);
@@ -94,8 +97,10 @@ static gsum_status run_on_own_stack(job *work)
 
 gsum_status compile_source(const char *source, compile_target target, cubin *out, char **report)
 {
-    job work = {.source = source, .sm = target.sm, .verbose = report != NULL};
+    job work = {.source = source, .verbose = report != NULL};
     TRY(nvrtc_find(target, &work.library));
+    work.gives_ptx = nvrtc_output_for(work.library, target.sm, &work.arch) == NVRTC_PTX;
+    work.code.compiler = work.library->identity;
     TRY(run_on_own_stack(&work));
     gsum_status status = GSUM_OK;
     if (work.result != 0) {
@@ -120,4 +125,10 @@ gsum_status compile_version(compile_target target, int *version)
     TRY(nvrtc_find(target, &library));
     *version = library->version;
     return GSUM_OK;
+}
+
+uint64_t compile_identity(compile_target target)
+{
+    const nvrtc *library = NULL;
+    return nvrtc_find(target, &library) == GSUM_OK ? library->identity : 0;
 }

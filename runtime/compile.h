@@ -12,9 +12,11 @@ typedef struct compile_target {
     int driver_version; /* 0 if any NVRTC will do */
 } compile_target;
 
+/* It holds PTX for a GPU whose major SM version NVRTC does not know. */
 typedef struct cubin {
     void *bytes; /* the caller frees it */
     size_t size;
+    uint64_t compiler; /* the compile_identity that made it */
 } cubin;
 
 /* Many threads may compile at once. With `report`, also gives the assembler's account of
@@ -23,5 +25,8 @@ gsum_status compile_source(const char *source, compile_target target, cubin *out
 
 /* The version of the NVRTC that compile_source would use: 13000 for 13.0. */
 gsum_status compile_version(compile_target target, int *version);
+
+/* Tells that NVRTC from any other; 0 if there is none. */
+uint64_t compile_identity(compile_target target);
 
 #endif

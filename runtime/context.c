@@ -29,7 +29,12 @@ static gsum_status add_locked(unsigned long long id, context **out)
         free(c);
         return FAIL_NO_MEMORY();
     }
-    *c = (context){contexts, id, dev, scratch, {PTHREAD_MUTEX_INITIALIZER, NULL}};
+    *c = (context){contexts,
+                   id,
+                   dev,
+                   scratch,
+                   {PTHREAD_MUTEX_INITIALIZER, NULL},
+                   {.lock = PTHREAD_MUTEX_INITIALIZER}};
     contexts = *out = c;
     return GSUM_OK;
 }

@@ -3,6 +3,7 @@
 #define RUNTIME_CONTEXT_H
 
 #include "runtime/device.h"
+#include "runtime/faults.h"
 #include "runtime/scratch.h"
 #include "runtime/staging.h"
 
@@ -12,6 +13,7 @@ typedef struct context {
     const device *device;
     scratch_pool *scratch;
     staging_pool staging;
+    fault_table faults;
 } context;
 
 /* One call's stay in a context. */

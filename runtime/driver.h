@@ -58,7 +58,6 @@
     X(GraphLaunch, 10000)                                                                          \
     X(GraphExecDestroy, 10000)                                                                     \
     X(GraphDestroy, 10000)                                                                         \
-    X(GraphNodeGetDependencies, 10000)                                                             \
     X(GraphRetainUserObject, 11030)                                                                \
     X(UserObjectCreate, 11030)                                                                     \
     X(UserObjectRelease, 11030)                                                                    \
@@ -102,6 +101,9 @@ static inline gsum_status driver_check(CUresult result, const char *call)
 bool driver_can_lend(void);
 gsum_status driver_borrow(CUstream stream, size_t bytes, CUdeviceptr *out);
 void driver_give_back(CUstream stream, CUdeviceptr memory);
+
+/* Waits for a stream, without harm to any capture. */
+gsum_status driver_wait(CUstream stream);
 
 #define DRIVER_MODE_UNCHANGED ((CUstreamCaptureMode)-1)
 

@@ -6,6 +6,7 @@
 #include "runtime/state.h"
 #include "runtime/validate.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -212,6 +213,19 @@ gsum_status form_for_call(form *out, const gsum_problem *problem)
     gsum_problem exact = *problem;
     exact.flags |= GSUM_EXACT;
     return form_from_problem(out, &exact) == GSUM_OK ? GSUM_OK : form_from_problem(out, problem);
+}
+
+gsum_status form_check_answer(const form *f)
+{
+    const operation *does = &f->operation;
+    if (does->partial && does->ddof != 0)
+        return INVALID("a partial state takes no ddof: give it to the merge that finishes");
+    if (!does->partial && !does->merges && f->count > operation_most_count(does, f->op))
+        return INVALID("result_type %s is too narrow for the %s of %" PRId64 " elements: it holds "
+                       "whole numbers up to %" PRId64,
+                       catalog_type(does->result_type)->name, catalog_op(f->op)->name, f->count,
+                       operation_largest_result(does, f->op));
+    return GSUM_OK;
 }
 
 gsum_type form_input_type(const form *f, int input)

@@ -60,6 +60,10 @@ gsum_status form_from_problem(form *out, const gsum_problem *problem);
 /* The same for a caller's problem, which GSUM_EXACT in the environment makes exact if it can be. */
 gsum_status form_for_call(form *out, const gsum_problem *problem);
 
+/* Refuses what would give a wrong answer if it ran. Workloads and databases may hold such a
+ * problem, so the functions above let it pass. */
+gsum_status form_check_answer(const form *f);
+
 /* The plainest problem that has this form. Its text names the form in logs and the database. */
 gsum_problem form_to_problem(const form *f);
 

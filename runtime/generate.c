@@ -92,8 +92,10 @@ static void set_axes(lua_State *lua, const char *name, const form_axis *axes, in
     lua_setfield(lua, -2, name);
 }
 
-static void set_operation(lua_State *lua, const operation *does)
+static void set_operation(lua_State *lua, const operation *does, gsum_op op)
 {
+    set_string(lua, "op", catalog_op(op)->name);
+    set_integer(lua, "op_number", op);
     set_type(lua, "result", does->result_type);
     set_type(lua, "value", does->value_type);
     set_type(lua, "second", does->second_type);
@@ -101,23 +103,38 @@ static void set_operation(lua_State *lua, const operation *does)
     set_types(lua, "parameters", does->parameter_types, does->nparameters);
     set_string(lua, "map", does->map);
     set_string(lua, "code", does->code);
-    set_flag(lua, "value_type_given", does->value_type_given);
+    set_flag(lua, "converts", does->value_type_given || operation_mixes_types(does, op));
+    set_flag(lua, "complex_total", does->complex_total);
     set_flag(lua, "indexed", does->indexed);
     set_flag(lua, "skipnan", does->skipnan);
     set_flag(lua, "exact", does->exact);
     set_flag(lua, "partial", does->partial);
     set_flag(lua, "merges", does->merges);
     set_flag(lua, "takes_initial", does->takes_initial);
-    set_integer(lua, "ddof", does->ddof);
+    set_flag(lua, "overlap", does->overlap);
+    lua_pushnumber(lua, does->ddof);
+    lua_setfield(lua, -2, "ddof");
+    set_integer(lua, "most_count", operation_most_count(does, op));
+    if (operation_largest_result(does, op) < INT64_MAX)
+        set_integer(lua, "largest_result", operation_largest_result(does, op));
     set_integer(lua, "given_accumulator_bytes", does->accumulator_bytes);
+}
+
+static void set_starts(lua_State *lua, const form *f)
+{
+    lua_newtable(lua);
+    set_integer(lua, "x", f->input.low);
+    set_integer(lua, "result", f->result_start);
+    for (int c = 0; c < FORM_COMPANIONS; c++)
+        set_integer(lua, companions[c], f->companion_starts[c]);
+    lua_setfield(lua, -2, "starts");
 }
 
 static void push_problem(lua_State *lua, const form *f)
 {
     lua_newtable(lua);
-    set_string(lua, "op", catalog_op(f->op)->name);
     set_type(lua, "input", f->type);
-    set_operation(lua, &f->operation);
+    set_operation(lua, &f->operation, f->op);
     set_flag(lua, "needs_elements", catalog_op_has(f->op, OP_NONEMPTY));
     set_flag(lua, "two_passes", catalog_op_has(f->op, OP_TWO_PASSES));
     set_integer(lua, "state_bytes", state_bytes(f->op, &f->operation));
@@ -126,24 +143,18 @@ static void push_problem(lua_State *lua, const form *f)
     set_integer(lua, "count", f->count);
     set_integer(lua, "results", f->results);
     set_integer(lua, "span", f->input.length);
-    set_integer(lua, "first_index", f->companion_starts[FORM_INDEX]);
+    set_starts(lua, f);
     set_axes(lua, "kept", f->kept, f->nkept);
     set_axes(lua, "reduced", f->reduced, f->nreduced);
 }
 
 /* Adds to a problem what templates/export/header.lua calls an Export. */
-static void set_export(lua_State *lua, const form *f, const header_request *wanted)
+static void set_export(lua_State *lua, const header_request *wanted)
 {
     set_string(lua, "name", wanted->name);
     set_string(lua, "text", wanted->problem);
     set_string(lua, "origin", wanted->origin);
     set_string(lua, "tuned", wanted->tuned);
-    lua_newtable(lua);
-    set_integer(lua, "x", f->input.low);
-    set_integer(lua, "result", f->result_start);
-    for (int c = 0; c < FORM_COMPANIONS; c++)
-        set_integer(lua, companions[c], f->companion_starts[c]);
-    lua_setfield(lua, -2, "starts");
 }
 
 static void push_gpu(lua_State *lua, const gpu_model *gpu)
@@ -162,7 +173,7 @@ static gsum_status ask(lua_State *lua, void *context)
     lua_getfield(lua, 1, r->function);
     push_problem(lua, r->form);
     if (r->header)
-        set_export(lua, r->form, r->header);
+        set_export(lua, r->header);
     push_gpu(lua, r->gpu);
     lua_pushstring(lua, r->text);
     lua_pushstring(lua, r->layer);
@@ -254,7 +265,9 @@ static void pop_launch(lua_State *lua, variant_launch *launch)
     launch->threads = (unsigned)get_integer(lua, "threads", 1, 1024);
     lua_getfield(lua, -1, "dependent");
     launch->dependent = lua_toboolean(lua, -1);
-    lua_pop(lua, 2);
+    lua_getfield(lua, -2, "for_workspace");
+    launch->for_workspace = lua_toboolean(lua, -1);
+    lua_pop(lua, 3);
 }
 
 static gsum_status read_variant(lua_State *lua, void *out)

@@ -48,14 +48,15 @@ gsum_status generate_blocks(const form *f, const gpu_model *gpu, const config *c
 enum { VARIANT_MAX_LAUNCHES = 3, VARIANT_MAX_SIZES = 112, VARIANT_MAX_ZEROED = 8 << 20 };
 
 typedef struct scratch_size {
-    size_t zeroed; /* bytes that are zero before and after a run; a multiple of 16 */
+    size_t zeroed; /* mailboxes, which start at zero; a multiple of 16 */
     size_t plain;  /* bytes with any contents */
 } scratch_size;
 
 typedef struct variant_launch {
     char kernel[32];
     unsigned blocks, threads;
-    bool dependent; /* may begin before the kernel ahead of it in the stream ends */
+    bool dependent;     /* may begin before the kernel ahead of it in the stream ends */
+    bool for_workspace; /* only a call with the caller's workspace needs it */
 } variant_launch;
 
 /* One config made concrete for one problem. Each kernel takes (Call, Sizes). */

@@ -1,20 +1,22 @@
 #include "runtime/launch.h"
 
 #include "base/error.h"
-#include "runtime/capture.h"
 #include "runtime/catalog.h"
 
 enum { GRAPHS_HOLD_DEPENDENT_LAUNCHES = 12030 }; /* from this driver on */
 
+enum { ON_STREAM, IN_GRAPH, IN_WORKSPACE }; /* whose a call's scratch memory is */
+
 /* The kernels' first parameter. Its twin in templates/fragments/call.cu.in stops after the last
  * field that the kernel needs, and the driver copies no more. */
 typedef struct kernel_call {
-    CUdeviceptr input, result, plain, zeroed;
-    int32_t has_initial, initial_place;
+    CUdeviceptr input, result, plain, mailboxes;
+    int16_t scratch, has_initial;
+    int32_t initial_place;
     uint64_t initial[CATALOG_LARGEST_STRUCT / 8]; /* the value's bytes, or its address */
     CUdeviceptr second_result, others[GSUM_MAX_OTHERS];
     int64_t index_offset;
-    CUdeviceptr verdict; /* or 0 */
+    fault_report report;
     uint64_t parameters[GSUM_MAX_PARAMETERS][OPERATION_LARGEST_PARAMETER / 8];
 } kernel_call;
 
@@ -27,7 +29,7 @@ static void bind_extras(const form *f, const gsum_extras *extras, kernel_call *c
 {
     const operation *does = &f->operation;
     call->index_offset = extras->index_offset;
-    call->has_initial = extras->initial != NULL;
+    call->has_initial = (int16_t)(extras->initial != NULL);
     call->initial_place = (int32_t)extras->initial_place;
     if (extras->initial_place == GSUM_INITIAL_PER_RESULT)
         call->initial[0] = launch_address(extras->initial, f->result_start, f->result_type);
@@ -59,68 +61,77 @@ __attribute__((cold)) static void find_functions(gsum_plan *plan, const context 
         plan->functions_context = current;
 }
 
+static gsum_status launch_one(const gsum_plan *plan, int index, kernel_call *call,
+                              const visit *where)
+{
+    const variant_launch *launch = &plan->variant.launches[index];
+    CUlaunchAttribute dependent = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                                   .value.programmaticStreamSerializationAllowed = 1};
+    bool starts_early = launch->dependent &&
+                        (!where->capturing || driver_version() >= GRAPHS_HOLD_DEPENDENT_LAUNCHES);
+    CUlaunchConfig shape = {.gridDimX = launch->blocks,
+                            .gridDimY = 1,
+                            .gridDimZ = 1,
+                            .blockDimX = launch->threads,
+                            .blockDimY = 1,
+                            .blockDimZ = 1,
+                            .hStream = where->stream,
+                            .attrs = &dependent,
+                            .numAttrs = starts_early};
+    bool at_home = plan->functions_context == where->context;
+    CUfunction function = at_home ? plan->functions[index] : (CUfunction)plan->kernels[index];
+    void *parameters[] = {call, (void *)plan->variant.sizes};
+    return CU(LaunchKernelEx, &shape, function, parameters, NULL);
+}
+
 static gsum_status launch_kernels(const gsum_plan *plan, kernel_call *call, scratch_memory scratch,
                                   const visit *where)
 {
-    CUlaunchAttribute dependent = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
-                                   .value.programmaticStreamSerializationAllowed = 1};
-    call->zeroed = scratch.zeroed;
+    const variant *v = &plan->variant;
+    call->mailboxes = scratch.zeroed;
     call->plain = scratch.plain;
-    void *parameters[] = {call, (void *)plan->variant.sizes};
-    /* In a graph, a dependent launch gains only after a kernel that lets it start early, as gsum's
-     * do. After any other it costs half a microsecond. */
-    static _Thread_local capture_point last_call;
-    bool gains = !where->capturing || capture_follows(where->stream, last_call, 1);
-    bool allowed = !where->capturing || driver_version() >= GRAPHS_HOLD_DEPENDENT_LAUNCHES;
-    bool at_home = plan->functions_context == where->context;
-    for (int i = 0; i < plan->variant.nlaunches; i++) {
-        const variant_launch *launch = &plan->variant.launches[i];
-        CUlaunchConfig shape = {.gridDimX = launch->blocks,
-                                .gridDimY = 1,
-                                .gridDimZ = 1,
-                                .blockDimX = launch->threads,
-                                .blockDimY = 1,
-                                .blockDimZ = 1,
-                                .hStream = where->stream,
-                                .attrs = &dependent,
-                                .numAttrs = launch->dependent && allowed && (gains || i > 0)};
-        CUfunction function = at_home ? plan->functions[i] : (CUfunction)plan->kernels[i];
-        TRY(CU(LaunchKernelEx, &shape, function, parameters, NULL));
-    }
-    if (where->capturing)
-        last_call = capture_latest(where->stream);
+    for (int i = 0; i < v->nlaunches; i++)
+        if (!v->launches[i].for_workspace || call->scratch == IN_WORKSPACE)
+            TRY(launch_one(plan, i, call, where));
     return GSUM_OK;
 }
 
 static gsum_status launch_with_scratch(const gsum_plan *plan, kernel_call *call, const visit *where)
 {
     scratch_pool *pool = where->context->scratch;
-    scratch_size size = plan->variant.scratch;
+    if (where->capturing) {
+        scratch_memory memory;
+        call->scratch = IN_GRAPH;
+        TRY(scratch_for_capture(pool, where->stream, plan->variant.scratch, &memory));
+        return launch_kernels(plan, call, memory, where);
+    }
     scratch_slot *slot = NULL;
-    TRY(where->capturing ? scratch_for_capture(pool, where->stream, size, &slot)
-                         : scratch_for_stream(pool, where->stream, where->stream_id, size, &slot));
+    TRY(scratch_for_stream(pool, where->stream, where->stream_id, plan->variant.scratch, &slot));
     gsum_status status = launch_kernels(plan, call, scratch_memory_of(slot), where);
-    (where->capturing ? scratch_release_captured : scratch_release)(slot, where->stream);
+    scratch_release(slot, where->stream);
     return status;
 }
 
-gsum_status launch_plan(const gsum_plan *plan, const arguments *args, launch_verdict *found,
+gsum_status launch_plan(const gsum_plan *plan, const arguments *args, fault_note *note,
                         const visit *where)
 {
     const form *f = &plan->form;
     kernel_call call = {.input = launch_address(args->input, f->input.low, f->type),
-                        .result = launch_address(args->result, f->result_start, f->result_type),
-                        .verdict = (CUdeviceptr)found};
+                        .result = launch_address(args->result, f->result_start, f->result_type)};
     if (args->extras)
         bind_extras(f, args->extras, &call);
+    if (note)
+        call.report = faults_report_to(note);
+    else if (f->operation.merges)
+        TRY(faults_prepare(&where->context->faults, where->capturing ? NULL : &where->stream_id,
+                           &call.report));
     if (!plan->functions_context)
         find_functions((gsum_plan *)plan, where->context);
 
     CUdeviceptr workspace = args->extras ? (CUdeviceptr)args->extras->workspace : 0;
     if (!workspace && scratch_bytes(&plan->variant) > 0)
         return launch_with_scratch(plan, &call, where);
-    size_t zeroed = plan->variant.scratch.zeroed;
-    if (zeroed > 0)
-        TRY(CU(MemsetD8Async, workspace, 0, zeroed, where->stream));
-    return launch_kernels(plan, &call, (scratch_memory){workspace, workspace + zeroed}, where);
+    size_t mailboxes = plan->variant.scratch.zeroed;
+    call.scratch = IN_WORKSPACE;
+    return launch_kernels(plan, &call, (scratch_memory){workspace, workspace + mailboxes}, where);
 }

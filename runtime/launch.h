@@ -7,12 +7,9 @@
 #include "runtime/context.h"
 #include "runtime/plan.h"
 
-/* What a merge found. Its twin is in templates/fragments/call.cu.in. */
-typedef enum launch_verdict { MERGED, FOREIGN_STATE, NO_ELEMENTS } launch_verdict;
-
-/* The arguments must have been checked, and the plan be for the visit's device. `found` is NULL, or
- * zeroed memory that the GPU can write. */
-gsum_status launch_plan(const gsum_plan *plan, const arguments *args, launch_verdict *found,
+/* The arguments must have been checked, and the plan be for the visit's device. A call that will
+ * wait passes a zeroed `note` that the GPU can write. With NULL, a later call tells any fault. */
+gsum_status launch_plan(const gsum_plan *plan, const arguments *args, fault_note *note,
                         const visit *where);
 
 /* The address so many elements from `pointer`. */

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum { OLDEST_MAJOR = COMPILE_OLDEST_VERSION / 1000, NEWEST_KNOWN_MAJOR = 13, MAX_LIBRARIES = 32 };
 
@@ -43,10 +44,19 @@ static bool bind_calls(void *handle, nvrtc *library)
     const struct {
         const char *name;
         void **address;
-    } entries[] = {ENTRY(Version),        ENTRY(GetNumSupportedArchs), ENTRY(GetSupportedArchs),
-                   ENTRY(CreateProgram),  ENTRY(CompileProgram),       ENTRY(GetProgramLogSize),
-                   ENTRY(GetProgramLog),  ENTRY(GetCUBINSize),         ENTRY(GetCUBIN),
-                   ENTRY(DestroyProgram), ENTRY(GetErrorString)};
+    } entries[] = {ENTRY(Version),
+                   ENTRY(GetNumSupportedArchs),
+                   ENTRY(GetSupportedArchs),
+                   ENTRY(CreateProgram),
+                   ENTRY(CompileProgram),
+                   ENTRY(GetProgramLogSize),
+                   ENTRY(GetProgramLog),
+                   ENTRY(GetCUBINSize),
+                   ENTRY(GetCUBIN),
+                   ENTRY(GetPTXSize),
+                   ENTRY(GetPTX),
+                   ENTRY(DestroyProgram),
+                   ENTRY(GetErrorString)};
 #undef ENTRY
     for (size_t i = 0; i < sizeof entries / sizeof *entries; i++) {
         *entries[i].address = dlsym(handle, entries[i].name);
@@ -65,16 +75,23 @@ static bool bind_calls(void *handle, nvrtc *library)
 
 /* NVRTC opens its builtins by name, which fails outside the loader's path unless they are loaded.
  */
-static void load_builtins(const nvrtc *library)
+static void load_builtins(const nvrtc *library, const char *own_file)
+{
+    path file;
+    const char *slash = strrchr(own_file, '/');
+    if (slash && path_format(&file, "%.*s/libnvrtc-builtins.so.%d.%d", (int)(slash - own_file),
+                             own_file, library->version / 1000, library->version % 1000 / 10))
+        dlopen(file.text, RTLD_LAZY | RTLD_LOCAL);
+}
+
+/* NVRTC does not tell its patch level, so its file's size stands for that. */
+static void examine_file(nvrtc *library)
 {
     Dl_info info;
-    path file;
-    const char *slash =
-        dladdr((void *)library->call.Version, &info) ? strrchr(info.dli_fname, '/') : NULL;
-    if (slash &&
-        path_format(&file, "%.*s/libnvrtc-builtins.so.%d.%d", (int)(slash - info.dli_fname),
-                    info.dli_fname, library->version / 1000, library->version % 1000 / 10))
-        dlopen(file.text, RTLD_LAZY | RTLD_LOCAL);
+    struct stat facts = {0};
+    if (dladdr((void *)library->call.Version, &info) && stat(info.dli_fname, &facts) == 0)
+        load_builtins(library, info.dli_fname);
+    library->identity = (uint64_t)library->version << 40 | (uint64_t)facts.st_size;
 }
 
 static void load(const char *file)
@@ -89,7 +106,7 @@ static void load(const char *file)
         dlclose(handle);
         return;
     }
-    load_builtins(&loaded.libraries[loaded.count]);
+    examine_file(&loaded.libraries[loaded.count]);
     loaded.handles[loaded.count++] = handle;
 }
 
@@ -120,24 +137,47 @@ static void load_all(int major)
         load_from(places[i], name);
 }
 
-static bool suits(const nvrtc *library, compile_target target)
+nvrtc_output nvrtc_output_for(const nvrtc *library, int sm, int *arch)
 {
-    int major = library->version / 1000;
-    if (major < OLDEST_MAJOR || (target.driver_version && major > target.driver_version / 1000))
-        return false;
-    for (int i = 0; i < library->narchs; i++)
-        if (library->archs[i] == target.sm)
-            return true;
-    return false;
+    nvrtc_output best = NVRTC_NOTHING;
+    *arch = 0;
+    for (const int *listed = library->archs; listed < library->archs + library->narchs; listed++) {
+        /* A cubin for X.0 runs on any X.y. One for another minor version may be only for Tegra. */
+        nvrtc_output output = *listed == sm             ? NVRTC_OWN_CUBIN
+                              : *listed == sm / 10 * 10 ? NVRTC_NEAR_CUBIN
+                              : *listed < sm            ? NVRTC_PTX
+                                                        : NVRTC_NOTHING;
+        if (output > best || (output == best && *listed > *arch)) {
+            best = output;
+            *arch = *listed;
+        }
+    }
+    return best;
 }
 
+static nvrtc_output output_for(const nvrtc *library, compile_target target)
+{
+    int major = library->version / 1000, arch = 0;
+    if (major < OLDEST_MAJOR || (target.driver_version && major > target.driver_version / 1000))
+        return NVRTC_NOTHING;
+    nvrtc_output output = nvrtc_output_for(library, target.sm, &arch);
+    /* A driver runs the cubins of its whole major version, but no PTX that is newer than itself.
+     * So PTX is never made for an unknown driver. */
+    return output == NVRTC_PTX && library->version > target.driver_version ? NVRTC_NOTHING : output;
+}
+
+/* The newest of those whose output is best. */
 static const nvrtc *newest_loaded(compile_target target)
 {
     const nvrtc *best = NULL;
-    for (int i = 0; i < loaded.count; i++) {
-        const nvrtc *library = &loaded.libraries[i];
-        if (suits(library, target) && (!best || library->version > best->version))
-            best = library;
+    nvrtc_output best_output = NVRTC_NOTHING;
+    for (const nvrtc *each = loaded.libraries; each < loaded.libraries + loaded.count; each++) {
+        nvrtc_output output = output_for(each, target);
+        if (output > best_output ||
+            (best && output == best_output && each->version > best->version)) {
+            best = each;
+            best_output = output;
+        }
     }
     return best;
 }

@@ -16,6 +16,8 @@ typedef struct nvrtc_calls {
     int (*GetProgramLog)(void *program, char *log);
     int (*GetCUBINSize)(void *program, size_t *size);
     int (*GetCUBIN)(void *program, char *cubin);
+    int (*GetPTXSize)(void *program, size_t *size);
+    int (*GetPTX)(void *program, char *ptx);
     int (*DestroyProgram)(void **program);
     const char *(*GetErrorString)(int result);
 } nvrtc_calls;
@@ -24,9 +26,21 @@ enum { NVRTC_MAX_ARCHS = 64 };
 
 typedef struct nvrtc {
     nvrtc_calls call;
-    int version; /* 13000 for 13.0 */
+    int version;       /* 13000 for 13.0 */
+    uint64_t identity; /* also tells apart the builds of one version */
     int narchs, archs[NVRTC_MAX_ARCHS];
 } nvrtc;
+
+/* What an NVRTC can make for a GPU, from the worst to the best. */
+typedef enum nvrtc_output {
+    NVRTC_NOTHING,
+    NVRTC_PTX,        /* of an earlier SM version, which the driver compiles */
+    NVRTC_NEAR_CUBIN, /* of the first SM version with the same major number */
+    NVRTC_OWN_CUBIN
+} nvrtc_output;
+
+/* Also gives the SM version to compile for. */
+nvrtc_output nvrtc_output_for(const nvrtc *library, int sm, int *arch);
 
 /* The library stays loaded for the life of the process. */
 gsum_status nvrtc_find(compile_target target, const nvrtc **out);

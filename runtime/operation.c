@@ -5,6 +5,8 @@
 #include "runtime/catalog.h"
 #include "runtime/intern.h"
 
+#include <math.h>
+
 static type_kind kind_of(gsum_type type)
 {
     return catalog_type(type)->kind;
@@ -72,8 +74,9 @@ static gsum_status read_others(operation *out, const gsum_problem *p)
             return INVALID("others[%d] is set, but an input before it is not", i);
         out->other_types[out->nothers++] = type;
     }
-    if (pairs && (out->nothers != 1 || out->other_types[0] != p->type || out->map || p->map_type))
-        return INVALID("%s takes two inputs of one type and no map: use sum with the map x * y",
+    if (pairs && (out->nothers != 1 || !is_number(p->type) || !is_number(out->other_types[0]) ||
+                  out->map || p->map_type))
+        return INVALID("%s takes two arrays of numbers and no map: use sum with the map x * y",
                        catalog_op(p->op)->name);
     return GSUM_OK;
 }
@@ -122,16 +125,26 @@ static gsum_status read_built_in(operation *out, const gsum_problem *p)
     if ((kind == KIND_FLOAT && catalog_op_has(p->op, OP_NO_FLOAT)) ||
         (kind == KIND_COMPLEX && catalog_op_has(p->op, OP_NO_COMPLEX)))
         return INVALID("%s does not take type %s", name, catalog_type(out->value_type)->name);
-    bool is_complex = kind == KIND_COMPLEX && !catalog_op_has(p->op, OP_REAL);
-    if (!is_number(result_type) || is_complex != (kind_of(result_type) == KIND_COMPLEX) ||
-        (catalog_op_has(p->op, OP_NO_FLOAT) && kind_of(result_type) == KIND_FLOAT))
+    out->complex_total = kind == KIND_COMPLEX && !catalog_op_has(p->op, OP_REAL);
+    if (!is_number(result_type) || (out->complex_total && kind_of(result_type) != KIND_COMPLEX) ||
+        (catalog_op_has(p->op, OP_NO_FLOAT) && kind_of(result_type) >= KIND_FLOAT) ||
+        (catalog_op_has(p->op, OP_ARG) && kind_of(result_type) == KIND_COMPLEX))
         return INVALID("%s of %s cannot have result_type %s", name,
                        catalog_type(out->value_type)->name, catalog_type(result_type)->name);
-    out->takes_initial = catalog_op_has(p->op, OP_INITIAL);
+    /* Only sums, products and truths have a rule that joins a complex number to a real total. */
+    result_rule gives = catalog_op(p->op)->result;
+    bool joins = out->complex_total || kind_of(result_type) != KIND_COMPLEX ||
+                 (gives != RESULT_AS_INPUT && gives != RESULT_FLOAT);
+    out->takes_initial = catalog_op_has(p->op, OP_INITIAL) && joins;
     out->skipnan = (p->flags & GSUM_SKIPNAN) && kind >= KIND_FLOAT;
     if (catalog_op_has(p->op, OP_ARG | OP_SECOND))
         out->second_type = catalog_op_has(p->op, OP_ARG) ? out->value_type : result_type;
     return GSUM_OK;
+}
+
+static bool is_long_integer(gsum_type type)
+{
+    return type == GSUM_I64 || type == GSUM_U64;
 }
 
 static gsum_status read_exact(operation *out, gsum_op op)
@@ -144,9 +157,12 @@ static gsum_status read_exact(operation *out, gsum_op op)
     if ((whole_numbers && !gives_float) || !catalog_op_has(op, OP_ADDS | OP_ROUNDS))
         return GSUM_OK;
     if (whole_numbers && op != GSUM_SUM)
-        return INVALID("%s of %s is taken modulo 2^64, so to be exact it needs an integer "
-                       "result_type, not %s",
-                       facts->name, value, catalog_type(out->result_type)->name);
+        return INVALID("to be exact, %s of %s needs an integer result_type, not %s", facts->name,
+                       value, catalog_type(out->result_type)->name);
+    if (operation_mixes_types(out, op) && kind >= KIND_FLOAT &&
+        (is_long_integer(out->input_type) || is_long_integer(out->other_types[0])))
+        return INVALID("%s cannot be exact where it rounds 64-bit integers to %s", facts->name,
+                       value);
     if (catalog_op_has(op, OP_ROUNDS) || (op == GSUM_SUMABS && kind == KIND_COMPLEX))
         return INVALID("%s of %s cannot be exact", facts->name, value);
     if (!gives_float)
@@ -199,10 +215,12 @@ static gsum_status check_fields(const gsum_problem *p)
         return INVALID("unknown result_type %d", (int)p->result_type);
     if (p->map_type != GSUM_TYPE_DEFAULT && !is_number(p->map_type))
         return INVALID("map_type is not a type of number: %d", (int)p->map_type);
-    if (p->flags & ~(GSUM_SKIPNAN | GSUM_EXACT | GSUM_PARTIAL | GSUM_MERGE))
+    if (p->flags & ~(GSUM_SKIPNAN | GSUM_EXACT | GSUM_PARTIAL | GSUM_MERGE | GSUM_OVERLAP))
         return INVALID("unknown flags 0x%x", (unsigned)p->flags);
-    if (p->ddof != 0 && !catalog_op_has(p->op, OP_DDOF))
+    if ((p->ddof != 0 || p->ddof_fraction != 0) && !catalog_op_has(p->op, OP_DDOF))
         return INVALID("%s takes no ddof", catalog_op(p->op)->name);
+    if (!(fabs(p->ddof_fraction) < 1))
+        return INVALID("ddof_fraction must lie between -1 and 1: put the whole part in ddof");
     return GSUM_OK;
 }
 
@@ -212,11 +230,13 @@ gsum_status operation_from_problem(operation *out, const gsum_problem *p)
     TRY(read_code(out, p));
     TRY(read_others(out, p));
     TRY(read_parameters(out, p));
-    out->ddof = p->ddof;
+    out->ddof = p->ddof + p->ddof_fraction;
     out->value_type_given = p->map_type != GSUM_TYPE_DEFAULT;
     out->value_type = out->map && p->op != GSUM_CUSTOM ? catalog_promoted(p->type) : p->type;
     if (out->value_type_given)
         out->value_type = p->map_type;
+    if (catalog_op_has(p->op, OP_PAIRS))
+        out->value_type = catalog_common_type(p->type, out->other_types[0]);
     out->input_type = p->type;
     out->result_type = p->result_type != GSUM_TYPE_DEFAULT
                            ? p->result_type
@@ -226,6 +246,7 @@ gsum_status operation_from_problem(operation *out, const gsum_problem *p)
         TRY(read_exact(out, p->op));
     out->partial = p->flags & GSUM_PARTIAL;
     out->merges = p->flags & GSUM_MERGE;
+    out->overlap = p->flags & GSUM_OVERLAP;
     if (out->merges)
         forget_map(out, p->op);
     out->digest = digest_of(out->map, out->code);
@@ -248,20 +269,47 @@ gsum_status operation_check_code(const operation *does, gsum_op op, gsum_type in
     return GSUM_OK;
 }
 
+bool operation_mixes_types(const operation *does, gsum_op op)
+{
+    return catalog_op_has(op, OP_PAIRS) && !does->merges &&
+           does->other_types[0] != does->input_type;
+}
+
+int64_t operation_largest_result(const operation *does, gsum_op op)
+{
+    const type_facts *result = catalog_type(does->result_type);
+    bool is_index = catalog_op_has(op, OP_ARG);
+    bool only_truth = !is_index && result->kind == KIND_BOOL;
+    if (catalog_op(op)->result != RESULT_INDEX || only_truth || result->digits > 52)
+        return INT64_MAX;
+    /* The index -1, for a slice of skipped NaNs, takes an unsigned type's largest value. */
+    bool reserves_one = is_index && does->skipnan && result->kind != KIND_SIGNED;
+    return (INT64_C(1) << result->digits) - (result->kind < KIND_FLOAT ? 1 + reserves_one : 0);
+}
+
+int64_t operation_most_count(const operation *does, gsum_op op)
+{
+    int64_t largest = operation_largest_result(does, op);
+    return largest + (largest < INT64_MAX && catalog_op_has(op, OP_ARG));
+}
+
 void operation_to_problem(const operation *does, gsum_problem *p)
 {
+    bool pairs = catalog_op_has(p->op, OP_PAIRS);
     p->type = does->input_type;
     if (does->result_type != catalog_default_result(p->op, does->value_type))
         p->result_type = does->result_type;
-    if (does->value_type_given || does->value_type != p->type)
+    if (!pairs && (does->value_type_given || does->value_type != p->type))
         p->map_type = does->value_type;
-    for (int i = 0; i < does->nothers && !catalog_op_has(p->op, OP_PAIRS); i++)
+    for (int i = 0; i < does->nothers && (!pairs || operation_mixes_types(does, p->op)); i++)
         p->others[i].type = does->other_types[i];
     memcpy(p->parameter_types, does->parameter_types, sizeof p->parameter_types);
     p->map = does->map;
     p->code = does->code;
     p->accumulator_bytes = does->accumulator_bytes;
-    p->ddof = does->ddof;
+    p->ddof = (int32_t)does->ddof;
+    p->ddof_fraction = does->ddof - p->ddof;
     p->flags = (does->skipnan ? GSUM_SKIPNAN : 0) | (does->exact ? GSUM_EXACT : 0) |
-               (does->partial ? GSUM_PARTIAL : 0) | (does->merges ? GSUM_MERGE : 0);
+               (does->partial ? GSUM_PARTIAL : 0) | (does->merges ? GSUM_MERGE : 0) |
+               (does->overlap ? GSUM_OVERLAP : 0);
 }

@@ -7,6 +7,7 @@
 #include "runtime/spelling.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -105,7 +106,7 @@ static gsum_status parse_axes(gsum_problem *p, char *text)
 
 int problem_result_ndim(const gsum_problem *p)
 {
-    if (p->naxes == 0)
+    if (p->naxes == 0 || p->ndim == 0)
         return 0;
     return p->naxes == GSUM_NO_AXES ? p->ndim : p->ndim - p->naxes;
 }
@@ -225,7 +226,17 @@ static gsum_status set_accumulator(setting s)
 
 static gsum_status set_ddof(setting s)
 {
-    return read_small_integer(s, &s.problem->ddof);
+    double ddof = 0;
+    int64_t whole = 0;
+    if (spelling_integer(s.text, &whole) == GSUM_OK)
+        ddof = (double)whole;
+    else if (spelling_real(s.text, &ddof) != GSUM_OK)
+        return INVALID("%s: %s", s.name, gsum_last_error());
+    if (!(fabs(ddof) <= INT32_MAX))
+        return INVALID("%s is out of range", s.name);
+    s.problem->ddof = (int32_t)ddof;
+    s.problem->ddof_fraction = ddof - s.problem->ddof;
+    return GSUM_OK;
 }
 
 static gsum_status set_flag(setting s)
@@ -256,6 +267,7 @@ static const struct option {
     {"exact", "", set_flag, GSUM_EXACT},
     {"partial", "", set_flag, GSUM_PARTIAL},
     {"merge", "", set_flag, GSUM_MERGE},
+    {"overlap", "", set_flag, GSUM_OVERLAP},
     {"ddof", "", set_ddof, 0},
     {"map", "", set_unquoted, 0},
     {"code", "", set_unquoted, 0},

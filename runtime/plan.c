@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/hash.h"
-#include "base/setting.h"
 #include "runtime/catalog.h"
 #include "runtime/library.h"
 #include "runtime/problem.h"
@@ -53,9 +52,6 @@ static gsum_status prepare(gsum_plan *plan, const char *settings)
     const gpu_model *gpu = &plan->device->model;
     TRY(choose(plan, settings));
     TRY(generate_variant(&plan->form, gpu, &plan->selection.config, &plan->variant));
-    if (setting_is_on("GSUM_NO_DEPENDENT_LAUNCH")) /* see docs/safety.md */
-        for (int i = 0; i < plan->variant.nlaunches; i++)
-            plan->variant.launches[i].dependent = false;
     CUstreamCaptureMode mode = driver_relax_capture();
     gsum_status status = load_kernels(plan);
     driver_restore_capture(mode);
@@ -94,6 +90,7 @@ gsum_status gsum_plan_create(gsum_plan **plan, const gsum_problem *problem, int 
     form f;
     const device *dev = NULL;
     TRY(form_for_call(&f, problem));
+    TRY(form_check_answer(&f));
     TRY(device_get(ordinal, &dev));
     return plan_create(plan, &f, dev, NULL);
 }

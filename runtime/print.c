@@ -1,6 +1,7 @@
 /* Prints a problem in its text form. */
 #include "runtime/catalog.h"
 #include "runtime/problem.h"
+#include "runtime/spelling.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -56,11 +57,13 @@ static void print_operation(problem_text *out, const gsum_problem *p)
         append(out, "%s%s", i ? "," : " parameters=", catalog_type(p->parameter_types[i])->name);
     if (p->accumulator_bytes)
         append(out, " accumulator=%d", p->accumulator_bytes);
-    if (p->ddof)
-        append(out, " ddof=%d", p->ddof);
-    append(out, "%s%s%s%s", p->flags & GSUM_SKIPNAN ? " skipnan" : "",
+    char ddof[32];
+    spelling_print_real(p->ddof + p->ddof_fraction, ddof, sizeof ddof);
+    if (p->ddof != 0 || p->ddof_fraction != 0)
+        append(out, " ddof=%s", ddof);
+    append(out, "%s%s%s%s%s", p->flags & GSUM_SKIPNAN ? " skipnan" : "",
            p->flags & GSUM_EXACT ? " exact" : "", p->flags & GSUM_PARTIAL ? " partial" : "",
-           p->flags & GSUM_MERGE ? " merge" : "");
+           p->flags & GSUM_MERGE ? " merge" : "", p->flags & GSUM_OVERLAP ? " overlap" : "");
 }
 
 problem_text problem_print(const gsum_problem *p)

@@ -9,21 +9,23 @@
 
 /* What the driver knows of an address. All zero for ordinary host memory. */
 typedef struct allocation {
-    CUdeviceptr on_device, start;
-    size_t bytes;
+    CUdeviceptr on_device, start, mapping_start;
+    size_t bytes, mapping_bytes; /* the first counts a whole reserved range, mapped or not */
     unsigned type, managed;
 } allocation;
 
-/* Each attribute costs time, so the usual check asks for only the first three. */
-enum { WHERE = 3, WHERE_AND_WHAT = 5 };
+/* Each attribute costs time, so the usual check asks for only the first five. */
+enum { WHERE = 5, WHERE_AND_WHAT = 7 };
 
 static gsum_status look_up(uintptr_t address, unsigned attribute_count, allocation *out)
 {
     CUpointer_attribute attributes[] = {
         CU_POINTER_ATTRIBUTE_DEVICE_POINTER, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
-        CU_POINTER_ATTRIBUTE_RANGE_SIZE, CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+        CU_POINTER_ATTRIBUTE_RANGE_SIZE,     CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR,
+        CU_POINTER_ATTRIBUTE_MAPPING_SIZE,   CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
         CU_POINTER_ATTRIBUTE_IS_MANAGED};
-    void *values[] = {&out->on_device, &out->start, &out->bytes, &out->type, &out->managed};
+    void *values[] = {&out->on_device,     &out->start, &out->bytes,  &out->mapping_start,
+                      &out->mapping_bytes, &out->type,  &out->managed};
     *out = (allocation){0};
     return CU(PointerGetAttributes, attribute_count, attributes, values, address);
 }
@@ -69,19 +71,29 @@ static gsum_status judge_unreached(const array_range *array, const visit *where)
                    name, array->pointer, array->role == ROLE_RESULT ? ", or a _to_host call" : "");
 }
 
-static gsum_status check_device_reaches(const array_range *array, const visit *where)
+/* Where the memory that is known to be there ends. */
+static uintptr_t end_of(const allocation *found)
 {
-    allocation first;
-    TRY(look_up(array->low, WHERE, &first));
-    if (first.on_device != array->low)
+    uintptr_t end = found->bytes ? found->start + found->bytes : UINTPTR_MAX;
+    uintptr_t mapped = found->mapping_start + found->mapping_bytes;
+    return found->mapping_bytes && mapped < end ? mapped : end;
+}
+
+/* An array may span mappings that lie side by side. Its gaps need not be mapped at all. */
+static gsum_status check_device_reaches(const array_range *array, const form *f, const visit *where)
+{
+    allocation found;
+    TRY(look_up(array->low, WHERE, &found));
+    if (found.on_device != array->low)
         return judge_unreached(array, where);
-    if (array->end <= first.start + first.bytes || first.bytes == 0)
-        return GSUM_OK;
-    allocation last; /* an array may span mappings that lie side by side */
-    TRY(look_up(array->end - 1, WHERE, &last));
-    if (last.on_device != array->end - 1)
-        return INVALID("%s runs %llu bytes past the end of its allocation",
-                       arguments_role_name(array->role), array->end - first.start - first.bytes);
+    for (uintptr_t end = 0; end_of(&found) < array->end && end_of(&found) > end;) {
+        end = end_of(&found);
+        uintptr_t next = arguments_has_gaps(array, f) ? array->end - 1 : end;
+        TRY(look_up(next, WHERE, &found));
+        if (found.on_device != next)
+            return INVALID("%s runs %" PRIuPTR " bytes past the end of its allocation",
+                           arguments_role_name(array->role), array->end - end);
+    }
     return GSUM_OK;
 }
 
@@ -104,14 +116,15 @@ static gsum_status check_host_values(const gsum_extras *extras)
     return GSUM_OK;
 }
 
-gsum_status reach_check(const arguments *args, const array_list *list, const visit *where)
+gsum_status reach_check(const arguments *args, const array_list *list, const form *f,
+                        const visit *where)
 {
     for (const array_range *array = list->arrays; array < list->arrays + list->count; array++) {
         if (args->to_host && (array->role == ROLE_RESULT || array->role == ROLE_SECOND))
             TRY(check_host_reaches(array->pointer, arguments_role_name(array->role),
                                    "use the call without _to_host"));
         else
-            TRY(check_device_reaches(array, where));
+            TRY(check_device_reaches(array, f, where));
     }
     return args->extras ? check_host_values(args->extras) : GSUM_OK;
 }

@@ -5,6 +5,7 @@
 #include "runtime/arguments.h"
 #include "runtime/context.h"
 
-gsum_status reach_check(const arguments *args, const array_list *list, const visit *where);
+gsum_status reach_check(const arguments *args, const array_list *list, const form *f,
+                        const visit *where);
 
 #endif

@@ -46,6 +46,7 @@ static gsum_plan *find(entry **set, const gsum_problem *problem, const device *d
     pthread_mutex_lock(&lock);
     for (int way = 0; way < WAYS && set[way] && !plan; way++) {
         entry *e = set[way];
+        /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-*): -0.0 only misses */
         if (e->plan->device == dev && memcmp(&e->problem, problem, sizeof *problem) == 0) {
             plan = e->plan;
             plan->references++;
@@ -87,6 +88,7 @@ static gsum_status find_or_create(const gsum_problem *problem, const device *dev
     unsigned begun = reloads;
     form f;
     TRY(form_for_call(&f, problem));
+    TRY(form_check_answer(&f));
     TRY(plan_create(out, &f, dev, NULL));
     remember(set, problem, *out, begun);
     return GSUM_OK;

@@ -16,6 +16,8 @@ static inline gsum_status dispatch(const gsum_plan *plan, const arguments *args,
     if (plan->device != where->context->device)
         return FAIL(GSUM_ERROR_INVALID, "the plan is for device %d, but the stream is on device %d",
                     plan->device->ordinal, where->context->device->ordinal);
+    if (!where->capturing)
+        TRY(faults_take(&where->context->faults, where->stream_id));
     return args->to_host ? to_host_run(plan, args, where) : launch_plan(plan, args, NULL, where);
 }
 
@@ -44,7 +46,7 @@ static gsum_status run_problem(const gsum_problem *problem, arguments args, gsum
     if (status == GSUM_OK)
         status = arguments_check(&args, &plan->form, scratch_bytes(&plan->variant), &arrays);
     if (status == GSUM_OK)
-        status = reach_check(&args, &arrays, &where);
+        status = reach_check(&args, &arrays, &plan->form, &where);
     if (status == GSUM_OK)
         status = dispatch(plan, &args, &where);
     gsum_plan_destroy(plan);
@@ -59,6 +61,20 @@ static gsum_status run_sum(gsum_type type, int64_t count, arguments args, gsum_s
     gsum_problem problem = {.op = GSUM_SUM, .type = type, .ndim = 1, .shape = {count}};
     return run_problem(&problem, args, stream);
 }
+
+gsum_status gsum_check_sum_result(gsum_type type, size_t bytes)
+{
+    if (type < GSUM_BOOL || type > GSUM_C128)
+        return GSUM_OK; /* which the call itself refuses */
+    const type_facts *sum = catalog_type(catalog_default_result(GSUM_SUM, type));
+    if (bytes * (sum->kind == KIND_COMPLEX ? 2 : 1) >= (size_t)sum->bytes)
+        return GSUM_OK;
+    return INVALID("result points at a number of %zu bytes, but a sum of %s has the type %s", bytes,
+                   catalog_type(type)->name, sum->name);
+}
+
+#undef gsum_sum
+#undef gsum_sum_to_host
 
 gsum_status gsum_sum(const void *input, gsum_type type, int64_t count, void *result,
                      gsum_stream stream)
@@ -94,6 +110,23 @@ gsum_status gsum_plan_run_to_host(const gsum_plan *plan, const void *input, void
                                   const gsum_extras *extras, gsum_stream stream)
 {
     return run_plan(plan, (arguments){input, result, extras, true}, stream);
+}
+
+static gsum_status wait_and_ask(const visit *where)
+{
+    if (where->capturing)
+        return FAIL(GSUM_ERROR_CAPTURE, "a stream cannot be waited for during graph capture");
+    TRY(driver_wait(where->stream));
+    return faults_take(&where->context->faults, where->stream_id);
+}
+
+gsum_status gsum_synchronize(gsum_stream stream)
+{
+    visit where;
+    TRY(context_enter(stream, NULL, 0, &where));
+    gsum_status status = wait_and_ask(&where);
+    context_leave(&where);
+    return status;
 }
 
 const char *gsum_version(void)

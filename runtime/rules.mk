@@ -3,7 +3,7 @@
 TEMPLATES := $(sort $(shell find templates -name '*.lua' -o -name '*.in'))
 RUNTIME_OBJECTS = $(call objects,$(wildcard base/*.c runtime/*.c)) $(BUILD)/obj/templates.o
 CORE = $(BUILD)/obj/core.a $(BUILD)/obj/lua.a
-CORE_LIBS = $(SQLITE_LIBS) -ldl -lm -pthread
+CORE_LIBS = $(SQLITE_STATIC) -ldl -lm -pthread
 LIBGSUM = $(BUILD)/lib/libgsum.so
 
 all: $(LIBGSUM)

@@ -1,5 +1,6 @@
-/* A slot is spare, or belongs to one stream, or to a chain of captured calls until their graph is
- * destroyed. Its first part is zeroed once, and every call leaves it so.
+/* A slot is spare, or belongs to one stream, or to one captured call until its graph is destroyed.
+ * Captured calls never share one, since two instantiations of a graph may be at different calls.
+ * A slot's first part starts at zero. A stream's calls leave it so, and a graph's do not.
  *
  * A stream's slot may move on only when its work is done, and by then the stream may be gone. So
  * each call records an event. That costs time, so the first streams that prove busy keep their
@@ -10,7 +11,6 @@
 #include "runtime/scratch.h"
 
 #include "base/error.h"
-#include "runtime/capture.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -20,7 +20,6 @@ enum {
     SMALLEST_ORDER = 15, /* a slot has 2^order bytes */
     ORDERS = 64,
     LARGEST_KEPT_ORDER = 26,
-    MOST_EDGES_BACK = 1024,
     CALLS_TO_SETTLE = 8,
     MAX_SETTLED = 64,
     MAX_SETTLED_BYTES = 256 << 20,
@@ -55,13 +54,6 @@ struct scratch_pool {
     pthread_mutex_t spare_lock; /* taken by the driver's thread, so never held over a CUDA call */
     scratch_slot *spare[ORDERS];
 };
-
-/* This thread's latest captured call. A later one that depends on it can use its slot, which saves
- * memory, and keeps the partial results in the cache. */
-static _Thread_local struct {
-    capture_point end;
-    scratch_slot *slot;
-} captured;
 
 scratch_pool *scratch_pool_create(void)
 {
@@ -153,30 +145,45 @@ static gsum_status create_slot(scratch_pool *pool, int order, CUstream stream, b
 static gsum_status obtain_slot(scratch_pool *pool, int order, CUstream stream, bool capturing,
                                scratch_slot **out)
 {
-    *out = take_spare(pool, order);
-    if (!*out)
-        TRY(create_slot(pool, order, stream, capturing, out));
-    (*out)->holder = capturing ? HELD_BY_GRAPH : HELD_BY_STREAM;
-    (*out)->calls = 0;
+    scratch_slot *slot = take_spare(pool, order);
+    if (!slot) {
+        TRY(create_slot(pool, order, stream, capturing, &slot));
+    } else if (slot->holder == HELD_BY_GRAPH) {
+        gsum_status status = zero_first_part(slot, stream, capturing);
+        if (status != GSUM_OK) {
+            make_spare(slot);
+            return status;
+        }
+    }
+    slot->holder = capturing ? HELD_BY_GRAPH : HELD_BY_STREAM;
+    slot->calls = 0;
+    *out = slot;
     return GSUM_OK;
 }
 
-static gsum_status give_to_graph(scratch_pool *pool, CUstream stream, int order, scratch_slot **out)
+static gsum_status capture_graph(CUstream stream, CUgraph *out)
 {
-    if (capture_follows(stream, captured.end, MOST_EDGES_BACK) && captured.slot->pool == pool &&
-        captured.slot->order >= order) {
-        *out = captured.slot;
-        return GSUM_OK;
-    }
-    TRY(obtain_slot(pool, order, stream, true, out));
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    TRY(CU(StreamGetCaptureInfo, stream, &status, NULL, out, NULL, NULL));
+    if (status != CU_STREAM_CAPTURE_STATUS_ACTIVE)
+        return FAIL(GSUM_ERROR_CUDA, "the stream's capture was invalidated before this call");
+    return GSUM_OK;
+}
+
+static gsum_status give_to_graph(scratch_pool *pool, CUstream stream, int order,
+                                 scratch_memory *out)
+{
+    scratch_slot *slot = NULL;
+    TRY(obtain_slot(pool, order, stream, true, &slot));
+    *out = scratch_memory_of(slot);
     CUgraph graph = NULL;
     CUuserObject owner = NULL;
     gsum_status status = capture_graph(stream, &graph); /* late: a ruined capture frees its graph */
     if (status == GSUM_OK)
         status =
-            CU(UserObjectCreate, &owner, *out, make_spare, 1, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC);
+            CU(UserObjectCreate, &owner, slot, make_spare, 1, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC);
     if (status != GSUM_OK) {
-        make_spare(*out);
+        make_spare(slot);
         return status;
     }
     status = CU(GraphRetainUserObject, graph, owner, 1, CU_GRAPH_USER_OBJECT_MOVE);
@@ -280,7 +287,7 @@ gsum_status scratch_for_stream(scratch_pool *pool, CUstream stream, unsigned lon
 }
 
 gsum_status scratch_for_capture(scratch_pool *pool, CUstream stream, scratch_size size,
-                                scratch_slot **out)
+                                scratch_memory *out)
 {
     CUstreamCaptureMode mode = driver_relax_capture();
     gsum_status status = give_to_graph(pool, stream, order_of(size), out);
@@ -328,11 +335,4 @@ void scratch_release(scratch_slot *slot, CUstream stream)
         driver_give_back(stream, slot->memory);
         free(slot);
     }
-}
-
-/* It does not read the slot, which a ruined capture may already have passed to another thread. */
-void scratch_release_captured(scratch_slot *slot, CUstream stream)
-{
-    captured.end = capture_latest(stream);
-    captured.slot = slot;
 }

@@ -20,15 +20,15 @@ typedef struct scratch_slot scratch_slot;
 
 scratch_pool *scratch_pool_create(void);
 
-/* These lend memory for one call's launches on `stream`, whose context must be current. No other
- * thread can launch with it until its release, which must follow even if a launch failed. */
+/* Lends memory for one call's launches on `stream`, whose context must be current. No other thread
+ * can launch with it until its release, which must follow even if a launch failed. */
 gsum_status scratch_for_stream(scratch_pool *pool, CUstream stream, unsigned long long stream_id,
                                scratch_size size, scratch_slot **out);
-gsum_status scratch_for_capture(scratch_pool *pool, CUstream stream, scratch_size size,
-                                scratch_slot **out);
-
 scratch_memory scratch_memory_of(const scratch_slot *slot);
 void scratch_release(scratch_slot *slot, CUstream stream);
-void scratch_release_captured(scratch_slot *slot, CUstream stream);
+
+/* Gives memory to the graph that `stream` is capturing. */
+gsum_status scratch_for_capture(scratch_pool *pool, CUstream stream, scratch_size size,
+                                scratch_memory *out);
 
 #endif

@@ -2,7 +2,9 @@
 
 #include "base/error.h"
 
+#include <locale.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { LONGEST_NAME = 32, MOST_EDITS = 2 };
@@ -149,6 +151,28 @@ gsum_status spelling_integer(const char *word, int64_t *value)
                     "'%.40s' is not a whole number such as 4096, 2^12, 4e3 or 4_096", word);
     *value = *word == '-' ? -n.value : n.value;
     return GSUM_OK;
+}
+
+/* glibc gives its own static object for this one, so it cannot fail and needs no freeing. */
+static locale_t plain_locale(void)
+{
+    return newlocale(LC_ALL_MASK, "C", (locale_t)0);
+}
+
+gsum_status spelling_real(const char *word, double *value)
+{
+    char *end = NULL;
+    *value = strtod_l(word, &end, plain_locale());
+    if (end == word || *end)
+        return FAIL(GSUM_ERROR_INVALID, "'%.40s' is not a number such as 1 or 1.5", word);
+    return GSUM_OK;
+}
+
+void spelling_print_real(double value, char *out, size_t capacity)
+{
+    locale_t before = uselocale(plain_locale());
+    snprintf(out, capacity, "%.17g", value);
+    uselocale(before);
 }
 
 /* The insertions, deletions and replacements that turn `word` into the first `length` of `name`. */

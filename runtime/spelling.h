@@ -13,6 +13,10 @@ gsum_status spelling_tidy(const char *text, char *out, size_t capacity);
 /* Reads a tidied integer: -3, 4_096, 2^12, 4e3 or 1.5e6. */
 gsum_status spelling_integer(const char *word, int64_t *value);
 
+/* Reads and writes a number such as 1.5, with a point whatever the locale. */
+gsum_status spelling_real(const char *word, double *value);
+void spelling_print_real(double value, char *out, size_t capacity);
+
 /* NAME="value" in a line. In the value, \n, \r, \" and \\ are as in C. */
 typedef struct spelling_quote {
     char name[16];     /* in lower case */

@@ -33,9 +33,19 @@ int state_bytes(gsum_op op, const operation *does)
     return HEAD_BYTES + total_bytes(op, does);
 }
 
+/* FNV-1a, which unlike base/hash.h may never change. It is never 0, which stands for any code. */
+static uint64_t digest_of_code(const char *code)
+{
+    uint32_t hash = 0x811c9dc5;
+    for (; code && *code; code++)
+        hash = (hash ^ (unsigned char)*code) * 0x01000193;
+    return 1 + hash % 0xfff;
+}
+
 uint64_t state_tag(gsum_op op, const operation *does)
 {
-    uint64_t type = op == GSUM_CUSTOM ? 0 : does->value_type;
+    /* A custom operator has no flags, so 12 bits are free to tell its code from another's. */
+    uint64_t type = op == GSUM_CUSTOM ? digest_of_code(does->code) : does->value_type;
     uint64_t flags = (does->skipnan ? GSUM_SKIPNAN : 0) | (does->exact ? GSUM_EXACT : 0);
     return 'g' | 's' << 8 | VERSION << 16 | (uint64_t)op << 24 | type << 32 | flags << 40 |
            (uint64_t)state_bytes(op, does) << 48;

@@ -28,19 +28,6 @@ static size_t staged_bytes(const form *f, gsum_type type)
     return ((size_t)f->result.length * (size_t)catalog_type(type)->bytes + 15) / 16 * 16;
 }
 
-static gsum_status judge(launch_verdict found, const form *f)
-{
-    const char *op = catalog_op(f->op)->name;
-    if (found == FOREIGN_STATE)
-        return FAIL(GSUM_ERROR_INVALID,
-                    "input holds something other than a partial state of this %s: check its types, "
-                    "its flags, GSUM_EXACT in the environment, and that no later gsum made it",
-                    op);
-    if (found == NO_ELEMENTS)
-        return FAIL(GSUM_ERROR_INVALID, "every piece was empty, so there is no %s", op);
-    return GSUM_OK;
-}
-
 gsum_status to_host_run(const gsum_plan *plan, const arguments *args, const visit *where)
 {
     const form *f = &plan->form;
@@ -55,9 +42,8 @@ gsum_status to_host_run(const gsum_plan *plan, const arguments *args, const visi
     size_t first_bytes = staged_bytes(f, f->result_type);
     size_t bytes = first_bytes + (second ? staged_bytes(f, second_type) : 0);
     staging_buffer *buffer = NULL;
-    TRY(staging_take(&where->context->staging, where->stream, bytes + sizeof(launch_verdict),
-                     &buffer));
-    launch_verdict *found = (launch_verdict *)((char *)buffer->memory + bytes);
+    TRY(staging_take(&where->context->staging, where->stream, bytes + sizeof(fault_note), &buffer));
+    fault_note *note = (fault_note *)((char *)buffer->memory + bytes);
 
     gsum_extras extras;
     arguments staged = *args;
@@ -68,12 +54,14 @@ gsum_status to_host_run(const gsum_plan *plan, const arguments *args, const visi
                                                       -f->result.low, second_type);
         staged.extras = &extras;
     }
-    gsum_status status = staging_zero(buffer, found, sizeof *found); /* MERGED */
+    gsum_status status = staging_zero(buffer, note, sizeof *note);
     if (status == GSUM_OK)
-        status = launch_plan(plan, &staged, found, where);
+        status = launch_plan(plan, &staged, note, where);
     status = staging_wait(buffer, status);
     if (status == GSUM_OK)
-        status = judge(*(const launch_verdict *)staging_on_host(buffer, found), f);
+        status = faults_take(&where->context->faults, where->stream_id);
+    if (status == GSUM_OK)
+        status = faults_read(staging_on_host(buffer, note));
     if (status == GSUM_OK)
         copy_results(f, f->result_type, staging_on_host(buffer, staged.result), args->result);
     if (status == GSUM_OK && second)

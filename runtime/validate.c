@@ -54,8 +54,9 @@ static gsum_status check_axes(const gsum_problem *p, bool reduced[GSUM_MAX_DIMS]
             return INVALID("axes[%d] is set, but naxes is %d", i, p->naxes);
     }
     for (int i = 0; i < p->naxes; i++) {
-        int axis = p->axes[i] < 0 ? p->axes[i] + p->ndim : p->axes[i];
-        if (axis < 0 || axis >= p->ndim)
+        int ndim = p->ndim > 0 ? p->ndim : 1; /* as in NumPy, a scalar has an axis to reduce */
+        int axis = p->axes[i] < 0 ? p->axes[i] + ndim : p->axes[i];
+        if (axis < 0 || axis >= ndim)
             return INVALID("axis %d is out of range for %d dimension%s", p->axes[i], p->ndim,
                            p->ndim == 1 ? "" : "s");
         if (reduced[axis])

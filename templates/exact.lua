@@ -2,12 +2,11 @@
 
 local axes = require("axes")
 local integers = require("integers")
-local launch = require("launch")
 local types = require("types")
 
 local ceil_div, power_of_two = integers.ceil_div, integers.power_of_two
 
-local exact = { COUNTING_CELLS = 5 } -- after the digits: see exact/store.cu.in
+local exact = { COUNTING_CELLS = 5, CHECKING_CELLS = 2 } -- after the digits: see exact/store.cu.in
 
 local SHARED_BYTES_OF_AN_SM = 200 << 10
 
@@ -144,9 +143,8 @@ function exact.complete(problem, gpu, config)
     local tiles = ceil_div(problem.results, block // team)
     local units = math.max(tiles, 1) * exact.parts(problem)
     local steps = ceil_div(problem.count, team * share)
-    local has_counters = units <= launch.MOST_SPLIT_TILES
-    local splits = has_counters and math.max(math.min(blocks // units, steps), 1) or 1
-    local cells = problem.results * exact.parts(problem)
+    local splits = math.max(math.min(blocks // units, steps), 1)
+    local part_bytes = exact.shared_bytes(problem, 1) + 8 * exact.CHECKING_CELLS
     return {
         block = block,
         team = team,
@@ -155,7 +153,7 @@ function exact.complete(problem, gpu, config)
         tiles = tiles,
         splits = splits,
         blocks = math.min(units * splits, blocks),
-        cell_bytes = splits > 1 and exact.shared_bytes(problem, cells) or 0,
+        cell_bytes = splits > 1 and problem.results * exact.parts(problem) * part_bytes or 0,
     }
 end
 

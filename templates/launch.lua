@@ -18,7 +18,7 @@ local ceil_div = integers.ceil_div
 ---@field splits integer
 ---@field strips integer blocks of the second kernel for each tile
 ---@field partial_bytes integer all that the splits hand on
----@field zeroed_bytes integer scratch memory that is zero before and after a call
+---@field zeroed_bytes integer mailboxes, which start at zero
 ---@field plain_bytes integer scratch memory with any contents
 ---@field complete Complete? the pass that follows, for an exact sum
 ---@field marks_at integer? where its marks of unproven results lie in the plain scratch memory
@@ -26,12 +26,10 @@ local ceil_div = integers.ceil_div
 
 local launch = {
     STRIP = 16, -- results that one block of the second kernel finishes
-    MOST_SPLIT_TILES = 1024, -- for which there are counters
-    COUNTERS = 1056, -- those and a few more, at the start of the zeroed scratch memory
 }
 
-local MOST_SPLIT_TILES = launch.MOST_SPLIT_TILES
-local MOST_PARTIAL_BYTES = { two = 16 << 20, last = (8 << 20) - 4 * launch.COUNTERS }
+local MOST_SPLIT_TILES = 1024 -- under finish=last, where a block of each waits
+local MOST_PARTIAL_BYTES = { two = 16 << 20, last = 8 << 20 }
 local MOST_SHARED_BYTES = 48 << 10
 local LARGE = 768 << 10 -- bytes of input for each SM
 
@@ -43,15 +41,9 @@ end
 
 ---@param problem Problem
 ---@param finish string
----@return integer bytes of a Partial in fragments/partials.cu.in
+---@return integer bytes in which fragments/partials.cu.in hands on one total
 function launch.partial_size(problem, finish)
     return problem.accumulator_bytes * (finish == "last" and 2 or 1)
-end
-
----@param partial_bytes integer
----@return integer bytes of zeroed scratch memory: the counters, and then those partials
-function launch.zeroed_bytes(partial_bytes)
-    return 4 * launch.COUNTERS + ceil_div(partial_bytes, 16) * 16
 end
 
 ---@param problem Problem
@@ -75,7 +67,7 @@ function launch.schedule(problem, gpu, config, tiling)
     schedule.blocks = tiles * schedule.splits
     schedule.partial_bytes = math.min(schedule.blocks, limit) * from_a_block -- with no overflow
     if config.finish == "last" then
-        schedule.zeroed_bytes = launch.zeroed_bytes(schedule.partial_bytes)
+        schedule.zeroed_bytes = ceil_div(schedule.partial_bytes, 16) * 16
     else
         schedule.plain_bytes = schedule.partial_bytes
         schedule.strips = ceil_div(tiling.slots, launch.STRIP)
@@ -151,26 +143,17 @@ end
 ---@param tiling Tiling
 ---@return Config
 function launch.choose(problem, gpu, config, tiling)
-    local chosen = { cache = "default", step = "shuffle", prefetch = 0, release = "end" }
+    local chosen = { cache = "default", step = "shuffle" }
     chosen.finish, chosen.grid = choose_split(problem, gpu, config, tiling)
     if gpu.sm < 90 then
         return chosen
     end
     local small = problem.bytes <= gpu.multiprocessors * 64 << 10
-    local one_wave = chosen.finish == "two" and chosen.grid * config.block <= 1024
-    local waits = problem.layout == "columns" or problem.layout ~= "whole" and (small or one_wave)
-    local late_from = { last = 192 << 10, one = problem.layout == "columns" and 4 << 10 or nil }
-    local late = problem.bytes // gpu.multiprocessors >= (late_from[chosen.finish] or math.huge)
-    chosen.release = late and "late" or waits and "waited" or "start"
     local passes_l2 = problem.bytes >= gpu.multiprocessors * 384 << 10
     if config.vector and problem.layout == "columns" and not small then
         chosen.cache = "no_l1"
     elseif config.vector and passes_l2 then -- single elements may meet in L1
         chosen.cache = problem.layout == "rows" and "streaming" or "no_l1"
-    end
-    if problem.dense then
-        local all_of_it = problem.bytes <= gpu.multiprocessors * 48 << 10
-        chosen.prefetch = all_of_it and 64 or problem.layout == "columns" and not late and 16 or 32
     end
     return chosen
 end

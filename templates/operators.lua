@@ -6,8 +6,8 @@
 --   Chain                     one thread's running total
 --   finish(total, sizes)      and finish_second, for a second result
 --   finish_with(total, initial, sizes)   if it takes an initial value
--- A partial state holds the Acc, unless the template sets `saves` and has Saved, save and restore.
--- If that has padding, `saved_bytes` is an expression for the size without it.
+-- A partial state holds the Acc, unless the template sets `saves` and has save and restore. It
+-- names the marks that such a state may have in `state_marks`.
 
 local types = require("types")
 
@@ -20,7 +20,43 @@ local types = require("types")
 ---@param problem Problem
 ---@return integer
 local function widest(problem)
-    return problem.result.kind == "complex" and 16 or 8
+    return problem.complex_total and 16 or 8
+end
+
+---A partial state must say whether its integers have wrapped, so it cannot let them.
+---@param problem Problem
+---@return "adding"|"compensated"|"long" template that has the Acc of a sum
+local function way_to_add(problem)
+    if problem.op == "count_nonzero" or problem.wraps and not problem.partial then
+        return "adding"
+    elseif not types.inexact(problem.value) then
+        return "long"
+    end
+    return types.is_integer(problem.result) and "compensated" or "adding"
+end
+
+---@param problem Problem
+---@return integer words in the Acc of operators/long.cu.in
+local function long_words(problem)
+    local multiplies = problem.op == "sumsq" or problem.op == "dot"
+    local longer = multiplies and problem.value.bytes == 8 or problem.merges
+    return longer and problem.op ~= "mean" and 3 or 2
+end
+
+---@param problem Problem
+---@return integer
+local function sum(problem)
+    local bytes = { adding = widest(problem), compensated = 16, long = 8 * long_words(problem) }
+    return bytes[way_to_add(problem)]
+end
+
+---@param problem Problem
+---@return integer
+local function product(problem)
+    if not types.inexact(problem.value) then
+        return problem.wraps and not problem.partial and 8 or 24
+    end
+    return 2 * widest(problem)
 end
 
 ---@param problem Problem
@@ -78,8 +114,10 @@ local function two_numbers(problem)
     return 2 * number(problem)
 end
 
+local operators = { way_to_add = way_to_add, long_words = long_words }
+
 ---@type table<string, Operator>
-local operators = {}
+operators.by_name = {}
 
 ---@param names string
 ---@param template string
@@ -88,7 +126,7 @@ local operators = {}
 local function define(names, template, bytes, traits)
     traits = traits or {}
     for name in names:gmatch("%S+") do
-        operators[name] = {
+        operators.by_name[name] = {
             template = template,
             accumulator_bytes = bytes,
             item = traits.item,
@@ -97,9 +135,9 @@ local function define(names, template, bytes, traits)
     end
 end
 
-define("sum sumabs sumsq count_nonzero", "sum", widest)
-define("dot", "sum", widest, { item = "pair" })
-define("prod", "prod", widest)
+define("sum sumabs sumsq count_nonzero", "sum", sum)
+define("dot", "sum", sum, { item = "pair" })
+define("prod", "prod", product)
 define("mean", "mean", mean)
 define("min max", "extreme", number)
 define("minmax", "minmax", two_numbers)

@@ -18,9 +18,6 @@ local function powers(low, high)
     return list
 end
 
----When the next kernel may start, in the order of Release in fragments/release.cu.in.
-parameters.releases = { "start", "waited", "late", "end" }
-
 ---@alias CachePolicy { name: string, qualifier: string, sm: integer } of a PTX load
 
 ---@type CachePolicy[]
@@ -70,13 +67,10 @@ function parameters.values(problem, gpu)
         step = { "shuffle", "tree" }, -- how the threads of a block combine
         finish = { "one", "last", "two" }, -- how blocks combine: see fragments/finish.cu.in
         grid = { 1, 2, 3, 4, 6, 8, 16, 32, 64, 256, 1024 }, -- most blocks for each SM
-        -- KiB for each SM that are fetched to L2 while the previous kernel ends
-        prefetch = gpu.sm >= 90 and problem.dense and { 0, 16, 32, 64, 128 } or { 0 },
-        release = gpu.sm >= 90 and parameters.releases or { "end" },
     }
 end
 
-local common = { "cache", "step", "finish", "grid", "prefetch", "release" }
+local common = { "cache", "step", "finish", "grid" }
 local needs_splits = { step = true, finish = true }
 
 ---The parameters that a family has without naming them.
@@ -102,6 +96,6 @@ function parameters.names(family, problem)
 end
 
 ---These change only the launch, so one compiled kernel serves all their values.
-parameters.launch_only = { grid = true, prefetch = true, release = true }
+parameters.launch_only = { grid = true }
 
 return parameters

@@ -144,11 +144,10 @@ local function trials_of(s, ruled, leader)
     local list, is_worth_trying = {}, sieve(s)
     local launches = {
         {},
-        { finish = leader.finish, grid = leader.grid, prefetch = leader.prefetch },
+        { finish = leader.finish, grid = leader.grid },
         { finish = "one", grid = 1024 },
         { finish = "two", grid = 8 },
     }
-    launches[2].release = leader.release
     for place, changes in ipairs(launches) do
         local config = space.merge(ruled, changes)
         config.finish = s.family.never_splits and "one" or config.finish

@@ -35,6 +35,12 @@ end
 
 ---@param t Type
 ---@return boolean
+function types.is_integer(t)
+    return t.kind == "signed" or t.kind == "unsigned"
+end
+
+---@param t Type
+---@return boolean
 function types.is_double(t)
     return t.name == "f64" or t.name == "c128"
 end

@@ -11,40 +11,24 @@ local types = require("types")
 
 local variant = {}
 
--- Limits on prefetching, in bytes.
-local MOST_FROM_A_BLOCK = 256 << 10
-local MOST_OF_SCRATCH = 16 << 10
-variant.limits = { from_a_block = MOST_FROM_A_BLOCK, of_scratch = MOST_OF_SCRATCH }
-
-local NO_STEP = 0xffffffff -- the kernels compare 32 bits, and releasing early is never wrong
-
----@param s Space
----@param config Config
+---@param problem Problem
 ---@param tiling Tiling
 ---@param schedule Schedule
 ---@return [string, integer][]
-local function named_sizes(s, config, tiling, schedule)
-    local problem, multiprocessors = s.problem, s.gpu.multiprocessors
-    local fetchers = math.min(schedule.blocks, multiprocessors)
-    local most = math.min(config.prefetch * multiprocessors << 10, fetchers * MOST_FROM_A_BLOCK)
-    local bytes = math.min(problem.span * problem.input.bytes // 16 * 16, most)
-    local share = integers.ceil_div(bytes, 16 * fetchers) * 16
-    local last_steps = math.max(tiling.steps - schedule.splits, 0)
+local function named_sizes(problem, tiling, schedule)
     local sizes = { -- those that every kernel reads come first, to share a line of its cache
         { "count", problem.count },
-        { "release", space.place_in(parameters.releases, config.release) },
-        { "releasing_step", config.release == "late" and last_steps or NO_STEP },
-        { "prefetch_blocks", share > 0 and fetchers or 0 },
-        { "prefetch_bytes", share },
-        { "last_prefetch_at", bytes - share },
-        { "prefetch_scratch_bytes", math.min(schedule.partial_bytes // 16 * 16, MOST_OF_SCRATCH) },
         { "splits", schedule.splits },
         { "tiles", tiling.tiles },
         { "steps", tiling.steps },
         { "results", problem.results },
         { "span", problem.span },
-        problem.indexed and { "first_index", problem.first_index } or nil,
     }
+    sizes[#sizes + 1] = problem.indexed and { "first_index", problem.starts.i } or nil
+    if problem.merges then -- so that a fault's position can count from the caller's pointer
+        sizes[#sizes + 1] = { "input_start", problem.starts.x }
+        sizes[#sizes + 1] = { "result_start", problem.starts.result }
+    end
     if schedule.complete then
         sizes[#sizes + 1] = { "marks_at", schedule.marks_at }
         sizes[#sizes + 1] = { "cells_at", schedule.cells_at }
@@ -87,13 +71,16 @@ local function launches(s, config, tiling, schedule)
     ---@param threads integer
     local function add(kernel, blocks, threads)
         list[#list + 1] = { kernel = kernel, blocks = blocks, threads = threads }
-        list[#list].dependent = s.gpu.sm >= 90
+        list[#list].dependent = s.problem.overlap and s.gpu.sm >= 90
     end
     if s.problem.results > 0 then
         add("gsum_reduce", schedule.blocks, config.block)
     end
     if s.problem.results > 0 and config.finish == "two" then
         add("gsum_finish", tiling.tiles * schedule.strips, launch.finish_threads(s.problem))
+    elseif s.problem.results > 0 and config.finish == "last" then
+        add("gsum_finish", tiling.tiles, config.block)
+        list[#list].for_workspace = true
     end
     if s.problem.results > 0 and schedule.complete then
         add("gsum_complete", schedule.complete.blocks, schedule.complete.block)
@@ -109,7 +96,6 @@ local function add_complete_pass(problem, schedule, complete)
     schedule.cells_at = integers.ceil_div(schedule.plain_bytes, 16) * 16
     schedule.marks_at = schedule.cells_at + complete.cell_bytes
     schedule.plain_bytes = schedule.marks_at + problem.results
-    schedule.zeroed_bytes = math.max(schedule.zeroed_bytes, launch.zeroed_bytes(0))
 end
 
 ---@param s Space
@@ -125,37 +111,31 @@ local function compiled_settings(s, config)
     return table.concat(parts, ",")
 end
 
----Whether to hold the kernel to 64 registers, where they are enough. Split columns often have just
----the blocks that fit at once, and one register too many would leave some for a second wave.
----An f32 variance would take twice as many, for an f64 pass that it seldom needs.
+---A limit on the kernel's registers, where the compiler would take more than it needs.
+---Split tiles often have just the blocks that fit at once, and one register too many would leave
+---some for a second wave. Sums of f32 would take many more for a second pass that they seldom need.
 ---@param problem Problem
 ---@param config Config
----@return boolean
-local function is_lean(problem, config)
-    local operator, loads = operators[problem.op], config.items or 1
+---@return integer?
+local function most_registers(problem, config)
     if problem.map or problem.code then
-        return false
+        return nil
     end
+    local template, loads = operators.by_name[problem.op].template, config.items or 1
     local in_a_load = (config.vector or problem.input.bytes) // problem.input.bytes
-    if operator.template == "variance" and not problem.merges then
-        local plain = problem.value.name == "f32"
-            and not (problem.skipnan or types.is_double(problem.result))
-        local one_chain = problem.layout ~= "columns" and (config.rows or 1) == 1
-        return plain and one_chain and config.items ~= nil and loads * in_a_load <= 32
+    local in_flight = loads * math.max(in_a_load * problem.loaded_bytes, 4)
+    local plain = config.items and problem.value.name == "f32"
+        and not (problem.skipnan or problem.in_f64 or problem.merges or problem.exact)
+    local one_chain = problem.layout ~= "columns" and (config.rows or 1) == 1
+    local has_f64_pass = template == "variance" or problem.op == "dot" or problem.op == "sumsq"
+    local small = not problem.two_passes and problem.accumulator_bytes <= 8 and in_a_load <= 4
+    local columns = problem.layout == "columns" and not config.rows
+    local long_rows = problem.layout == "rows" and one_chain and in_flight == 128 and loads <= 8
+    local split = config.finish ~= "one" and (columns or long_rows)
+    if in_flight <= 128 and (plain and has_f64_pass and one_chain or split and small) then
+        return 64
     end
-    local split_columns = problem.layout == "columns" and config.finish ~= "one" and not config.rows
-    return split_columns and not problem.two_passes and problem.accumulator_bytes <= 8
-        and in_a_load <= 4 and loads * math.max(in_a_load * problem.loaded_bytes, 4) <= 128
-end
-
----Whether the wait for the previous kernel is left to begin_step. That gains nothing where tiles
----are split. A user's family need not call it, and a user's code may read memory before it.
----@param s Space
----@param config Config
----@return boolean
-local function waits_late(s, config)
-    local all_ours = not (s.family.is_users or s.problem.map or s.problem.code)
-    return all_ours and config.finish == "one" and not s.problem.exact
+    return plain and small and columns and in_flight == 256 and config.block <= 256 and 128 or nil
 end
 
 ---The input arrays: each one's name, the alias of its type, and the user's name for a struct.
@@ -198,12 +178,16 @@ function variant.build(problem, gpu, text)
         return nil, config --[[@as string]]
     end
     ---@cast config Config
+    if s.family.is_users and config.finish == "last" then
+        config.finish = "two" -- it would wait for ever for a slot that the family did not deliver
+    end
     local tiling = s.family.tiling(problem, config)
     local schedule = launch.schedule(problem, gpu, config, tiling)
     if problem.exact then
         add_complete_pass(problem, schedule, exact.complete(problem, gpu, config))
     end
-    local sizes = named_sizes(s, config, tiling, schedule)
+    local operator = operators.by_name[problem.op]
+    local sizes = named_sizes(problem, tiling, schedule)
     return {
         source = expand("kernel", {
             problem = problem,
@@ -215,15 +199,14 @@ function variant.build(problem, gpu, text)
             sizes = sizes,
             launch = launch,
             family = s.family.name,
-            operator = problem.exact and { template = "bounds", item = operators[problem.op].item }
-                or operators[problem.op],
+            operator = problem.exact and { template = "bounds", item = operator.item } or operator,
+            operators = operators,
             exact = exact,
             complete = schedule.complete,
             types = types,
             arrays = arrays_of(problem),
-            lean = is_lean(problem, config),
-            waits_late = waits_late(s, config),
-            converts = problem.op ~= "custom" and (problem.map or problem.value_type_given),
+            most_registers = most_registers(problem, config),
+            converts = problem.op ~= "custom" and (problem.map or problem.converts),
             to_result = "to_" .. types.stored(problem.result),
             settings = compiled_settings(s, config),
             cache_qualifier = parameters.cache_policy(config.cache).qualifier,

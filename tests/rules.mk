@@ -34,11 +34,13 @@ $(C_SUITES): $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(TEST_SUPPORT) $(CORE) | 
 $(BUILD)/tests/test_parser: $(call objects,cli/cli.c cli/text.c)
 $(BUILD)/tests/test_record: $(BUILD)/obj/tuner/workload.o
 
-# These use libgsum.so as any program would.
+# These use libgsum.so as any program would. test_sorting.cu says why it has no architecture.
+TEST_ARCH = -arch=all-major
+$(BUILD)/obj/tests/test_sorting.o: TEST_ARCH =
 $(BUILD)/obj/tests/%.o: tests/%.cu
 	@mkdir -p $(@D)
 	$(call say,NVCC,$<)
-	$(NVCC) -std=c++17 -O2 -arch=all-major -Wno-deprecated-gpu-targets -I. -Iinclude $(CPPFLAGS) \
+	$(NVCC) -std=c++17 -O2 $(TEST_ARCH) -Wno-deprecated-gpu-targets -I. -Iinclude $(CPPFLAGS) \
 	    -MMD -MP -c $< -o $@
 
 $(CUDA_SUITES): $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(LIBGSUM) | $(TEST_LIB)/libcmocka.so.0

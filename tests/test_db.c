@@ -41,11 +41,11 @@ static db_run begin(const char *file, const gpu_model *gpu)
 static gsum_status record(const char *file, const db_run *run, const char *class_name,
                           const char *winner)
 {
-    const db_measurement all[] = {{"plain", DB_RIGHT, 9, 12, 0.02, 7},
-                                  {"bad", DB_WRONG, NAN, -1, 0, 0},
-                                  {"third", DB_RIGHT, 7, 10, 0.01, 7},
-                                  {winner, DB_RIGHT, 5.25, 8.5, 0.125, 11},
-                                  {"second", DB_RIGHT, 6, 9, 0.01, 7}};
+    const db_measurement all[] = {{"plain", DB_RIGHT, {.between_us = 9}, 0.02, 7},
+                                  {"bad", DB_WRONG, {.between_us = NAN}, 0, 0},
+                                  {"third", DB_RIGHT, {.between_us = 7}, 0.01, 7},
+                                  {winner, DB_RIGHT, {.between_us = 5.25}, 0.125, 11},
+                                  {"second", DB_RIGHT, {.between_us = 6}, 0.01, 7}};
     return db_record_tuning(file, run, &(db_tuning){class_name, "p", 1LL << 40, all, 5, 3, 0});
 }
 
@@ -161,7 +161,7 @@ static gsum_status check_every_field(const db_search *s, void *visits)
     assert_string_equal(s->tuning.problem, "p");
     assert_int_equal(s->tuning.bytes, 1LL << 40);
     assert_string_equal(winner->config, "w");
-    assert_true(winner->stream_us == 5.25 && winner->alone_us == 8.5 && winner->spread == 0.125);
+    assert_true(winner->times.between_us == 5.25 && winner->spread == 0.125);
     assert_int_equal(winner->samples, 11);
     assert_string_equal(s->tuning.measurements[s->tuning.family_default].config, "plain");
     assert_int_equal(s->tuning.measurements[4].outcome, DB_WRONG);
@@ -217,12 +217,14 @@ static void a_crash_is_kept_and_leaves_the_winner(void **state)
 static void an_impossible_tuning_is_refused_whole(void **state)
 {
     (void)state;
-    const db_measurement all[] = {
-        {"a", DB_RIGHT, 1, 1, 0, 1}, {"b", DB_WRONG, 1, 1, 0, 1}, {"c", DB_RIGHT, NAN, 1, 0, 1}};
+    const db_measurement all[] = {{"a", DB_RIGHT, {.between_us = 1}, 0, 1},
+                                  {"b", DB_WRONG, {.between_us = 1}, 0, 1},
+                                  {"c", DB_RIGHT, {.between_us = NAN}, 0, 1}};
     db_run run = begin("bad.db", &big);
     REFUSED(db_record_tuning("bad.db", &run, &(db_tuning){"c", "p", 8, all, 2, 1, 0}), "timed");
     REFUSED(db_record_tuning("bad.db", &run, &(db_tuning){"c", "p", 8, all, 2, 2, 0}), "timed");
-    REFUSED(db_record_tuning("bad.db", &run, &(db_tuning){"c", "p", 8, all, 3, 0, 0}), "stream_us");
+    REFUSED(db_record_tuning("bad.db", &run, &(db_tuning){"c", "p", 8, all, 3, 0, 0}),
+            "between_us");
     assert_searches("bad.db", DB_EVERYTHING, "");
 }
 
@@ -371,11 +373,25 @@ static void sixteen_writers_share_a_new_file(void **state)
     assert_choices("shared.db", 90, expected.text);
 }
 
+static void create_a_table(db_connection *c)
+{
+    db_run_script(c, "CREATE TABLE t (a); INSERT INTO t VALUES (20)");
+}
+
+static void add_a_column(db_connection *c)
+{
+    db_run_script(c, "ALTER TABLE t ADD b; UPDATE t SET b = a + 1");
+}
+
+static void make_a_mistake(db_connection *c)
+{
+    db_run_script(c, "not SQL");
+}
+
 static void a_writer_upgrades_the_file_and_a_reader_only_its_copy(void **state)
 {
     (void)state;
-    const char *steps[] = {"CREATE TABLE t (a); INSERT INTO t VALUES (20)",
-                           "ALTER TABLE t ADD b; UPDATE t SET b = a + 1", "not SQL"};
+    const db_step steps[] = {create_a_table, add_a_column, make_a_mistake};
     db_connection c = db_open_with("old.db", DB_WRITE, steps, 1);
     OK(db_close(&c));
     contents before = contents_of("old.db");

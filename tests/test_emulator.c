@@ -81,6 +81,7 @@ static void a_misaligned_load_faults(void)
 
 static void an_early_thread_that_loads_before_its_wait_faults(void)
 {
+    setenv("GSUM_EMU_OVERLAP", "1", 1);
     client_start();
     CUdeviceptr in = client_counting(3), out = client_counting(1);
     OK(LAUNCH("follow", 2, 64, in, out, 64, .early = 1));
@@ -90,14 +91,32 @@ static void an_early_thread_that_loads_before_its_wait_faults(void)
 
 static void an_early_thread_that_counts_before_its_wait_faults(void)
 {
+    setenv("GSUM_EMU_OVERLAP", "1", 1);
     client_start();
     FAULTS(LAUNCH_FAILED, "before its wait", "follow", 1, 2, 0, client_counting(1), 1, .early = 1);
 }
 
 static void an_early_kernel_that_never_waits_faults(void)
 {
+    setenv("GSUM_EMU_OVERLAP", "1", 1);
     client_start();
     FAULTS(LAUNCH_FAILED, "no thread waited", "follow", 2, 64, .early = 1);
+}
+
+static void a_dependent_launch_that_nobody_asked_for_faults(void)
+{
+    client_start();
+    FAULTS(LAUNCH_FAILED, "it is a dependent launch", "follow", 2, 64, .n = 64, .early = 1);
+}
+
+static void an_early_release_that_nobody_asked_for_faults(void)
+{
+    client_start();
+    setenv("GSUM_EMU_OVERLAP", "1", 1);
+    OK(LAUNCH("release", 1, 32));
+    OK(cuCtxSynchronize());
+    unsetenv("GSUM_EMU_OVERLAP");
+    FAULTS(LAUNCH_FAILED, "lets the next kernel start early", "release", 1, 32);
 }
 
 static void a_load_of_pageable_memory_faults(void)
@@ -457,6 +476,8 @@ int main(void)
         ISOLATED(an_early_thread_that_loads_before_its_wait_faults),
         ISOLATED(an_early_thread_that_counts_before_its_wait_faults),
         ISOLATED(an_early_kernel_that_never_waits_faults),
+        ISOLATED(a_dependent_launch_that_nobody_asked_for_faults),
+        ISOLATED(an_early_release_that_nobody_asked_for_faults),
         ISOLATED(a_load_of_pageable_memory_faults),
         ISOLATED(a_store_just_past_the_end_faults),
         ISOLATED(a_store_into_the_guard_page_faults),

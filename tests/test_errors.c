@@ -183,6 +183,43 @@ TEST(device_memory_is_refused_where_the_host_must_read_or_write)
     assert_invalid(gsum_reduce(&matrix, input, result, &extras, gpu_stream), "initial device");
 }
 
+/* Reserves three granules of addresses, and maps only the first and the last. */
+static char *with_a_hole(size_t *granule)
+{
+    CUmemAllocationProp where = {.type = CU_MEM_ALLOCATION_TYPE_PINNED,
+                                 .location = {CU_MEM_LOCATION_TYPE_DEVICE, 0}};
+    CUmemAccessDesc access = {where.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+    CUdeviceptr range = 0;
+    assert_int_equal(DRIVER_CALL(MemGetAllocationGranularity, 10020)(granule, &where, 0), 0);
+    assert_int_equal(DRIVER_CALL(MemAddressReserve, 10020)(&range, 3 * *granule, 0, 0, 0), 0);
+    for (CUdeviceptr at = range; at < range + 3 * *granule; at += 2 * *granule) {
+        CUmemGenericAllocationHandle memory = 0;
+        assert_int_equal(DRIVER_CALL(MemCreate, 10020)(&memory, *granule, &where, 0), 0);
+        assert_int_equal(DRIVER_CALL(MemMap, 10020)(at, *granule, 0, memory, 0), 0);
+        assert_int_equal(DRIVER_CALL(MemSetAccess, 10020)(at, *granule, &access, 1), 0);
+        gpu_fill((void *)at, *granule, &(char){1}, 1);
+    }
+    return (char *)range;
+}
+
+TEST(addresses_that_are_only_reserved_are_refused)
+{
+    if (getenv("GSUM_EMULATED")) {
+        setenv("GSUM_EMU_RESERVED", "1048576", 1);
+        assert_invalid(gsum_sum(input, GSUM_U8, BYTES + 65536, result, gpu_stream), "input past");
+        unsetenv("GSUM_EMU_RESERVED");
+        return;
+    }
+    size_t granule = 0;
+    char *range = with_a_hole(&granule);
+    int64_t length = (int64_t)granule, sum = 0;
+    assert_invalid(gsum_sum(range, GSUM_U8, length + 1, result, gpu_stream), "input past");
+    assert_invalid(gsum_sum(range, GSUM_U8, 3 * length, result, gpu_stream), "input past");
+    gsum_problem ends = problem_of("sum u8 2x%zu strides=%zu,1", granule, 2 * granule);
+    assert_ok(gsum_reduce_to_host(&ends, range, &sum, NULL, gpu_stream));
+    assert_int_equal(sum, 2 * length);
+}
+
 TEST(an_array_that_runs_far_past_its_allocation_is_refused)
 {
     gsum_problem reversed = problem_of("sum i32 2 strides=-274877906944");
@@ -223,9 +260,9 @@ TEST(operators_refuse_the_types_and_options_that_they_do_not_take)
     assert_bad_after(matrix, "and c64", p.op = GSUM_AND, p.type = GSUM_C64);
     assert_bad_after(matrix, "logsumexp c64", p.op = GSUM_LOGSUMEXP, p.type = GSUM_C64);
     assert_bad_after(matrix, "meanvar c128", p.op = GSUM_MEANVAR, p.type = GSUM_C128);
-    assert_bad_after(matrix, "result c64", p.result_type = GSUM_C64);
+    assert_bad_after(matrix, "result c64", p.op = GSUM_ARGMAX, p.result_type = GSUM_C64);
     assert_bad_after(matrix, "result f32", p.type = GSUM_C64, p.result_type = GSUM_F32);
-    assert_bad_after(matrix, "result c64", p.op = GSUM_NORM, p.type = p.result_type = GSUM_C64);
+    assert_bad_after(matrix, "result c64", p.op = GSUM_XOR, p.result_type = GSUM_C64);
     assert_bad_after(matrix, "result f32", p.op = GSUM_OR, p.result_type = GSUM_F32);
     assert_bad_after(matrix, "result struct8", p.result_type = GSUM_STRUCT(8));
     assert_bad_after(matrix, "result", p.result_type = GSUM_NO_INPUT);
@@ -234,7 +271,9 @@ TEST(operators_refuse_the_types_and_options_that_they_do_not_take)
     assert_bad_after(matrix, "struct 128 200", p.result_type = GSUM_STRUCT(200));
     assert_bad_after(matrix, "sum ddof", p.ddof = 1);
     assert_bad_after(matrix, "accumulator_bytes custom", p.accumulator_bytes = 8);
-    assert_bad_after(matrix, "dot one type", p.op = GSUM_DOT, p.others[0].type = GSUM_F32);
+    assert_bad_after(matrix, "dot numbers", p.op = GSUM_DOT, p.others[0].type = GSUM_STRUCT(4));
+    assert_bad_after(matrix, "sum ddof", p.ddof_fraction = 0.5);
+    assert_bad_after(matrix, "ddof_fraction", p.op = GSUM_VAR, p.ddof_fraction = 1);
     assert_bad_after(matrix, "dot two", p.op = GSUM_DOT, p.others[1].type = GSUM_I32);
     assert_bad_after(matrix, "dot map", p.op = GSUM_DOT, p.map = "x");
 }
@@ -378,6 +417,7 @@ int main(void)
         cmocka_unit_test(an_empty_input_may_be_null),
         cmocka_unit_test(pointers_that_the_gpu_cannot_reach_are_refused),
         cmocka_unit_test(device_memory_is_refused_where_the_host_must_read_or_write),
+        cmocka_unit_test(addresses_that_are_only_reserved_are_refused),
         cmocka_unit_test(an_array_that_runs_far_past_its_allocation_is_refused),
         cmocka_unit_test(pointers_that_split_an_element_are_refused),
         cmocka_unit_test(an_empty_min_or_max_needs_an_initial_value),

@@ -172,10 +172,10 @@ TEST(what_cannot_be_exact_is_refused_by_name)
                                              {"meanvar f16 9", "meanvar"},
                                              {"logsumexp f32 9", "logsumexp"},
                                              {"sumabs c64 9", "sumabs"},
-                                             {"prod i32 9 result=f64", "modulo f64"},
-                                             {"sumabs i32 9 result=f64", "modulo f64"},
-                                             {"sumsq i32 9 result=f64", "modulo f64"},
-                                             {"dot i32 9 result=f64", "modulo f64"},
+                                             {"prod i32 9 result=f64", "integer f64"},
+                                             {"sumabs i32 9 result=f64", "integer f64"},
+                                             {"sumsq i32 9 result=f64", "integer f64"},
+                                             {"dot i32 9 result=f64", "integer f64"},
                                              {"sum f32 9 result=i32", "exact i32"}};
     gsum_plan *plan = NULL;
     for (int i = 0; i < COUNT(refused); i++) {

@@ -34,8 +34,9 @@ static void append(FILE *out, const char *variable, const char *folder, const ch
 
 static int load_kernels(void **state)
 {
-    static const char *const headers[] = {"two.cuh",     "one.cuh",       "place.cuh", "mapped.cuh",
-                                          "columns.cuh", "backwards.cuh", "pairs.cuh"};
+    static const char *const headers[] = {"two.cuh",    "one.cuh",     "place.cuh",
+                                          "mapped.cuh", "columns.cuh", "backwards.cuh",
+                                          "pairs.cuh",  "last.cuh",    "overlapping.cuh"};
     gpu_open(state);
     char *source = NULL;
     size_t size = 0;
@@ -45,8 +46,6 @@ static int load_kernels(void **state)
     append(out, "GSUM_SOURCE", "header", "runtime.cuh");
     for (int i = 0; i < COUNT(headers); i++)
         append(out, "BUILD", "exported", headers[i]);
-    fputs("#define GSUM_NO_DEPENDENT_LAUNCH\n", out);
-    append(out, "BUILD", "exported", "last.cuh");
     append(out, "GSUM_SOURCE", "header", "checks.cuh");
     append(out, "GSUM_SOURCE", "header", "emulated.cuh");
     fclose(out);
@@ -142,9 +141,9 @@ TEST(a_whole_arrays_launcher_takes_any_count)
 
 TEST(a_launcher_schedules_each_count_as_the_library_does)
 {
-    enum { NAMED_SIZES = 12 };
+    enum { NAMED_SIZES = 6 };
     const gpu_model gpu = {.sm = 90, .multiprocessors = 132};
-    const config c = {"block=128,items=2,unroll=2,finish=two,grid=1,prefetch=32,release=late"};
+    const config c = {"block=128,items=2,unroll=2,finish=two,grid=1"};
     for (int i = 1; i < COUNT(counts); i++) {
         gsum_problem problem = problem_of("sum i32 %lld", (long long)counts[i]);
         form f = form_of(&problem);
@@ -158,11 +157,15 @@ TEST(a_launcher_schedules_each_count_as_the_library_does)
     }
 }
 
-TEST(a_kernel_may_start_early_only_if_compiled_to_wait_and_not_forbidden)
+TEST(a_kernel_may_start_early_only_if_that_was_asked_for_and_it_was_compiled_to_wait)
 {
-    assert_int_equal(launched('l', 5, 5, 90).record.launches[0].dependent, 0);
-    assert_int_equal(launched('t', 5, 5, 90).record.launches[1].dependent, 1);
-    assert_int_equal(launched('t', 5, 5, 89).record.launches[1].dependent, 0);
+    for (int i = 0; i < 2; i++) {
+        setenv("GSUM_EMU_OVERLAP", "1", 1);
+        assert_int_equal(launched('v', 5, 5, 90).record.launches[i].dependent, 1);
+        assert_int_equal(launched('v', 5, 5, 89).record.launches[i].dependent, 0);
+        unsetenv("GSUM_EMU_OVERLAP");
+        assert_int_equal(launched('t', 5, 5, 90).record.launches[i].dependent, 0);
+    }
 }
 
 TEST(a_launcher_passes_on_further_inputs_parameters_and_results)
@@ -189,7 +192,8 @@ TEST(a_launcher_reduces_axes_in_either_direction)
 TEST(a_launcher_refuses_bad_arguments_and_launches_nothing)
 {
     const outcome refused[] = {launched('t', -1, 5, 90), launched('t', 5, 0, 90),
-                               launched('o', 0, 5, 90), launched('a', 1L << 32, 5, 90)};
+                               launched('o', 0, 5, 90),  launched('a', 1L << 32, 5, 90),
+                               launched('x', 5, 5, 90),  launched('w', 5, 5, 90)};
     for (int i = 0; i < COUNT(refused); i++) {
         assert_int_not_equal(refused[i].record.status, 0);
         assert_int_equal(refused[i].record.nlaunches, 0);
@@ -202,7 +206,8 @@ int main(void)
         cmocka_unit_test(blocks_of_any_size_reduce_a_users_types_again_and_again),
         cmocka_unit_test(a_whole_arrays_launcher_takes_any_count),
         cmocka_unit_test(a_launcher_schedules_each_count_as_the_library_does),
-        cmocka_unit_test(a_kernel_may_start_early_only_if_compiled_to_wait_and_not_forbidden),
+        cmocka_unit_test(
+            a_kernel_may_start_early_only_if_that_was_asked_for_and_it_was_compiled_to_wait),
         cmocka_unit_test(a_launcher_passes_on_further_inputs_parameters_and_results),
         cmocka_unit_test(a_launcher_reduces_axes_in_either_direction),
         cmocka_unit_test(a_launcher_refuses_bad_arguments_and_launches_nothing),

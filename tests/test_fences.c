@@ -23,7 +23,7 @@ static bool find_single_launch(const gsum_problem *problem, config *c)
             *c = near.items[i - 1];
         assert_ok(generate_variant(&f, &gpu_device->model, c, &v));
         free(v.source);
-        found = v.nlaunches == 1 && v.scratch.zeroed > 0 && v.launches[0].blocks > 1;
+        found = v.scratch.zeroed > 0 && v.launches[0].blocks > 1;
     }
     free(near.items);
     return found;

@@ -46,6 +46,36 @@ a_file_holds_what_would_be_printed() {
         python3 -c 'import json, sys; print(json.load(sys.stdin)["source"], end="")' | cmp - sums.cuh
 }
 
+only_a_header_from_gsum_gen_is_replaced() {
+    local file
+    echo 'int main() {}' >main.cu
+    "$BUILD/bin/gsum-db" pin 'sum f32 8' --gpu H100 --db tunings.db
+    for file in main.cu tunings.db; do
+        cp $file before
+        exits 1 "$gen" --header 'sum f32 8' -o $file
+        grep -F "$file is not a header from gsum-gen" err
+        cmp $file before
+    done
+    : >own.cuh
+    exits 0 "$gen" --header 'sum f32 8' -o own.cuh
+    exits 0 "$gen" --header 'max f32 8' -o own.cuh
+    grep -x 'namespace gsum_max_f32 {' own.cuh
+}
+
+compile_call() {
+    printf '#include "h.cuh"\n__global__ void k(float *x) { *x = h::%s; }\n' "$1" >k.cu
+    nvcc -std=c++17 -arch=sm_90 -cubin k.cu
+}
+
+# A plain sum in place of what the problem says would be a wrong answer.
+a_default_that_would_not_follow_the_problem_does_not_compile() {
+    command -v nvcc >/dev/null || skip "it needs nvcc"
+    "$gen" --header 'norm f32 8' --name h -o h.cuh
+    exits 1 compile_call 'thread_reduce(x, 8, 0.f)'
+    grep -q 'pass a combine' err
+    exits 0 compile_call 'thread_reduce(x, 8, 0.f, h::Cast<float>(), h::Add())'
+}
+
 refuses() {
     local cause=$1
     shift
@@ -115,6 +145,8 @@ the_pixels_example_gives_the_mean_luminance_both_ways() {
 
 check the_config_is_the_tuned_one_unless_set_changes_it
 check a_file_holds_what_would_be_printed
+check only_a_header_from_gsum_gen_is_replaced
+check a_default_that_would_not_follow_the_problem_does_not_compile
 check bad_arguments_are_named_and_leave_the_file_alone
 check headers_of_every_family_share_a_file_without_warnings
 check one_header_is_in_two_files_of_a_program

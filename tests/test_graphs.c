@@ -2,8 +2,6 @@
  * tests/run: sanitize */
 #include "tests/support/windows.h"
 
-#include <stdlib.h>
-
 /* Each buffer that a graph is given comes with one user object. */
 static int buffers;
 static PFN_cuUserObjectCreate_v11030 create_user_object;
@@ -20,7 +18,6 @@ static int set_up(void **state)
     gpu_open(state);
     create_user_object = cu.UserObjectCreate;
     cu.UserObjectCreate = count_buffer;
-    gpu_count_dependent_launches();
     return 0;
 }
 
@@ -28,7 +25,7 @@ static int set_up(void **state)
 static CUstream begin_capture(void)
 {
     CUstream stream = gpu_new_stream();
-    buffers = gpu_dependent_launches = 0;
+    buffers = 0;
     assert_ok(CU(StreamBeginCapture, stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
     return stream;
 }
@@ -130,120 +127,14 @@ TEST(the_branches_of_a_forked_capture_run_side_by_side)
         assert_ok(CU(StreamDestroy, branches[i]));
 }
 
-TEST(captured_calls_share_scratch_memory_only_if_one_depends_on_the_other)
+/* Two instantiations of the graph may be at different calls at once. */
+TEST(each_captured_call_has_scratch_memory_of_its_own)
 {
-    windows w = windows_new(6);
-    void *other = gpu_allocate(1);
-    CUstream side = gpu_new_stream(), stream = begin_capture();
-    for (int i = 0; i < 3; i++) {
+    windows w = windows_new(3);
+    CUstream stream = begin_capture();
+    for (int i = 0; i < w.count; i++)
         assert_ok(windows_sum(&w, i, NULL, stream));
-        for (int between = 0; between < i; between++)
-            assert_ok(CU(MemsetD8Async, (CUdeviceptr)other, 0, 1, stream));
-    }
-    make_wait(side, stream);
-    assert_ok(windows_sum(&w, 3, NULL, side));
-    assert_int_equal(buffers, 1);
-    assert_ok(windows_sum(&w, 4, NULL, stream));
-    assert_int_equal(buffers, 2);
-    make_wait(stream, side);
-    assert_ok(windows_sum(&w, 5, NULL, stream));
-    assert_int_equal(buffers, 2);
-    replay_and_free(end_capture(stream), &w);
-    assert_ok(CU(StreamDestroy, side));
-    gpu_free(other);
-}
-
-static int graphs_start_early(void)
-{
-    return gpu_device->model.sm >= 90 && driver_version() >= 12030;
-}
-
-static int dependent_launches_with(const char *setting, bool captured)
-{
-    int32_t *ramp = gpu_ramp(4);
-    int64_t *sum = gpu_poisoned(sizeof *sum);
-    setenv("GSUM_NO_DEPENDENT_LAUNCH", setting, 1);
-    assert_ok(gsum_reload_tunings());
-    gpu_dependent_launches = 0;
-    CUstream stream = captured ? begin_capture() : gpu_stream;
-    for (int call = 0; call < 3; call++)
-        assert_ok(gsum_sum(ramp, GSUM_I32, 4, sum, stream));
-    CUgraphExec graph = captured ? end_capture(stream) : NULL;
-    if (graph)
-        assert_ok(CU(GraphLaunch, graph, gpu_stream));
-    assert_int_equal(gpu_read_i64(sum), 10);
-    if (graph)
-        assert_ok(CU(GraphExecDestroy, graph));
-    gpu_free(sum);
-    gpu_free(ramp);
-    return gpu_dependent_launches;
-}
-
-TEST(the_environment_can_forbid_dependent_launches)
-{
-    int early = gpu_device->model.sm >= 90;
-    assert_int_equal(dependent_launches_with("1", false), 0);
-    assert_int_equal(dependent_launches_with("1", true), 0);
-    assert_int_equal(dependent_launches_with("0", false), 3 * early);
-    assert_int_equal(dependent_launches_with("", true), 2 * graphs_start_early());
-}
-
-TEST(a_captured_call_may_start_early_only_straight_after_another)
-{
-    int32_t *ramp = gpu_ramp(4);
-    int64_t *sum = gpu_allocate(sizeof *sum);
-    int early = graphs_start_early();
-    CUstream stream = begin_capture();
-    for (int round = 0; round < 2; round++) {
-        assert_ok(CU(MemsetD8Async, (CUdeviceptr)sum, 0, 1, stream));
-        assert_ok(gsum_sum(ramp, GSUM_I32, 4, sum, stream));
-        assert_int_equal(gpu_dependent_launches, round * early);
-        assert_ok(gsum_sum(ramp, GSUM_I32, 4, sum, stream));
-        assert_int_equal(gpu_dependent_launches, (round + 1) * early);
-    }
-    assert_ok(CU(GraphExecDestroy, end_capture(stream)));
-    gpu_free(sum);
-    gpu_free(ramp);
-}
-
-/* The small sum takes no scratch memory, and stands for any kernel that may start early. */
-TEST(scratch_memory_is_not_shared_across_a_programmatic_edge)
-{
-    if (getenv("GSUM_EMULATED") || !graphs_start_early())
-        skip_test("it needs a real driver's programmatic edges");
-    windows w = windows_new(2);
-    int64_t *sum = gpu_allocate(sizeof *sum);
-    CUstream stream = begin_capture();
-    assert_ok(windows_sum(&w, 0, NULL, stream));
-    assert_ok(gsum_sum(w.input, GSUM_I32, 4, sum, stream));
-    assert_int_equal(buffers, 1);
-    assert_ok(windows_sum(&w, 1, NULL, stream));
-    assert_int_equal(buffers, 2);
-    replay_and_free(end_capture(stream), &w);
-    gpu_free(sum);
-}
-
-static PFN_cuStreamGetCaptureInfo_v11030 get_capture_info;
-
-/* As a driver does where the stream's next node has a programmatic edge. */
-static CUresult hide_parents(CUstream stream, CUstreamCaptureStatus *status, cuuint64_t *id,
-                             CUgraph *graph, const CUgraphNode **parents, size_t *count)
-{
-    const CUresult lossy_query = 402;
-    return parents ? lossy_query : get_capture_info(stream, status, id, graph, parents, count);
-}
-
-TEST(calls_whose_order_the_driver_will_not_tell_get_scratch_memory_of_their_own)
-{
-    windows w = windows_new(2);
-    CUstream stream = begin_capture();
-    get_capture_info = cu.StreamGetCaptureInfo;
-    cu.StreamGetCaptureInfo = hide_parents;
-    gsum_status first = windows_sum(&w, 0, NULL, stream), second = windows_sum(&w, 1, NULL, stream);
-    cu.StreamGetCaptureInfo = get_capture_info;
-    assert_ok(first);
-    assert_ok(second);
-    assert_int_equal(buffers, 2);
+    assert_int_equal(buffers, w.count);
     replay_and_free(end_capture(stream), &w);
 }
 
@@ -320,12 +211,7 @@ int main(void)
         cmocka_unit_test(a_plan_can_be_made_and_destroyed_inside_a_capture_before_any_replay),
         cmocka_unit_test(a_refused_host_result_leaves_the_capture_good),
         cmocka_unit_test(the_branches_of_a_forked_capture_run_side_by_side),
-        cmocka_unit_test(captured_calls_share_scratch_memory_only_if_one_depends_on_the_other),
-        cmocka_unit_test(the_environment_can_forbid_dependent_launches),
-        cmocka_unit_test(a_captured_call_may_start_early_only_straight_after_another),
-        cmocka_unit_test(scratch_memory_is_not_shared_across_a_programmatic_edge),
-        cmocka_unit_test(
-            calls_whose_order_the_driver_will_not_tell_get_scratch_memory_of_their_own),
+        cmocka_unit_test(each_captured_call_has_scratch_memory_of_its_own),
         cmocka_unit_test(graphs_replay_side_by_side_and_beside_ordinary_calls),
         cmocka_unit_test(calls_on_another_stream_do_not_ruin_a_capture),
         cmocka_unit_test(a_captured_call_keeps_its_host_initial_value_and_can_use_a_workspace),

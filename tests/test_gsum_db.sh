@@ -5,7 +5,8 @@
 # shellcheck disable=SC2317 # the checks are called by name, at the end
 set -u
 
-sample=$GSUM_SOURCE/tests/data/tunings-v1.json
+data=$GSUM_SOURCE/tests/data
+sample=$data/tunings-v2.json
 alpha=(--gpu 'fictional alpha')
 
 db() { "$BUILD/bin/gsum-db" "$@"; }
@@ -44,8 +45,8 @@ check_show_orders_by_sm_then_class_with_sizes_as_numbers() {
 }
 
 check_show_works_out_rate_percent_and_gain() {
-    same "$(shown 'stream_us gbs percent gain' --sm 86 'sum f32 2^20')" '5 800 80 2;'
-    has "$(db show "${alpha[@]}" | tr -s ' ')" 'sum f32 2^20 3.8 MiB user 5.00 8.00 800 80.0% 2.00x'
+    same "$(shown 'between_us gbs percent gain' --sm 86 'sum f32 2^20')" '5 800 80 2;'
+    has "$(db show "${alpha[@]}" | tr -s ' ')" 'sum f32 2^20 3.8 MiB user 5.00 between 800 80.0% 2.00x'
 }
 
 check_filters_take_any_spelling() {
@@ -137,7 +138,7 @@ check_explain_gives_the_form_rung_config_and_runners_up() {
     same "$(fact canonical 'SUM float32 1024x1024' "${alpha[@]}")" 'sum f32 2^20'
     same "$(fact rung sum f32 2^20 "${alpha[@]}")" tuned
     has "$(fact config sum f32 2^20 "${alpha[@]}")" block=512
-    same "$(db explain sum f32 2^20 --sm 86 --json | pick role stream_us spread)" \
+    same "$(db explain sum f32 2^20 --sm 86 --json | pick role between_us spread)" \
         'winner 5 0.02;runner-up 6 0.02;default 10 0.02;wrong null null;'
     same "$(fact rung sum f32 2^21 "${alpha[@]}")" nearest
     same "$(fact rung sum f32 2^20 --sm 52)" default
@@ -188,10 +189,75 @@ check_an_imported_export_exports_the_same_bytes() {
     same "$(db export --sm 86 --runners-up 0 | grep -c '"outcome"')" 5
 }
 
-check_a_version_1_database_still_opens() {
+check_each_released_database_opens_whole() {
     needs sqlite3
-    sqlite3 v1.db <"$GSUM_SOURCE/tests/data/tunings-v1.sql"
-    db export --db v1.db | cmp - "$sample"
+    local version
+    for version in 1 2; do
+        sqlite3 "v$version.db" <"$data/tunings-v$version.sql"
+        cp "v$version.db" before.db
+        db export --db "v$version.db" >read.json
+        cmp "v$version.db" before.db
+        sed 's/"version":1/"version":2/' "$data/tunings-v$version.json" | cmp - read.json
+        db import "$data/tunings-v$version.json" --db "v$version.db"
+        db export --db "v$version.db" | cmp - read.json
+    done
+    same "$(shown 'between_us stream_us gbs gain' --sm 86 'sum f32 2^20' --db v1.db)" 'null 5 800 2;'
+}
+
+# Version 1 had two more settings. Some of its measurements differ in nothing else.
+check_winners_and_pins_of_version_1_lose_prefetch_and_release() {
+    needs sqlite3
+    local file edit='s/block=\(512\|64\|256\)\(["'\'']\)/block=\1,prefetch=16,release=late\2/g
+        s/block=1024\(["'\'']\)/block=512,prefetch=0,release=end\1/g'
+    sed "$edit" "$data/tunings-v1.sql" | sqlite3 opened.db
+    sed "$edit" "$data/tunings-v1.json" >v1.json
+    db import v1.json --db imported.db
+    cp opened.db both.db
+    has "$(db import v1.json --db both.db --json)" '"searches": 0, "measurements": 0, "pins": 0'
+    for file in opened.db imported.db both.db; do
+        same "$(shown 'valid config' --db "$file" 'max i8')" 'true family=whole,block=64;'
+        same "$(shown 'valid gain config' --db "$file" --sm 86 'sum f32 2^20')" \
+            'true 2 family=whole,block=512;'
+        same "$(fact rung sum f32 2^20 "${alpha[@]}" --db "$file")" tuned
+        same "$(db export --db "$file" | grep -c '"outcome"')" 11
+    done
+}
+
+check_a_database_on_a_file_system_without_locks_can_be_read() {
+    needs cc
+    cc -shared -fPIC -x c - -o nolocks.so <<'END'
+#include <errno.h>
+#include <linux/fcntl.h>
+#include <sys/syscall.h>
+long syscall(long number, ...);
+int fcntl(int file, int command, long argument)
+{
+    if (command == F_GETLK || command == F_SETLK || command == F_SETLKW)
+        return errno = ENOLCK, -1;
+    return syscall(SYS_fcntl, file, command, argument);
+}
+int fcntl64(int file, int command, long argument) { return fcntl(file, command, argument); }
+END
+    mv "$GSUM_DB" "$GSUM_SITE_DB"
+    export LD_PRELOAD=$PWD/nolocks.so ASAN_OPTIONS=verify_asan_link_order=0
+    same "$(fact source max f64 2^20 "${alpha[@]}")" site
+    fails 1 'without locks' pin sum f32 8 "${alpha[@]}" --db "$GSUM_SITE_DB"
+    GSUM_EMU_SM=86 GSUM_LOG=1 "$GSUM_SOURCE/tests/emulate" "$BUILD/examples/sum" 1000000 2>log
+    has "$(<log)" block=512
+}
+
+check_an_import_that_runs_out_of_memory_says_so() {
+    local limit
+    ! grep -q __asan_init "$BUILD/bin/gsum-db" || { echo 'it needs no sanitizer' && exit 77; }
+    {
+        head -n 24 "$sample"
+        seq -f '{"config":"family=whole,block=%.0f","outcome":"timed","between_us":5,"spread":0,"samples":7},' \
+            2000 340000
+        tail -n +25 "$sample"
+    } >large.json
+    for limit in 60000 80000 100000; do
+        (ulimit -v "$limit" && fails 1 'out of host memory' import large.json --db large.db)
+    done
 }
 
 check_import_reads_files_as_editors_save_them() {
@@ -217,8 +283,8 @@ check_a_bad_import_names_line_and_cause_and_changes_nothing() {
         fails 1 "bad.json:$message" import good.json bad.json --db empty.db
         [[ ! -e empty.db ]]
     done <<'END'
-24s/5.0/-5/|24: gpus[1].runs[1].searches[0].measurements[0]: stream_us must be a positive number
-24s/5.0/"fast"/|24: gpus[1].runs[1].searches[0].measurements[0]: "stream_us" must be a number
+24s/5.0/-5/|24: gpus[1].runs[1].searches[0].measurements[0]: between_us must be a positive number
+24s/5.0/"fast"/|24: gpus[1].runs[1].searches[0].measurements[0]: "between_us" must be a number
 24s/5.0/0.005/|23: gpus[1].runs[1].searches[0]: the winner's time is impossible
 25s/spread/sprad/|25: gpus[1].runs[1].searches[0].measurements[1]: unknown field "sprad"
 23s/block=512/block=32/|23: gpus[1].runs[1].searches[0]: winner and family_default must be among
@@ -230,7 +296,7 @@ check_a_bad_import_names_line_and_cause_and_changes_nothing() {
 25s/,"samples"/"samples"/|25: the JSON is malformed
 25s/timed/\xff/|25: this is not UTF-8
 26,$d|25: the JSON ends wrongly
-1s/"version":1/"version":2/|1: this is from a newer gsum
+1s/"version":2/"version":3/|1: this is from a newer gsum
 1s/gsum tunings/recipes/|1: this is not from
 END
     sed '24s/5.0/-5/; s/Zeta/Eta/' "$sample" >bad.json
@@ -250,7 +316,7 @@ check_an_oversized_import_is_refused() {
 
 check_diff_lists_only_what_differs() {
     has "$(db diff "$sample")" 'are the same'
-    sed '3d; s/block=512/block=32/; 24s/5.0/4.0/; s/"stream_us":2.0/"stream_us":4/; s/f64/f16/g' \
+    sed '3d; s/block=512/block=32/; 24s/5.0/4.0/; s/"between_us":2.0/"between_us":4/; s/f64/f16/g' \
         "$sample" >new.json
     same "$(db diff user new.json --json | pick change speedup)" \
         'removed null;added null;removed null;retimed 0.5;changed 1.25;'

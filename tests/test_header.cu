@@ -133,7 +133,8 @@ TEST(new_and_old_code_both_wait_for_a_slow_kernel_ahead)
     constexpr int N = 100000;
     for (int step = 2; step < 8; step += 2) {
         fill<<<64, 256>>>(ramp, N, step, 1000000);
-        assert_int_equal(after(two::launch(ramp, N, results, workspace))[0], step * ramp_sum(N));
+        assert_int_equal(after(overlapping::launch(ramp, N, results, workspace))[0],
+                         step * ramp_sum(N));
         fill<<<64, 256>>>(ramp, N, -step, 1000000);
         assert_int_equal(after(sum_in_older_code(ramp, N, results, workspace))[0],
                          -step * ramp_sum(N));

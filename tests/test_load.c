@@ -128,21 +128,11 @@ TEST(every_answer_is_right_and_memory_levels_off)
     check_that_memory_levels_off();
 }
 
-/* Only then does the crew destroy busy streams and graphs on a GPU. */
-TEST(the_same_holds_without_dependent_launches)
-{
-    mix_close();
-    gpu_forbid_dependent_launch(true);
-    mix_open();
-    check_that_memory_levels_off();
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_answer_is_right_while_a_tuner_writes_and_its_tunings_are_taken_up),
         cmocka_unit_test(every_answer_is_right_and_memory_levels_off),
-        cmocka_unit_test(the_same_holds_without_dependent_launches),
     };
     int failed = RUN_SUITE(tests, open_all);
     crew_close();

@@ -119,12 +119,12 @@ TEST(large_scratch_memory_is_held_only_for_its_call)
 TEST(a_capture_that_wants_too_much_scratch_memory_is_refused_and_stays_good)
 {
     visit where;
-    scratch_slot *slot = NULL;
+    scratch_memory memory;
     CUgraph graph = NULL;
     assert_ok(CU(StreamBeginCapture, gpu_stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
     assert_ok(context_enter(gpu_stream, NULL, 0, &where));
     assert_refused(scratch_for_capture(where.context->scratch, gpu_stream,
-                                       (scratch_size){.plain = (size_t)1 << 52}, &slot),
+                                       (scratch_size){.plain = (size_t)1 << 52}, &memory),
                    GSUM_ERROR_NO_MEMORY, "memory");
     context_leave(&where);
     assert_ok(CU(StreamEndCapture, gpu_stream, &graph));

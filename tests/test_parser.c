@@ -190,6 +190,9 @@ TEST(clean_text_is_printed_as_it_was_typed)
         "sum f64 20x2 strides=1,32 axes=0",
         "sum i8 7 result=f64",
         "std c64 7 ddof=1 skipnan",
+        "var f32 7 ddof=-1.5",
+        "sum f32 7 overlap",
+        "dot f32 7 y=bool",
         "dot f16 7x3 axes=1 y_strides=0,1",
         "max i8 7x3 y=f32 y_order=F z=struct3 map_type=f32 parameters=f32,i64",
         "custom none 7 result=struct16 accumulator=24"};

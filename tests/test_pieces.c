@@ -84,6 +84,7 @@ static void reduce_piece(const job *j, int piece, char *states)
 {
     gsum_problem p = j->problem;
     p.flags |= GSUM_PARTIAL;
+    p.ddof = 0;
     p.layout = GSUM_STRIDED;
     memcpy(p.strides, j->r.input.strides, sizeof p.strides);
     p.shape[cut_axis(j)] = j->cuts[piece + 1] - j->cuts[piece];

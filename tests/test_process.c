@@ -130,7 +130,6 @@ static void unload_with_work_queued_and_a_graph_alive(void)
     char file[PATH_MAX];
     snprintf(file, sizeof file, "%s/lib/libgsum.so", getenv("BUILD"));
     gpu_open(NULL);
-    gpu_forbid_dependent_launch(!getenv("GSUM_EMULATED"));
     windows w = windows_new(2);
     for (int round = 0; round < 3; round++) {
         void *library = dlopen(file, RTLD_NOW);

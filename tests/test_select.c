@@ -53,7 +53,7 @@ static void store_as(const char *file, gpu_model gpu, const char *text, const ch
                      const char *winner)
 {
     db_run run = {gpu, 13000, 13000, .template_version = generate_version()};
-    db_measurement measurement = {winner, DB_RIGHT, 30, 33, 0.01, 7};
+    db_measurement measurement = {winner, DB_RIGHT, {.between_us = 30}, 0.01, 7};
     class_name name = class_of_text(text);
     assert_ok(db_begin_run(file, &run));
     assert_ok(

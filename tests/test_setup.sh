@@ -35,16 +35,24 @@ fake_driver() {
         int cuDeviceGetAttribute(int *v, int a, int d) { *v = a == 75 ? $2 / 10 : $2 % 10; return 0; }"
 }
 
-fake_packages() {
-    mkdir -p deb/{DEBIAN,usr/include/lua5.4,usr/lib} wheels/runtime/nvidia/cuda_runtime/include
+# fake_debs SQLITE_VERSION
+fake_debs() {
+    mkdir -p deb/{DEBIAN,usr/include/lua5.4,usr/lib}
     printf 'Package: all\nVersion: 1\nArchitecture: all\nMaintainer: -\nDescription: -\n' \
         >deb/DEBIAN/control
     printf '#define LUA_VERSION_NUM 504\n#define luaL_newstate()\n' |
         tee deb/usr/include/lua5.4/lua.h >deb/usr/include/lua5.4/lauxlib.h
     ar rc deb/usr/lib/liblua5.4.a
-    touch deb/usr/lib/libsqlite3.so.0
+    printf '#define SQLITE_VERSION_NUMBER %d\n#define sqlite3_initialize()\n' "$1" \
+        >deb/usr/include/sqlite3.h
+    ar rc deb/usr/lib/libsqlite3.a
     chmod 755 deb/DEBIAN
     dpkg-deb -Znone --build deb all.deb
+}
+
+fake_packages() {
+    fake_debs 3037000
+    mkdir -p wheels/runtime/nvidia/cuda_runtime/include
     echo '#define CUDA_VERSION 12090' |
         tee wheels/runtime/nvidia/cuda_runtime/include/{cuda,cudaTypedefs}.h
     fake_nvrtc 12 50,90
@@ -111,7 +119,8 @@ a_machine_without_apt_lists_gets_everything() {
     start_afresh 13000 90
     set_up
     grep -Fx "LUA_ARCHIVE ?= $HERE/deps/lua/lib/liblua5.4.a" build/config.mk
-    ls -L build/lib/{libsqlite3.so.0,gsum/libnvrtc.so.12,gsum/libnvrtc-builtins.so.12.0}
+    grep -F "$HERE/deps/sqlite/lib/libsqlite3.a" build/config.mk
+    ls -L build/lib/gsum/{libnvrtc.so.12,libnvrtc-builtins.so.12.0}
     ls -L deps/cuda/include/{cuda,nvrtc}.h
 }
 
@@ -134,8 +143,21 @@ a_gpu_too_new_for_nvrtc_12_gets_13() {
 
 an_nvrtc_newer_than_the_driver_is_never_chosen() {
     start_afresh 12080 110
+    set_up
+    [[ $(cd build/lib/gsum && echo libnvrtc.so.*) == libnvrtc.so.12 ]]
+}
+
+a_gpu_that_no_nvrtc_lists_gets_the_newest() {
+    start_afresh 13000 130
+    set_up
+    [[ $(cd build/lib/gsum && echo libnvrtc.so.*) == libnvrtc.so.13 ]]
+}
+
+an_sqlite_that_is_too_old_is_named() {
+    start_afresh 13000 90
+    fake_debs 3036000
     set_up 2>message && return 1
-    grep '^  NVRTC' message
+    grep '^  SQLite 3.37' message
 }
 
 fake_packages >/dev/null
@@ -147,3 +169,5 @@ check what_was_fetched_serves_offline_after_make_clean
 check what_was_deleted_is_fetched_again
 check a_gpu_too_new_for_nvrtc_12_gets_13
 check an_nvrtc_newer_than_the_driver_is_never_chosen
+check a_gpu_that_no_nvrtc_lists_gets_the_newest
+check an_sqlite_that_is_too_old_is_named

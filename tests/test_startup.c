@@ -42,8 +42,8 @@ static void compile_nothing(void)
 static int captured_dependent_launches(void)
 {
     gpu_open(NULL);
-    gpu_count_dependent_launches();
-    gsum_problem problem = problem_of("sum f32 4 exact");
+    gpu_count_launches();
+    gsum_problem problem = problem_of("sum f32 4 exact overlap");
     void *input = gpu_ramp(4), *result = gpu_poisoned(4);
     CUstream stream = gpu_new_stream();
     CUgraph graph = NULL;
@@ -61,7 +61,7 @@ static void capture_ordinary_launches(void)
 
 static void capture_dependent_launches(void)
 {
-    assert_int_equal(captured_dependent_launches(), 3);
+    assert_int_equal(captured_dependent_launches(), 4);
 }
 
 /* Each entrance must fail alike, and go on failing. */
@@ -130,6 +130,14 @@ TEST(a_kernel_for_one_sm_is_not_taken_for_another)
     assert_new_process("compile once", "GSUM_CACHE=two", "GSUM_EMU_SM=80");
     assert_new_process("compile once", "GSUM_CACHE=two", "GSUM_EMU_SM=86");
     assert_new_process("compile nothing", "GSUM_CACHE=two", "GSUM_EMU_SM=80");
+}
+
+TEST(a_kernel_of_another_nvrtc_is_compiled_again_unless_there_is_none)
+{
+    assert_new_process("compile once", "GSUM_CACHE=changed", "GSUM_EMU_NVRTC_VERSION=12080");
+    assert_new_process("compile once", "GSUM_CACHE=changed", "GSUM_EMU_NVRTC_VERSION=12090");
+    assert_new_process("compile nothing", "GSUM_CACHE=changed", "GSUM_EMU_NVRTC_VERSION=12090");
+    assert_new_process("compile nothing", "GSUM_CACHE=changed", "GSUM_NVRTC=./absent.so");
 }
 
 static enum { FLIP_FIRST, FLIP_MIDDLE, FLIP_LAST, CUT_SHORT, EMPTY, DAMAGES } damage;
@@ -207,6 +215,24 @@ TEST(an_nvrtc_that_does_not_suit_gets_the_version_to_install)
                        "WORDS=NVRTC 12");
 }
 
+/* The emulator, like a driver, loads a cubin only on a GPU of the same major version. */
+TEST(a_gpu_that_nvrtc_does_not_list_gets_a_near_cubin_or_ptx)
+{
+    static const char *const gpus[] = {"GSUM_EMU_SM=103", "GSUM_EMU_SM=121", "GSUM_EMU_SM=110",
+                                       "GSUM_EMU_SM=130"};
+    static const char *const roles_in_turn[] = {"compile once", "compile nothing"};
+    for (int i = 0; i < 2 * COUNT(gpus); i++)
+        assert_new_process(roles_in_turn[i % 2], "GSUM_CACHE=unlisted", gpus[i / 2],
+                           "GSUM_EMU_NVRTC_VERSION=12080",
+                           "GSUM_EMU_NVRTC_ARCHS=75,90,100,101,120");
+}
+
+TEST(ptx_that_is_newer_than_the_driver_is_refused)
+{
+    assert_new_process("no NVRTC", "GSUM_CACHE=none", "GSUM_EMU_SM=130", "WORDS=NVRTC sm_130",
+                       "GSUM_EMU_NVRTC_VERSION=12090", "GSUM_EMU_DRIVER_VERSION=12080");
+}
+
 TEST(an_sm_50_gpu_works_with_cuda_12)
 {
     assert_new_process("compile once", "GSUM_CACHE=old", "GSUM_EMU_SM=50",
@@ -227,12 +253,15 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_second_process_compiles_nothing),
         cmocka_unit_test(a_kernel_for_one_sm_is_not_taken_for_another),
+        cmocka_unit_test(a_kernel_of_another_nvrtc_is_compiled_again_unless_there_is_none),
         cmocka_unit_test(a_damaged_cached_kernel_is_a_miss_and_is_replaced),
         cmocka_unit_test(reductions_work_with_nowhere_to_keep_kernels_and_a_damaged_database),
         cmocka_unit_test(a_missing_or_old_driver_is_named),
         cmocka_unit_test(a_missing_gpu_is_named),
         cmocka_unit_test(a_missing_nvrtc_is_named),
         cmocka_unit_test(an_nvrtc_that_does_not_suit_gets_the_version_to_install),
+        cmocka_unit_test(a_gpu_that_nvrtc_does_not_list_gets_a_near_cubin_or_ptx),
+        cmocka_unit_test(ptx_that_is_newer_than_the_driver_is_refused),
         cmocka_unit_test(an_sm_50_gpu_works_with_cuda_12),
         cmocka_unit_test(dependent_launches_are_captured_only_from_cuda_12_3),
     };

@@ -17,8 +17,10 @@ static void check_bad_pair(const char *text, const char *pair, size_t bytes)
     assert_refused(gsum_reduce_to_host(&merge, states, &host, NULL, gpu_stream), GSUM_ERROR_INVALID,
                    "state");
     assert_ok(gsum_reduce(&merge, states, result, NULL, gpu_stream));
+    assert_refused(gsum_synchronize(gpu_stream), GSUM_ERROR_EARLIER, "input[1] state");
     assert_int_equal(gpu_read_i64(result), -1);
     assert_ok(gsum_reduce(&fold, states, folded + bytes, NULL, gpu_stream));
+    assert_refused(gsum_synchronize(gpu_stream), GSUM_ERROR_EARLIER, "input[1] state");
     assert_refused(gsum_reduce_to_host(&merge, folded, &host, NULL, gpu_stream), GSUM_ERROR_INVALID,
                    "state");
     assert_int_equal(host, 7);

@@ -132,7 +132,6 @@ TEST(hundreds_of_streams_work_at_once_and_their_handles_can_be_used_again)
     enum { STREAMS = 320 };
     CUstream streams[STREAMS];
     windows w = windows_new(STREAMS);
-    gpu_forbid_dependent_launch(!getenv("GSUM_EMULATED"));
     for (int round = 0; round < 2; round++) {
         for (int i = 0; i < STREAMS; i++)
             streams[i] = gpu_new_stream();
@@ -143,7 +142,6 @@ TEST(hundreds_of_streams_work_at_once_and_their_handles_can_be_used_again)
         assert_int_equal(DRIVER_CALL(CtxSynchronize, 2000)(), CUDA_SUCCESS);
         windows_check(&w);
     }
-    gpu_forbid_dependent_launch(false);
     windows_free(&w);
 }
 

@@ -61,7 +61,7 @@ start_stuck_run() {
 check_the_scripted_winner_wins_and_another_process_gets_it() {
     GSUM_EMU_RULES='cache=l2:time=0.5;items=8&!cache=l2:time=0.8' tune "$problem"
     has "$(field config)" cache=l2
-    same "$(field stream_us) $(field alone_us) $(field gain)" '1.04 1.04 2'
+    same "$(field between_us) $(field gain)" '1.04 2'
     has "$(<err)" 'Read ceiling: '
     local explained
     explained=$("$BUILD/bin/gsum-db" explain --device 0 --json "$problem")
@@ -94,9 +94,8 @@ check_a_pin_that_overrides_the_winner_is_pointed_out() {
 
 # Whether some finalist, which a quick search times 11 times, seemed faster than the winner.
 luck_favoured_a_loser() {
-    stored | sed -n 's/.*"stream_us":\(.*\),"alone_us":\([^,]*\),.*"samples":11.*/\1 \2/p' |
-        awk -v s="$(field stream_us)" -v a="$(field alone_us)" \
-            '$1 * $2 < 0.96 * s * a { seen = 1 } END { exit !seen }'
+    stored | sed -n 's/.*"between_us":\([^,]*\),.*"samples":11.*/\1/p' |
+        awk -v winner="$(field between_us)" '$1 < 0.98 * winner { seen = 1 } END { exit !seen }'
 }
 
 check_noise_does_not_beat_the_default() {
@@ -116,9 +115,8 @@ check_disturbed_timings_get_a_warning() {
 }
 
 check_times_that_vary_by_a_tick_or_two_get_no_warning() {
-    GSUM_EMU_NOISE=0.2 GSUM_EMU_RULES='sum:time=4' tune "$problem"
-    awk -v spread="$(field spread)" -v alone="$(field alone_us)" \
-        'BEGIN { print spread, alone; exit !(spread > 0.05 && spread * alone > 1.1) }'
+    GSUM_EMU_NOISE=0.3 GSUM_EMU_RULES='sum:time=2' tune "$problem"
+    awk -v spread="$(field spread)" 'BEGIN { print spread; exit !(spread > 0.05) }'
     same "$(field disturbed)" false
 }
 
@@ -321,8 +319,8 @@ check_an_unwritable_database_stops_it_before_any_kernel_runs() {
 check_the_pool_compiles_the_search_unless_the_cache_is_unusable() {
     (($(nproc) > 1)) || return 0
     GSUM_CACHE=$PWD/cache GSUM_LOG=1 tune "$problem"
-    # The measuring process compiles only what empties L2 and what finds the ceiling.
-    (($(grep -c 'compiled a kernel' err) <= 2 && $(find cache -type f | wc -l) > 10))
+    # The measuring process compiles only what empties L2, finds the ceiling, and stands between calls.
+    (($(grep -c 'compiled a kernel' err) <= 3 && $(find cache -type f | wc -l) > 10))
     touch file
     GSUM_CACHE=$PWD/file/cache tune --force "$problem"
     same "$(field status)" tuned

@@ -59,17 +59,20 @@ static void print_source(const config *c, const variant *v)
     printf("\n// With %s,\n// on %d multiprocessors, this problem launches:\n", c->text,
            ASSUMED_MULTIPROCESSORS);
     for (int i = 0; i < v->nlaunches; i++)
-        printf("//   %s<<<%u, %u>>>%s\n", v->launches[i].kernel, v->launches[i].blocks,
-               v->launches[i].threads, v->launches[i].dependent ? ", as a dependent launch" : "");
+        printf("//   %s<<<%u, %u>>>%s%s\n", v->launches[i].kernel, v->launches[i].blocks,
+               v->launches[i].threads, v->launches[i].dependent ? ", as a dependent launch" : "",
+               v->launches[i].for_workspace ? ", only with the caller's workspace" : "");
 }
 
 static void print_json(const config *c, const variant *v)
 {
     printf("{\"config\": \"%s\", \"launches\": [", c->text);
     for (int i = 0; i < v->nlaunches; i++)
-        printf("%s{\"kernel\": \"%s\", \"blocks\": %u, \"threads\": %u, \"dependent\": %s}",
+        printf("%s{\"kernel\": \"%s\", \"blocks\": %u, \"threads\": %u, \"dependent\": %s, "
+               "\"for_workspace\": %s}",
                i ? ", " : "", v->launches[i].kernel, v->launches[i].blocks, v->launches[i].threads,
-               v->launches[i].dependent ? "true" : "false");
+               v->launches[i].dependent ? "true" : "false",
+               v->launches[i].for_workspace ? "true" : "false");
     fputs("], \"source\": ", stdout);
     text_print_json(stdout, v->source);
     puts("}");

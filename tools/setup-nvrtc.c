@@ -4,7 +4,14 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { OLDEST_MAJOR = 12, OLDEST_SM = 50, MAX_ARCHS = 256, SM_MAJOR = 75, SM_MINOR = 76 };
+enum {
+    OLDEST_MAJOR = 12,
+    NEWEST_KNOWN_MAJOR = 13,
+    OLDEST_SM = 50,
+    MAX_ARCHS = 256,
+    SM_MAJOR = 75,
+    SM_MINOR = 76
+};
 
 /* Calls a function that fills one int or an array of them. False if it is absent or fails. */
 static bool query(void *library, const char *name, int *out)
@@ -20,14 +27,15 @@ static int major_version(void *nvrtc)
     return version && version(&major, &minor) == 0 ? major : 0;
 }
 
-static bool compiles_for(void *nvrtc, int sm)
+/* For a GPU that it does not list, gsum takes a near cubin or, failing that, earlier PTX. */
+static bool compiles_for(void *nvrtc, int sm, bool ptx_will_do)
 {
     int count = 0, archs[MAX_ARCHS];
     if (!query(nvrtc, "nvrtcGetNumSupportedArchs", &count) || count > MAX_ARCHS ||
         !query(nvrtc, "nvrtcGetSupportedArchs", archs))
         return false;
     for (int i = 0; i < count; i++)
-        if (archs[i] == sm)
+        if (archs[i] == sm || archs[i] == sm / 10 * 10 || (ptx_will_do && archs[i] < sm))
             return true;
     return false;
 }
@@ -59,9 +67,10 @@ static bool suits(void *nvrtc, void *driver)
     /* No NVRTC helps with a driver or a GPU that is too old for gsum, which will say so itself. */
     if (!driver || !query(driver, "cuDriverGetVersion", &version) || version / 1000 < OLDEST_MAJOR)
         return true;
+    bool is_newest = major == version / 1000 || major >= NEWEST_KNOWN_MAJOR;
     for (int gpu = count_gpus(driver) - 1; gpu >= 0; gpu--) {
         int sm = sm_of(driver, gpu);
-        if (sm >= OLDEST_SM && !compiles_for(nvrtc, sm))
+        if (sm >= OLDEST_SM && !compiles_for(nvrtc, sm, is_newest))
             return false;
     }
     return major <= version / 1000;

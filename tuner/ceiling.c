@@ -25,7 +25,7 @@ gsum_status ceiling_measure(journal *j, rig *r)
     heat h = {.stage = MEASURE_REFINE, .best_us = INFINITY};
     gsum_status status = measure_plans(r, h, &(const gsum_plan *){plan}, 1, &t);
     gsum_plan_destroy(plan);
-    *gbs = t.stream_us > 0 ? (double)bytes / t.stream_us / 1e3 : 0;
+    *gbs = t.between_us > 0 ? (double)bytes / t.between_us / 1e3 : 0;
     if (bandwidth > 0 && 1e9 * *gbs > bandwidth) /* a small --max-memory leaves it in the cache */
         *gbs = 0;
     /* A steady disturbance slows every sample alike, so no spread would show it. */

@@ -39,7 +39,7 @@ static void note_stored(job *b, const db_search *stored, const db_run *now)
 {
     const db_measurement *winner = &stored->tuning.measurements[stored->tuning.winner];
     snprintf(b->winner.text, sizeof b->winner.text, "%s", winner->config);
-    b->stored_timing = (timing){.stream_us = winner->stream_us, .alone_us = winner->alone_us};
+    b->stored_us = winner->times.between_us;
     b->was_quick = jobs_effort_is_quick(stored->run.effort);
     b->stale = stored->run.driver_version != now->driver_version ||
                stored->run.nvrtc_version != now->nvrtc_version ||
@@ -102,14 +102,9 @@ gsum_status check_list(journal *j, const options *o)
     return GSUM_OK;
 }
 
-static double score_of(const timing *t)
-{
-    return sqrt(t->stream_us * t->alone_us);
-}
-
 double check_drift(const job *b)
 {
-    double drift = score_of(&b->timing) / score_of(&b->stored_timing) - 1;
+    double drift = b->timing.between_us / b->stored_us - 1;
     return fabs(drift) <= 0.0005 ? 0 : drift; /* which would be printed as -0.0% */
 }
 
@@ -135,8 +130,13 @@ void check_job(job *b, race *r)
         job_end(b, JOB_FAILED, gsum_last_error());
         return;
     }
+    if (b->stored_us == 0) {
+        job_end(b, JOB_SKIPPED,
+                "it is right, but its stored time is of another kind: tune it again");
+        return;
+    }
     double drift = check_drift(b);
-    bool drifted = fabs(drift) > fmax(most_drift, tie_us / score_of(&b->stored_timing));
+    bool drifted = fabs(drift) > fmax(most_drift, tie_us / b->stored_us);
     b->state = drifted ? JOB_DRIFTED : JOB_STEADY;
     snprintf(b->note, sizeof b->note, "%+.1f%% in time", 100 * drift);
 }

@@ -82,14 +82,16 @@ static gsum_status skip_if_tuned(const db_search *stored, void *context)
     return GSUM_OK;
 }
 
-/* A partial problem shares its class with the plain one, whose results can be judged. */
+/* A partial problem shares its class with the plain one, whose results can be judged. So does one
+ * that overlaps, which gains nothing between two ordinary kernels. */
 static form tuned_as(const form *f)
 {
-    if (!f->operation.partial || f->operation.exact)
-        return *f;
+    uint32_t dropped = GSUM_OVERLAP | (f->operation.exact ? 0 : GSUM_PARTIAL);
     form plain;
     gsum_problem problem = form_to_problem(f);
-    problem.flags &= ~GSUM_PARTIAL;
+    if (!(problem.flags & dropped))
+        return *f;
+    problem.flags &= ~dropped;
     return form_from_problem(&plain, &problem) == GSUM_OK ? plain : *f;
 }
 

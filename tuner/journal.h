@@ -34,7 +34,7 @@ typedef struct job {
     bool disturbed;
 
     /* For --check, which sets `winner` from the start, and ends in JOB_STEADY or JOB_DRIFTED. */
-    timing stored_timing;
+    double stored_us; /* 0 if it was not timed between two kernels */
     bool was_quick;
     bool stale; /* it was tuned with another driver, NVRTC or template version */
 } job;

@@ -8,7 +8,7 @@
 enum { MAX_SAMPLES = 31, LEAST_CALLS = 2 };
 
 /* Traffic is counted in sizes of the L2 cache, which grows with a GPU's speed. A graph
- * must be long, since its launch and its first call's ramp are shared among its calls. */
+ * must be long, since the clock's ticks are shared among its calls. */
 static const struct stage {
     int most_calls, graph_traffic;
     int least_samples, most_samples, total_traffic;
@@ -20,11 +20,11 @@ static const struct stage {
 };
 
 typedef struct entrant {
-    const gsum_plan *plan;
+    const gsum_plan *plan; /* NULL for the tiny kernels alone */
     bool hopeless;
     CUgraph graph;
     CUgraphExec calls;
-    double stream_us[MAX_SAMPLES], alone_us[MAX_SAMPLES];
+    double first_us, graph_us[MAX_SAMPLES];
 } entrant;
 
 /* The samples that are queued, each between two of the rig's events. */
@@ -59,10 +59,13 @@ int measure_slices(const rig *r, const form *f)
 
 static gsum_status capture(rig *r, entrant *e, int calls)
 {
-    gsum_status status = GSUM_OK;
     TRY(CU(StreamBeginCapture, r->stream, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL));
-    for (int i = 0; i < calls && status == GSUM_OK; i++)
-        status = rig_run_next(r, e->plan);
+    gsum_status status = rig_run_tiny(r);
+    for (int i = 0; i < calls && status == GSUM_OK; i++) {
+        status = e->plan ? rig_run_next(r, e->plan) : GSUM_OK;
+        if (status == GSUM_OK)
+            status = rig_run_tiny(r);
+    }
     CUresult ended = cu.StreamEndCapture(r->stream, &e->graph);
     TRY(status);
     TRY(driver_check(ended, "cuStreamEndCapture"));
@@ -97,18 +100,17 @@ static gsum_status queue_sample(queue *q, const entrant *e, bool alone, double *
     return r->watch->careful || q->count == RIG_EVENTS / 2 ? collect(q) : GSUM_OK;
 }
 
-/* Takes each plan's first sample alone. Only those that may win get a graph, and so more samples.
- */
+/* Takes each plan's first call alone. Only those that may win get a graph, and so any samples. */
 static gsum_status open_heat(rig *r, entrant *entrants, int count, heat h, int calls)
 {
     double hopeless_us = h.strict ? 1.5 * h.best_us + 5 : 3 * h.best_us + 20;
     queue q = {.rig = r};
     for (int i = 0; i < count; i++)
-        TRY(queue_sample(&q, &entrants[i], true, &entrants[i].alone_us[0]));
+        TRY(queue_sample(&q, &entrants[i], true, &entrants[i].first_us));
     TRY(collect(&q));
     for (int i = 0; i < count; i++) {
         entrant *e = &entrants[i];
-        e->hopeless = e->alone_us[0] > hopeless_us;
+        e->hopeless = e->first_us > hopeless_us;
         if (!e->hopeless && capture(r, e, calls) != GSUM_OK)
             e->calls = NULL;
     }
@@ -121,12 +123,8 @@ static gsum_status take_samples(rig *r, entrant *entrants, int count, int sample
     for (int sample = 0; sample < samples; sample++) {
         for (int turn = 0; turn < count; turn++) {
             entrant *e = &entrants[(turn + sample) % count];
-            if (!e->calls)
-                continue;
-            /* What ran before the flush can shift a lone call's time, so that is its own plan. */
-            TRY(queue_sample(&q, e, false, &e->stream_us[sample]));
-            if (sample > 0)
-                TRY(queue_sample(&q, e, true, &e->alone_us[sample]));
+            if (e->calls)
+                TRY(queue_sample(&q, e, false, &e->graph_us[sample]));
         }
     }
     return collect(&q);
@@ -139,8 +137,8 @@ static int compare_doubles(const void *left, const void *right)
 }
 
 typedef struct summary {
-    double median, spread;
     double centre; /* the mean of the middle half, which sees between the ticks of a coarse clock */
+    double range;  /* of that half */
 } summary;
 
 /* Disturbances only add time, so of two samples the lower is taken. */
@@ -152,30 +150,33 @@ static summary summarise(double *samples, int count)
     double sum = 0;
     for (int i = low; i <= high; i++)
         sum += samples[i];
-    double range = samples[count - 1 - count / 4] - samples[count / 4];
-    return (summary){samples[middle], range > 0 ? range / samples[high] : 0,
-                     sum / (high - low + 1)};
+    return (summary){sum / (high - low + 1), samples[count - 1 - count / 4] - samples[count / 4]};
 }
 
-static timing to_timing(entrant *e, int samples, int calls)
+static timing to_timing(entrant *e, double tiny_kernels_us, int samples, int calls)
 {
     /* For normal noise, the standard error of `centre` over the interquartile range, for one
      * sample. */
     const double error_per_range = 0.82;
-    double once = e->alone_us[0];
     if (e->hopeless)
-        return (timing){.samples = 1, .stream_us = once, .alone_us = once, .score = once};
+        return (timing){.samples = 1, .between_us = e->first_us, .first_us = e->first_us};
     if (!e->calls)
         return (timing){0};
-    summary stream = summarise(e->stream_us, samples), alone = summarise(e->alone_us, samples);
-    return (timing){
-        .samples = samples,
-        .stream_us = stream.median / calls,
-        .alone_us = alone.median,
-        .spread = fmax(stream.spread, alone.spread),
-        .score = sqrt(stream.centre / calls * alone.centre),
-        .noise = error_per_range * hypot(stream.spread, alone.spread) / 2 / sqrt(samples),
-    };
+    summary graph = summarise(e->graph_us, samples);
+    double calls_us = graph.centre - tiny_kernels_us, spread = graph.range / calls_us;
+    return (timing){.samples = samples,
+                    .between_us = calls_us / calls,
+                    .spread = spread,
+                    .noise = error_per_range * spread / sqrt(samples),
+                    .first_us = e->first_us};
+}
+
+static void destroy_graph(const entrant *e)
+{
+    if (e->calls)
+        cu.GraphExecDestroy(e->calls);
+    if (e->graph)
+        cu.GraphDestroy(e->graph);
 }
 
 gsum_status measure_plans(rig *r, heat h, const gsum_plan *const *plans, int count, timing *out)
@@ -184,21 +185,20 @@ gsum_status measure_plans(rig *r, heat h, const gsum_plan *const *plans, int cou
     int calls = calls_in_graph(r, &r->form, s);
     int samples = clamp(s->total_traffic / ((calls + 1) * traffic(r, &r->form)), s->least_samples,
                         s->most_samples);
-    entrant entrants[MEASURE_MAX_PLANS] = {0};
+    entrant entrants[MEASURE_MAX_PLANS + 1] = {0}, *tiny_kernels = &entrants[count];
     for (int i = 0; i < count; i++)
         entrants[i].plan = plans[i];
     gsum_status status = open_heat(r, entrants, count, h, calls);
     if (status == GSUM_OK)
-        status = take_samples(r, entrants, count, samples);
+        status = capture(r, tiny_kernels, calls);
+    if (status == GSUM_OK)
+        status = take_samples(r, entrants, count + 1, samples);
     status = rig_wait(r, status);
-    for (int i = 0; i < count; i++) {
-        entrant *e = &entrants[i];
-        out[i] = to_timing(e, samples, calls);
-        if (e->calls)
-            cu.GraphExecDestroy(e->calls);
-        if (e->graph)
-            cu.GraphDestroy(e->graph);
-    }
+    double tiny_kernels_us = summarise(tiny_kernels->graph_us, samples).centre;
+    for (int i = 0; i < count; i++)
+        out[i] = to_timing(&entrants[i], tiny_kernels_us, samples, calls);
+    for (int i = 0; i <= count; i++)
+        destroy_graph(&entrants[i]);
     return status;
 }
 
@@ -208,5 +208,5 @@ bool measure_beats(const timing *a, const timing *b, double least_fraction)
     const double least_us = 0.02;
     const double standard_errors = 3;
     double doubt = fmax(least_fraction, standard_errors * hypot(a->noise, b->noise));
-    return b->score - a->score > fmax(least_us, doubt * b->score);
+    return b->between_us - a->between_us > fmax(least_us, doubt * b->between_us);
 }

@@ -1,16 +1,17 @@
-/* Times plans with a cold L2, in two ways: `stream`, a graph of back-to-back calls, divided by
- * their number; and `alone`, one call between two events. */
+/* Times a plan as programs use it: between two ordinary kernels, with a cold L2. A graph holds many
+ * calls with a tiny kernel around each. Its time, less that of the tiny kernels alone, is divided
+ * by the number of calls. */
 #ifndef TUNER_MEASURE_H
 #define TUNER_MEASURE_H
 
 #include "tuner/rig.h"
 
 typedef struct timing {
-    int samples;                /* of each kind; 0 if the plan could not be captured */
-    double stream_us, alone_us; /* medians */
-    double spread;              /* the interquartile range over the median; the worse of the two */
-    double score;               /* the geometric mean of the two ways, in microseconds */
-    double noise;               /* the score's standard error, as a fraction of it */
+    int samples;       /* 0 if the plan could not be captured */
+    double between_us; /* the mean of the samples' middle half */
+    double spread;     /* their interquartile range, as a fraction of that */
+    double noise;      /* its standard error, likewise */
+    double first_us;   /* the first call, alone between two events */
 } timing;
 
 /* How much care to take. Large problems get fewer samples, since theirs are steadier. */

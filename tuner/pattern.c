@@ -167,8 +167,9 @@ bool pattern_is_predictable(const form *f)
         form_axis axis = i < f->nkept ? f->kept[i] : f->reduced[i - f->nkept];
         alike &= axis.companion_strides[0] == axis.stride;
     }
-    return alike && !does->digest && does->value_type == f->type &&
-           (size_t)f->op < sizeof recipes / sizeof *recipes && recipes[f->op].element;
+    return alike && !does->digest && !operation_mixes_types(does, f->op) &&
+           does->value_type == f->type && (size_t)f->op < sizeof recipes / sizeof *recipes &&
+           recipes[f->op].element;
 }
 
 void pattern_make(pattern *out, const form *f, int input)

@@ -34,7 +34,7 @@ static int compare_kernels(const void *left, const void *right)
 
 static double score_of(const candidate *c)
 {
-    return c->outcome == DB_RIGHT ? c->timing.score : INFINITY;
+    return c->outcome == DB_RIGHT ? c->timing.between_us : INFINITY;
 }
 
 static int compare_scores(const void *left, const void *right)
@@ -56,7 +56,7 @@ candidate *race_fastest(const race *r, const candidate *except)
     for (size_t i = 0; i < r->count; i++) {
         candidate *c = r->field[i];
         if (c->outcome == DB_RIGHT && (!except || compare_kernels(c, except) != 0) &&
-            (!best || c->timing.score < best->timing.score))
+            (!best || c->timing.between_us < best->timing.between_us))
             best = c;
     }
     return best;
@@ -113,7 +113,7 @@ static db_outcome judge_timing(const race *r, const timing *t)
 {
     if (!t->samples)
         return DB_FAILED;
-    double microseconds = fmin(t->stream_us, t->alone_us);
+    double microseconds = t->between_us;
     if (microseconds > least_microseconds(r))
         return DB_RIGHT;
     return FAIL(DB_FAILED, "its time of %.3g µs is impossible at %.0f GB/s (see --bandwidth)",
@@ -126,7 +126,7 @@ static gsum_status time_candidates(race *r, measure_stage stage, candidate **can
 {
     double start = clock_seconds();
     const candidate *leader = stage == MEASURE_SCREEN ? r->leader : NULL;
-    heat h = {stage, r->brief, r->strict, leader ? leader->timing.alone_us : INFINITY};
+    heat h = {stage, r->brief, r->strict, leader ? leader->timing.first_us : INFINITY};
     for (size_t first = 0; first < count; first += MEASURE_MAX_PLANS) {
         const gsum_plan *plans[MEASURE_MAX_PLANS];
         timing timings[MEASURE_MAX_PLANS];
@@ -302,8 +302,8 @@ static bool passes_in_full(race *r, candidate *c)
 /* A time wanders this much only if something else uses the GPU, or its clocks change. */
 static bool looks_disturbed(const timing *t)
 {
-    const double most_spread = 0.05, two_clock_ticks_us = 2.2;
-    return t->spread > most_spread && t->spread * t->alone_us > two_clock_ticks_us;
+    const double most_spread = 0.05, least_us = 0.5;
+    return t->spread > most_spread && t->spread * t->between_us > least_us;
 }
 
 /* The default and the fastest others, of those still in the race. */

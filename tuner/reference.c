@@ -107,7 +107,7 @@ static number logarithm(const form *f, tally t)
 static number variance(const form *f, tally t)
 {
     long double deviations = fmaxl(t.squares - creall(square(t.value)) / t.count, 0);
-    return deviations / fmaxl(t.count - f->operation.ddof, 0);
+    return deviations / fmaxl((long double)t.count - f->operation.ddof, 0);
 }
 
 static number deviation(const form *f, tally t)

@@ -24,13 +24,11 @@ static const table_column result_columns[] = {
     {"bytes", NULL, 0, NULL},
     {"status", "status", 0, NULL},
     {"note", NULL, 0, NULL},
-    {"stream_us", "stream µs", 2, NULL},
-    {"alone_us", "alone µs", 2, NULL},
+    {"between_us", "µs", 2, NULL},
     {"gbs", "GB/s", 1, NULL},
     {"percent", "of peak", 1, "%"},
     {"gain", "gain", 3, "x"},
-    {"default_stream_us", NULL, 0, NULL},
-    {"default_alone_us", NULL, 0, NULL},
+    {"default_between_us", NULL, 0, NULL},
     {"spread", NULL, 0, NULL},
     {"disturbed", NULL, 0, NULL},
     {"space", NULL, 0, NULL},
@@ -41,22 +39,13 @@ static const table_column result_columns[] = {
 };
 
 static const table_column check_columns[] = {
-    {"device", NULL, 0, NULL},
-    {"gpu", NULL, 0, NULL},
-    {"theoretical_gbs", NULL, 0, NULL},
-    {"ceiling_gbs", NULL, 0, NULL},
-    {"problem", NULL, 0, NULL},
-    {NULL, "problem", 0, NULL},
-    {"class", NULL, 0, NULL},
-    {"bytes", NULL, 0, NULL},
-    {"status", "status", 0, NULL},
-    {"note", NULL, 0, NULL},
-    {"stream_us", "stream µs", 2, NULL},
-    {"alone_us", "alone µs", 2, NULL},
-    {"stored_stream_us", "stored stream", 2, NULL},
-    {"stored_alone_us", "stored alone", 2, NULL},
-    {"drift_percent", "drift", 1, "%"},
-    {"stale", "stale", 0, NULL},
+    {"device", NULL, 0, NULL},          {"gpu", NULL, 0, NULL},
+    {"theoretical_gbs", NULL, 0, NULL}, {"ceiling_gbs", NULL, 0, NULL},
+    {"problem", NULL, 0, NULL},         {NULL, "problem", 0, NULL},
+    {"class", NULL, 0, NULL},           {"bytes", NULL, 0, NULL},
+    {"status", "status", 0, NULL},      {"note", NULL, 0, NULL},
+    {"between_us", "µs", 2, NULL},      {"stored_between_us", "stored", 2, NULL},
+    {"drift_percent", "drift", 1, "%"}, {"stale", "stale", 0, NULL},
     {"config", "config", 0, NULL},
 };
 
@@ -88,13 +77,12 @@ static double or_missing(double positive)
 
 static double gbs_of(const job *b)
 {
-    return (double)form_bytes(&b->form) / or_missing(b->timing.stream_us) / 1e3;
+    return (double)form_bytes(&b->form) / or_missing(b->timing.between_us) / 1e3;
 }
 
 static double gain_of(const job *b)
 {
-    const timing *usual = &b->default_timing, *best = &b->timing;
-    return sqrt(or_missing(usual->stream_us) / best->stream_us * usual->alone_us / best->alone_us);
+    return or_missing(b->default_timing.between_us) / b->timing.between_us;
 }
 
 /* The fastest read of the run: the default kernel's at the start, or a winner's. */
@@ -122,7 +110,7 @@ void report_progress(const journal *j, double seconds)
         fprintf(stderr, "%s: %s\n", state_names[b->state], b->note);
         return;
     }
-    fprintf(stderr, "%.2f µs, %.2f alone", b->timing.stream_us, b->timing.alone_us);
+    fprintf(stderr, "%.2f µs", b->timing.between_us);
     if (isfinite(gain_of(b)))
         fprintf(stderr, ", %.3fx the default", gain_of(b));
     fprintf(stderr, " (%zu configs in %.1f s%s%s)\n", b->configs, seconds, *b->note ? "; " : "",
@@ -160,14 +148,12 @@ static void add_job(table *t, const job *b)
     table_number(t, (double)form_bytes(&b->form));
     table_text(t, state_names[b->state]);
     table_text(t, *b->note ? b->note : NULL);
-    table_number(t, or_missing(b->timing.stream_us));
-    table_number(t, or_missing(b->timing.alone_us));
+    table_number(t, or_missing(b->timing.between_us));
 }
 
 static void add_drift(table *t, const job *b)
 {
-    table_number(t, or_missing(b->stored_timing.stream_us));
-    table_number(t, or_missing(b->stored_timing.alone_us));
+    table_number(t, or_missing(b->stored_us));
     table_number(t, b->timing.samples ? round(1e4 * check_drift(b)) / 100 : NAN);
     table_flag(t, b->stale);
     table_text(t, *b->winner.text ? b->winner.text : NULL);
@@ -179,8 +165,7 @@ static void add_result(table *t, const job *b, double bandwidth)
     table_number(t, gbs_of(b));
     table_number(t, 100 * 1e9 * gbs_of(b) / or_missing(bandwidth));
     table_number(t, gain_of(b));
-    table_number(t, or_missing(b->default_timing.stream_us));
-    table_number(t, or_missing(b->default_timing.alone_us));
+    table_number(t, or_missing(b->default_timing.between_us));
     table_number(t, tuned ? b->timing.spread : NAN);
     table_flag(t, b->disturbed);
     table_number(t, or_missing((double)b->space));

@@ -47,6 +47,8 @@ static gsum_status prepare_flush(rig *r)
     form f;
     TRY(form_from_problem(&f, &(gsum_problem){.type = GSUM_F32, .ndim = 1, .shape = {count}}));
     TRY(plan_create(&r->flush, &f, r->device, "cache=default"));
+    TRY(form_from_problem(&f, &(gsum_problem){.type = GSUM_F32, .ndim = 1, .shape = {2}}));
+    TRY(plan_create(&r->tiny, &f, r->device, ""));
     TRY(reserve(&r->flush_data, RIG_MARGIN + (size_t)count * sizeof(float)));
     return CU(MemsetD8Async, r->flush_data.start, FLUSH_FILL, r->flush_data.capacity, r->stream);
 }
@@ -179,12 +181,20 @@ gsum_status rig_run_next(rig *r, const gsum_plan *plan)
     return run(r, plan, slice, 0, catalog_op_has(plan->form.op, OP_SECOND));
 }
 
+static gsum_status read_flush_data(rig *r, const gsum_plan *plan)
+{
+    return gsum_plan_run(plan, as_pointer(r->flush_data.start + RIG_MARGIN),
+                         as_pointer(r->flush_data.start), NULL, r->stream);
+}
+
 gsum_status rig_flush(rig *r)
 {
-    TRY(gsum_plan_run(r->flush, as_pointer(r->flush_data.start + RIG_MARGIN),
-                      as_pointer(r->flush_data.start), NULL, r->stream));
-    /* gsum's kernels let a dependent launch start early. A memset does not. */
-    return CU(MemsetD8Async, r->flush_data.start, 0, sizeof(float), r->stream);
+    return read_flush_data(r, r->flush);
+}
+
+gsum_status rig_run_tiny(rig *r)
+{
+    return read_flush_data(r, r->tiny);
 }
 
 void rig_watch(rig *r, const gsum_plan *suspect)

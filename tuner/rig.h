@@ -40,7 +40,7 @@ typedef struct rig {
     int64_t l2_bytes;
     int64_t memory_limit; /* for the slices together, unless one alone is larger */
 
-    gsum_plan *flush;
+    gsum_plan *flush, *tiny;
     rig_buffer flush_data;
 
     form form;
@@ -67,8 +67,11 @@ gsum_status rig_run_shifted(rig *r, const gsum_plan *plan, int shift);
 /* Queues a run on the slice that has rested longest, with no optional result. */
 gsum_status rig_run_next(rig *r, const gsum_plan *plan);
 
-/* Queues a read that empties L2, and that nothing queued later can overlap. */
+/* Queues a read that empties L2. */
 gsum_status rig_flush(rig *r);
+
+/* Queues a kernel that does next to nothing. */
+gsum_status rig_run_tiny(rig *r);
 
 /* Says that the GPU is getting work: of `suspect` alone, or of several plans for NULL. */
 void rig_watch(rig *r, const gsum_plan *suspect);

@@ -112,7 +112,7 @@ static void note_blunders(const race *r, const candidate *centre, const config *
     const double much_slower = 1.5;
     for (size_t i = 0; i < count && known->count < MAX_BLUNDERS; i++) {
         const candidate *tried = race_find(r, &neighbours[i]);
-        if (tried && tried->timing.score > much_slower * centre->timing.score)
+        if (tried && tried->timing.between_us > much_slower * centre->timing.between_us)
             known->moves[known->count++] = move_between(&centre->config, &neighbours[i]);
     }
 }
@@ -135,8 +135,8 @@ static gsum_status climb(const search *s, race *r, config_list *list)
         if (centre->outcome != DB_RIGHT || !r->leader)
             continue;
         note_blunders(r, centre, list->items, count, &known);
-        double gain_us = centre->timing.score - r->leader->timing.score;
-        if (gain_us < fmax(least_gain_us, least_gain * centre->timing.score))
+        double gain_us = centre->timing.between_us - r->leader->timing.between_us;
+        if (gain_us < fmax(least_gain_us, least_gain * centre->timing.between_us))
             break;
     }
     return GSUM_OK;

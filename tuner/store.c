@@ -23,8 +23,8 @@ gsum_status store_race(journal *j, const options *o, const form *f, const race *
     for (size_t i = 0; i < r->count; i++) {
         const candidate *c = r->field[i];
         const timing *t = &c->timing;
-        all[i] = (db_measurement){c->config.text, c->outcome, t->stream_us,
-                                  t->alone_us,    t->spread,  t->samples};
+        all[i] = (db_measurement){
+            c->config.text, c->outcome, {.between_us = t->between_us}, t->spread, t->samples};
         if (c == r->winner)
             tuning.winner = i;
         if (c == r->family_default)

@@ -71,7 +71,8 @@ gsum_status sweep_one(race *r, sweep_layer layer, double deadline)
     gsum_status status = race_rank(r, r->strict ? MOST_RANKED : MEASURE_MAX_PLANS);
     for (size_t i = 0; i < r->count && g.centres < layer.centres && status == GSUM_OK; i++) {
         const candidate *c = r->field[i];
-        if (c->outcome != DB_RIGHT || c->timing.score > layer.slowest * r->leader->timing.score)
+        if (c->outcome != DB_RIGHT ||
+            c->timing.between_us > layer.slowest * r->leader->timing.between_us)
             break;
         config_layer more;
         status = list_layer(r, layer.name, c, &more);
@@ -103,7 +104,7 @@ gsum_status sweep_all(race *r, double deadline)
         fprintf(stderr,
                 "  %s: %zu more configs and %zu more kernels in %.1f s; the best takes %.2f µs\n",
                 layers[i].name, r->count - configs_before, r->kernels - kernels_before,
-                clock_seconds() - start, r->leader ? r->leader->timing.score : 0);
+                clock_seconds() - start, r->leader ? r->leader->timing.between_us : 0);
     }
     return race_rank(r, MOST_RANKED);
 }

@@ -2,7 +2,6 @@
 
 local expand = require("expand")
 local interface = require("export/interface")
-local launch = require("launch")
 local parameters = require("parameters")
 local space = require("space")
 local variant = require("variant")
@@ -12,7 +11,6 @@ local variant = require("variant")
 ---@field text string the problem's
 ---@field origin string where `tuned` came from
 ---@field tuned string a whole config, or ""
----@field starts table<string, integer> where x, y, z, w and result begin, from the user's pointers
 
 local header = {}
 
@@ -78,6 +76,9 @@ function header.build(problem, gpu, settings)
         return nil, config --[[@as string]]
     end
     ---@cast config Config
+    if config.finish == "last" then
+        config.finish = "two" -- nothing may wait on the caller's workspace
+    end
     local spelling, policy = space.text_of(s, config), parameters.cache_policy(config.cache)
     local _, spelt = space.resolve(problem, gpu, spelling) -- which drops what has no effect
     local built = assert(variant.build(problem, gpu, spelling))
@@ -88,8 +89,6 @@ function header.build(problem, gpu, settings)
         spelling = spelling,
         policy = policy,
         variant = built,
-        launch = launch,
-        limits = variant.limits,
         kernels = portable(built.source, policy),
         interface = interface(problem, s.family.name),
     }

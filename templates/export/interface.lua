@@ -14,6 +14,7 @@ local types = require("types")
 ---@field inputs Argument[]
 ---@field parameters Argument[]
 ---@field all Argument[] in order
+---@field apart string[] each names two ranges of memory that must not overlap
 
 local floats = { bool = "bool", f32 = "float", f64 = "double" }
 local prefixes = { signed = "int", unsigned = "uint" }
@@ -62,6 +63,54 @@ local function results(problem)
     return list
 end
 
+---Arrays with gaps may interleave, so only the first element stands for one of those.
+---@param problem Export
+---@param argument Argument
+---@param key string its name among the problem's starts and strides
+---@param any_count boolean
+---@return string range as its address and its bytes
+local function range_of(problem, argument, key, any_count)
+    local stride_name = ({ x = "stride", result = "result_stride" })[key] or key
+    local low, span, elements = 0, 1, 1
+    for _, axes in ipairs({ problem.kept, problem.reduced }) do
+        for _, axis in ipairs(axes) do
+            local reach = (axis.extent - 1) * axis[stride_name]
+            low, span = low + math.min(reach, 0), span + math.abs(reach)
+            elements = elements * (reach ~= 0 and axis.extent or 1)
+        end
+    end
+    local name, bytes = argument.name, argument.type.bytes
+    if key ~= "result" and (any_count or problem.count == 0) then
+        return ("%s, sizes.count * %d"):format(name, bytes)
+    elseif span > elements then
+        return ("%s, %d"):format(name, bytes)
+    end
+    low = (low + problem.starts[key]) * bytes
+    local start = low == 0 and name or ("(const char*)%s - %d"):format(name, -low)
+    return ("%s, %d"):format(start, span * bytes)
+end
+
+---@param problem Export
+---@param inputs Argument[]
+---@param any_count boolean
+---@return string[] pairs of an array that is written and any other
+local function kept_apart(problem, inputs, any_count)
+    local ranges, list = {}, {}
+    for n, input in ipairs(inputs) do
+        ranges[n] = range_of(problem, input, input.name, any_count)
+    end
+    for _, result in ipairs(results(problem)) do
+        ranges[#ranges + 1] = range_of(problem, result, "result", any_count)
+    end
+    ranges[#ranges + 1] = "workspace, WORKSPACE_BYTES"
+    for written = #inputs + 1, #ranges do
+        for other = 1, written - 1 do
+            list[#list + 1] = ranges[other] .. ", " .. ranges[written]
+        end
+    end
+    return list
+end
+
 ---@param problem Export
 ---@param family string
 ---@return Interface
@@ -90,5 +139,11 @@ return function(problem, family)
         initial.declared, initial.optional = initial.declared .. " = nullptr", true
         append(all, { initial })
     end
-    return { any_count = any_count, inputs = inputs, parameters = parameters, all = all }
+    return {
+        any_count = any_count,
+        inputs = inputs,
+        parameters = parameters,
+        all = all,
+        apart = kept_apart(problem, inputs, any_count),
+    }
 end

@@ -147,7 +147,7 @@ return {
 
     starts = function(problem)
         local resident = sized(problem, 512, 256, 16)
-        resident.finish, resident.grid, resident.release = "last", 3, "late"
+        resident.finish, resident.grid = "last", 3
         return {
             sized(problem, 64, 512, 16),
             sized(problem, 128, 256, 16),

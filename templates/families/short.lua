@@ -47,7 +47,7 @@ return {
         return (bytes % 32 == 0 or bytes > 128) and 1 or 3
     end,
 
-    default = function(problem, gpu)
+    default = function(problem)
         local mebibytes = problem.bytes / (1 << 20)
         local for_each_thread = mebibytes > 64 and 48 or mebibytes > 8 and 32 or 24
         return {
@@ -55,7 +55,6 @@ return {
             rows = integers.power_of_two(for_each_thread // row_bytes(problem), 1, 8),
             vector = problem.widest,
             cache = "default",
-            release = gpu.sm >= 90 and "waited" or nil,
         }
     end,
 

@@ -6,8 +6,9 @@
 #define FIELD(type, name, offset, bytes)                                                           \
     _Static_assert(offsetof(type, name) == (offset) && sizeof((type){0}.name) == (bytes), #name)
 
-gsum_status gsum_sum(const void *, gsum_type, int64_t, void *, gsum_stream);
-gsum_status gsum_sum_to_host(const void *, gsum_type, int64_t, void *, gsum_stream);
+gsum_status(gsum_sum)(const void *, gsum_type, int64_t, void *, gsum_stream);
+gsum_status(gsum_sum_to_host)(const void *, gsum_type, int64_t, void *, gsum_stream);
+gsum_status gsum_check_sum_result(gsum_type, size_t);
 gsum_status gsum_reduce(const gsum_problem *, const void *, void *, const gsum_extras *,
                         gsum_stream);
 gsum_status gsum_reduce_to_host(const gsum_problem *, const void *, void *, const gsum_extras *,
@@ -22,6 +23,7 @@ gsum_status gsum_plan_run_to_host(const gsum_plan *, const void *, void *, const
 void gsum_plan_destroy(gsum_plan *);
 gsum_status gsum_plan_describe(const gsum_plan *, gsum_plan_info *);
 gsum_status gsum_reload_tunings(void);
+gsum_status gsum_synchronize(gsum_stream);
 gsum_status gsum_device_bandwidth(int, double *);
 const char *gsum_last_error(void);
 const char *gsum_version(void);
@@ -39,6 +41,7 @@ CONSTANT(GSUM_ERROR_COMPILE, 6);
 CONSTANT(GSUM_ERROR_NO_MEMORY, 7);
 CONSTANT(GSUM_ERROR_CUDA, 8);
 CONSTANT(GSUM_ERROR_CAPTURE, 9);
+CONSTANT(GSUM_ERROR_EARLIER, 10);
 CONSTANT(GSUM_STATUS_32_BITS, 2147483647);
 CONSTANT(GSUM_TYPE_DEFAULT, 0);
 CONSTANT(GSUM_BOOL, 1);
@@ -94,6 +97,7 @@ CONSTANT(GSUM_SKIPNAN, 1);
 CONSTANT(GSUM_EXACT, 2);
 CONSTANT(GSUM_PARTIAL, 4);
 CONSTANT(GSUM_MERGE, 8);
+CONSTANT(GSUM_OVERLAP, 16);
 CONSTANT(GSUM_INITIAL_ON_HOST, 0);
 CONSTANT(GSUM_INITIAL_ON_DEVICE, 1);
 CONSTANT(GSUM_INITIAL_PER_RESULT, 2);
@@ -138,6 +142,8 @@ FIELD(gsum_problem, map_type, 488, 4);
 FIELD(gsum_problem, parameter_types, 492, 32);
 FIELD(gsum_problem, accumulator_bytes, 524, 4);
 FIELD(gsum_problem, ddof, 528, 4);
+FIELD(gsum_problem, ddof_fraction, 656, 8);
+const gsum_problem with_axes = {GSUM_AXES(0, -1)};
 
 SIZE(gsum_extras, 192);
 FIELD(gsum_extras, initial, 0, 8);

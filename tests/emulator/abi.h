@@ -20,8 +20,10 @@ typedef struct emu_machine {
     emu_index thread, block, block_size, grid_size;
     unsigned long low, high;  /* the allocation that the last checked access fell in */
     unsigned long bytes_read; /* what the clock charges for */
+    unsigned long polls;      /* of this launch */
     unsigned long long flip;  /* the bits that each load of the input gets wrong */
     unsigned char is_early[EMU_MAX_THREADS]; /* it has yet to wait for the kernel ahead */
+    unsigned char may_overlap;               /* it may let the next kernel start early */
     void (*check_access)(unsigned long address, unsigned size);
     unsigned (*meet_block)(int vote, int line); /* gives the number of true votes */
     unsigned (*meet_warp)(unsigned mask, unsigned value, int source, int line);

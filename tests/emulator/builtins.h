@@ -131,6 +131,7 @@ inline void __trap() { emu::machine.trap("a trap"); }
 EMU_ATOMIC(atomicAdd, old + x) EMU_ATOMIC(atomicExch, x) EMU_ATOMIC(atomicInc, old >= x ? 0 : old + 1)
 EMU_ATOMIC(atomicMin, x < old ? x : old) EMU_ATOMIC(atomicMax, x > old ? x : old)
 EMU_ATOMIC(atomicAnd, old & x) EMU_ATOMIC(atomicOr, old | x) EMU_ATOMIC(atomicXor, old ^ x)
+template <class T> inline T atomicCAS(T *at, T expected, T x) { return *at == expected ? atomicExch(at, x) : *at; }
 template <class T> inline T __ldg(const T *at) { return emu::checked<T>(at); }
 template <class T> inline T __ldcg(const T *at) { return emu::checked<T>(at); }
 
@@ -196,6 +197,7 @@ inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selector) {
     inline T copysign##f(T a, T b) { return __builtin_copysign##f(a, b); } \
     inline T hypot##f(T a, T b) { return __builtin_hypot##f(a, b); } \
     inline T ldexp##f(T a, int power) { return __builtin_ldexp##f(a, power); } \
+    inline T frexp##f(T a, int *power) { return __builtin_frexp##f(a, power); } \
     inline T min(T a, T b) { return fmin##f(a, b); } \
     inline T max(T a, T b) { return fmax##f(a, b); } \
     inline T add(T a, T b) { return a + b; } \

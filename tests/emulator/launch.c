@@ -48,6 +48,7 @@ static void run_launch(work *job, gpu *device)
              launch->grid, launch->block, device->ordinal);
     verdict rules = rules_judge(kernel->library->source, facts);
     kernel->code->machine->bytes_read = 0;
+    kernel->code->machine->polls = 0;
     if (rules.fault)
         work_fault(CUDA_ERROR_ILLEGAL_ADDRESS, "%s: a fault, by GSUM_EMU_RULES", kernel->name);
     else if (rules.hang)

@@ -70,6 +70,7 @@ API(LibraryLoadData, 12000, , CUlibrary *out, const void *image, CUjit_option *j
     CUlibrary library = pool_take(&libraries, sizeof *library);
     library->id = fresh_id();
     library->sm = (int)header.sm;
+    library->is_ptx = header.is_ptx;
     library->source = must(strdup(body));
     library->object = open_object(body + header.source_size, header.object_size, library->id);
     dl_iterate_phdr(find_shared_bytes, library);
@@ -119,7 +120,8 @@ CUresult kernel_check(CUkernel kernel, CUcontext context)
     REQUIRE(!kernel->context_id || kernel->context_id == context->id, INVALID_HANDLE);
     int built = kernel->library->sm;
     int actual = context->device->sm;
-    REQUIRE(built / 10 == actual / 10 && built <= actual, NO_BINARY_FOR_GPU);
+    REQUIRE((kernel->library->is_ptx || built / 10 == actual / 10) && built <= actual,
+            NO_BINARY_FOR_GPU);
     return CUDA_SUCCESS;
 }
 

@@ -236,9 +236,13 @@ static CUresult get_attribute(CUdeviceptr address, CUpointer_attribute attribute
         *(int *)value = memory ? memory->context->device->ordinal : CU_DEVICE_INVALID;
         break;
     case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR:
+    case CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR:
         *(void **)value = memory ? memory->start : NULL;
         break;
     case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
+        *(size_t *)value = memory ? memory->size + (size_t)setting("GSUM_EMU_RESERVED", 0) : 0;
+        break;
+    case CU_POINTER_ATTRIBUTE_MAPPING_SIZE:
         *(size_t *)value = memory ? memory->size : 0;
         break;
     case CU_POINTER_ATTRIBUTE_IS_MANAGED:

@@ -19,6 +19,7 @@ struct _nvrtcProgram { /* NOLINT(bugprone-reserved-identifier): the toolkit's na
     char *source, *name;
     char *log, *image;
     size_t log_length, image_size;
+    bool is_ptx; /* so it has no cubin */
 };
 
 #define REQUIRE(condition, error)                                                                  \
@@ -84,9 +85,11 @@ static const char *after(const char *text, const char *start)
     return strncmp(text, start, strlen(start)) == 0 ? text + strlen(start) : NULL;
 }
 
-static bool read_option(const char *option, int *sm)
+static bool read_option(const char *option, int *sm, bool *is_ptx)
 {
-    const char *number = after(option, "--gpu-architecture=sm_");
+    const char *number = after(option, "--gpu-architecture=compute_");
+    *is_ptx |= number != NULL;
+    number = number ? number : after(option, "--gpu-architecture=sm_");
     number = number ? number : after(option, "-arch=sm_");
     if (number) {
         *sm = (int)strtol(number, NULL, 10);
@@ -101,7 +104,8 @@ static bool read_option(const char *option, int *sm)
 static void seal_image(nvrtcProgram program, int sm)
 {
     size_t body_size = program->image_size - sizeof(image_header);
-    image_header header = {IMAGE_MAGIC, (uint64_t)sm, strlen(program->source) + 1, 0, 0, 0};
+    image_header header = {
+        IMAGE_MAGIC, (uint64_t)sm, program->is_ptx, strlen(program->source) + 1, 0, 0, 0};
     header.object_size = body_size - header.source_size;
     header.sizes_checksum = hash_bytes(0, &header, offsetof(image_header, sizes_checksum));
     header.body_checksum = hash_bytes(pasted_hash(), program->image + sizeof header, body_size);
@@ -133,7 +137,7 @@ static nvrtcResult compile(nvrtcProgram program, int count, const char *const *o
 {
     int sm = 0;
     for (int i = 0; i < count; i++) {
-        if (!read_option(options[i], &sm)) {
+        if (!read_option(options[i], &sm, &program->is_ptx)) {
             fprintf(log, "nvrtc: error: invalid option %s\n", options[i]);
             return NVRTC_ERROR_INVALID_OPTION;
         }
@@ -240,7 +244,7 @@ nvrtcResult nvrtcGetProgramLog(nvrtcProgram program, char *log)
     return NVRTC_SUCCESS;
 }
 
-nvrtcResult nvrtcGetCUBINSize(nvrtcProgram program, size_t *size)
+nvrtcResult nvrtcGetPTXSize(nvrtcProgram program, size_t *size)
 {
     ENTER();
     REQUIRE(program, INVALID_PROGRAM);
@@ -249,14 +253,34 @@ nvrtcResult nvrtcGetCUBINSize(nvrtcProgram program, size_t *size)
     return NVRTC_SUCCESS;
 }
 
-nvrtcResult nvrtcGetCUBIN(nvrtcProgram program, char *cubin)
+nvrtcResult nvrtcGetCUBINSize(nvrtcProgram program, size_t *size)
 {
     ENTER();
     REQUIRE(program, INVALID_PROGRAM);
-    REQUIRE(cubin, INVALID_INPUT);
-    if (program->image_size)
-        memcpy(cubin, program->image, program->image_size);
+    REQUIRE(size, INVALID_INPUT);
+    *size = program->is_ptx ? 0 : program->image_size;
     return NVRTC_SUCCESS;
+}
+
+static nvrtcResult get_image(nvrtcProgram program, char *out, bool as_ptx)
+{
+    REQUIRE(program, INVALID_PROGRAM);
+    REQUIRE(out, INVALID_INPUT);
+    if (program->image_size && (as_ptx || !program->is_ptx))
+        memcpy(out, program->image, program->image_size);
+    return NVRTC_SUCCESS;
+}
+
+nvrtcResult nvrtcGetPTX(nvrtcProgram program, char *ptx)
+{
+    ENTER();
+    return get_image(program, ptx, true);
+}
+
+nvrtcResult nvrtcGetCUBIN(nvrtcProgram program, char *cubin)
+{
+    ENTER();
+    return get_image(program, cubin, false);
 }
 
 const char *nvrtcGetErrorString(nvrtcResult result)

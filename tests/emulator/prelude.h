@@ -11,13 +11,10 @@ typedef float f32;
 typedef double f64;
 
 // clang-format off
-inline void let_next_kernel_start() {}
 inline void wait_for_previous_kernel() { emu::machine.is_early[emu::machine.thread.x] = false; }
-inline void wait_for_previous_kernel(u64 token) { if (token != 0) wait_for_previous_kernel(); }
-template <class T> inline u64 hold(const T *&address) { return (u64)address; }
-inline void prefetch_to_l2(const void *address, u32 bytes) {
-    emu::in_bounds<uint4>(address);
-    emu::in_bounds<uint4>((const char *)address + bytes - 16);
+inline void let_next_kernel_start() {
+    if (!emu::machine.may_overlap)
+        emu::machine.trap("it lets the next kernel start early, which GSUM_EMU_OVERLAP does not allow");
 }
 
 namespace emu {
@@ -50,27 +47,20 @@ inline void load_bits(ulonglong2 &bits, const void *address) {
     bits.x ^= flip, bits.y ^= flip;
 }
 
-inline u32 take_ticket(u32 *counter, u32 last) { return atomicInc(&emu::checked<u32>(counter), last); }
+inline void prefetch_to_l2(const void *address) { emu::in_bounds<u8>(address); }
 
 inline void load_fresh(u32 &bits, const void *address) { bits = emu::checked<u32>(address); }
 inline void load_fresh(u64 &bits, const void *address) { bits = emu::checked<u64>(address); }
 
-// Blocks run one at a time, so what has not been posted never will be. Some words seem late.
-template <int N> inline void post(const u64 (&words)[N], void *address) {
-    struct alignas(8 * N) Parcel { u64 words[N]; };
-    memcpy(&emu::checked<Parcel>(address), words, sizeof words);
-}
+inline void post(u64 *address, u64 word) { *address = word; }
 
-template <int N> inline void poll(u64 (&words)[N], const void *address) {
-    struct alignas(8 * N) Parcel { u64 words[N]; };
+// Blocks run one at a time, so what has not been sent never will be. Some words seem late at first.
+inline u64 poll(const u64 *address) {
     static u32 luck;
-    memcpy(words, &emu::checked<Parcel>(address), sizeof words);
-    for (u64 &word : words) {
-        if (word == 0)
-            __trap();
-        luck = luck * 1664525 + 1013904223;
-        word = luck >> 27 == 0 ? 0 : word;
-    }
+    if (++emu::machine.polls > 1 << 26)
+        emu::machine.trap("it looks for a word that was never sent");
+    luck = luck * 1664525 + 1013904223;
+    return emu::checked<u64>(address) - (luck >> 27 == 0 ? 1ull << 32 : 0);
 }
 
 inline f32 f16_to_f32(u16 bits) {

@@ -1,6 +1,7 @@
 #include "tests/faults/heap.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <sqlite3.h>
 #include <stdatomic.h>
@@ -112,23 +113,29 @@ WRAP(int, pthread_create, pthread_t *thread, const pthread_attr_t *attributes, v
     return refuses(HEAP_GSUM) ? EAGAIN : __real_pthread_create(thread, attributes, run, argument);
 }
 
-static sqlite3_mem_methods sqlite_own;
+/* SQLite is linked statically, so its own allocator would go through the wrappers above. */
+static void *sqlite_resize(void *block, int size)
+{
+    return refuses(HEAP_SQLITE) ? NULL : __real_realloc(block, size);
+}
 
 static void *sqlite_allocate(int size)
 {
-    return refuses(HEAP_SQLITE) ? NULL : sqlite_own.xMalloc(size);
+    return sqlite_resize(NULL, size);
 }
 
-static void *sqlite_resize(void *block, int size)
+static int sqlite_size(void *block)
 {
-    return refuses(HEAP_SQLITE) ? NULL : sqlite_own.xRealloc(block, size);
+    return (int)malloc_usable_size(block);
 }
 
 void heap_watch_sqlite(void)
 {
-    sqlite3_config(SQLITE_CONFIG_GETMALLOC, &sqlite_own);
-    sqlite3_mem_methods watched = sqlite_own;
+    sqlite3_mem_methods watched;
+    sqlite3_config(SQLITE_CONFIG_GETMALLOC, &watched);
     watched.xMalloc = sqlite_allocate;
     watched.xRealloc = sqlite_resize;
+    watched.xFree = __real_free;
+    watched.xSize = sqlite_size;
     sqlite3_config(SQLITE_CONFIG_MALLOC, &watched);
 }

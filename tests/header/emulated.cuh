@@ -30,6 +30,12 @@ static cudaError_t launch(char header, const int *x, long long n, long *out, voi
         return two::launch(x, n, out, workspace, 0, out);
     case 'l':
         return last::launch(x, n, out, workspace);
+    case 'v':
+        return overlapping::launch(x, n, out, workspace);
+    case 'x':
+        return two::launch(x, n, (long *)x, workspace);
+    case 'w':
+        return two::launch(x, n, (long *)workspace, workspace);
     case 'o':
         return one::launch(x, n, (int *)out, nullptr);
     case 'a':
@@ -54,11 +60,12 @@ extern "C" __global__ void call_launcher(launcher_record *to, char header, const
 
 extern "C" __global__ void workspace_bytes(char header, size_t *bytes)
 {
-    const char letters[] = "tiloamcbp";
+    const char letters[] = "tiloamcbpvxw";
     const size_t sizes[] = {
-        two::WORKSPACE_BYTES,     two::WORKSPACE_BYTES,       last::WORKSPACE_BYTES,
-        one::WORKSPACE_BYTES,     place::WORKSPACE_BYTES,     mapped::WORKSPACE_BYTES,
-        columns::WORKSPACE_BYTES, backwards::WORKSPACE_BYTES, pairs::WORKSPACE_BYTES};
+        two::WORKSPACE_BYTES,         two::WORKSPACE_BYTES,       last::WORKSPACE_BYTES,
+        one::WORKSPACE_BYTES,         place::WORKSPACE_BYTES,     mapped::WORKSPACE_BYTES,
+        columns::WORKSPACE_BYTES,     backwards::WORKSPACE_BYTES, pairs::WORKSPACE_BYTES,
+        overlapping::WORKSPACE_BYTES, two::WORKSPACE_BYTES,       two::WORKSPACE_BYTES};
     for (int i = 0; letters[i]; i++)
         if (letters[i] == header)
             *bytes = sizes[i];

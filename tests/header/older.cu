@@ -3,5 +3,5 @@
 
 cudaError_t sum_in_older_code(const int32_t *input, int count, int64_t *result, void *workspace)
 {
-    return two::launch(input, count, result, workspace);
+    return overlapping::launch(input, count, result, workspace);
 }

@@ -37,12 +37,6 @@ struct cudaLaunchConfig_t {
 
 static launcher_record *record;
 
-inline cudaError_t cudaMemsetAsync(void *memory, int value, size_t bytes, cudaStream_t)
-{
-    memset(memory, value, bytes);
-    return cudaSuccess;
-}
-
 template <class Kernel>
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, Kernel)
 {

@@ -1,6 +1,5 @@
 #include "tests/load/crew.h"
 
-#include "base/setting.h"
 #include "tests/load/mix.h"
 #include "tests/load/watchdog.h"
 
@@ -66,17 +65,9 @@ static void call_in_a_burst(worker *me, lane *l)
     assert_ok(CU(EventRecord, l->done, stream));
 }
 
-/* Streams and graphs are destroyed while their work goes on, except where docs/safety.md says that
- * the driver cannot bear it. */
-static void prepare_to_destroy(const lane *l)
-{
-    if (!getenv("GSUM_EMULATED") && !setting_is_on("GSUM_NO_DEPENDENT_LAUNCH"))
-        assert_ok(CU(EventSynchronize, l->done));
-}
-
+/* Streams and graphs are destroyed while their work goes on. */
 static void replace_stream(worker *me, lane *l)
 {
-    prepare_to_destroy(l);
     assert_ok(CU(StreamDestroy, l->stream));
     l->stream = gpu_new_stream();
     me->tally.streams++;
@@ -108,10 +99,8 @@ static void replay_side_by_side(worker *me, lane pair[2])
         for (int i = 0; i < 2 && !swapped; i++)
             check(&pair[i]);
     }
-    for (int i = 0; i < 2; i++) {
-        prepare_to_destroy(&pair[i]);
+    for (int i = 0; i < 2; i++)
         assert_ok(CU(GraphExecDestroy, graphs[i]));
-    }
 }
 
 static void *work(void *argument)

@@ -9,7 +9,8 @@ static const answer any_zero = {-0.0L, 0.0L};
 static bool in_f64(const reference *r)
 {
     return type_part(r->value_type) == GSUM_F64 || type_part(r->result_type) == GSUM_F64 ||
-           type_is_integer(r->value_type);
+           type_is_integer(r->value_type) ||
+           (type_is_integer(r->result_type) && type_bytes(r->result_type) >= 4);
 }
 
 /* The documented bound on a sum's error, as a share of its terms' magnitudes. */
@@ -67,7 +68,7 @@ static uint64_t integer_combine(gsum_op op, uint64_t a, uint64_t b)
     return op == GSUM_XOR ? a ^ b : op == GSUM_PROD ? a * b : a + b;
 }
 
-static answers integer_total(const slice *s)
+static answers wrapped_total(const slice *s)
 {
     gsum_op op = s->r->op;
     gsum_type own = op_result_type(op, s->r->value_type), type = s->r->result_type;
@@ -80,9 +81,33 @@ static answers integer_total(const slice *s)
     value initial = creall(*s->initial);
     if (op == GSUM_ANY || op == GSUM_ALL)
         return only(from_integer(type, integer_combine(op, total, initial != 0)));
-    if (type_is_float(type))
+    if (type_is_float(type) || (type == GSUM_BOOL && !op_has(op, ONLY_INTEGERS)))
         return only(within(s, op == GSUM_PROD ? x * initial : x + initial, 0));
     return only(from_integer(type, integer_combine(op, value_bits(x), value_bits(initial))));
+}
+
+/* Only an integer result wraps. Below 2^63, the wrapped total is the true one. */
+static answers integer_total(const slice *s)
+{
+    gsum_op op = s->r->op;
+    gsum_type type = s->r->result_type;
+    if (op_has(op, TESTS_TRUTH | ONLY_INTEGERS) || (type_is_integer(type) && type != GSUM_BOOL))
+        return wrapped_total(s);
+    value total = op == GSUM_PROD, size = total;
+    for (const item *it = s->items; it < s->items + s->count; it++) {
+        value x = creall(it->x), term = op == GSUM_SUMABS ? fabsl(x) : x;
+        term *= op == GSUM_SUMSQ ? x : op == GSUM_DOT ? creall(it->y) : 1;
+        total = op != GSUM_PROD ? total + term : total == 0 || x == 0 ? 0 : total * x;
+        size = op == GSUM_PROD ? fabsl(total) : size + fabsl(term);
+    }
+    value initial = s->initial ? creall(*s->initial) : op == GSUM_PROD;
+    if (op == GSUM_PROD && s->initial && (total == 0 || initial == 0))
+        return only(type == GSUM_BOOL ? (answer){0, 0} : any_zero);
+    if (size < 0x1p63L)
+        return wrapped_total(s);
+    if (op == GSUM_PROD)
+        return only(within(s, total * initial, fabsl(total * initial) * s->count * 0x1p-53L));
+    return only(within(s, total + initial, size * s->count * 0x1p-64L + fabsl(total) * 0x1p-52L));
 }
 
 /* ---- Sums of floats. */
@@ -229,9 +254,13 @@ static answers log_sum_exp(const slice *s)
             top = creall(element(s, i));
     if (!isfinite(top))
         return only(within(s, top, 0));
+    int tops = 0;
     EACH_ELEMENT (i, s)
-        add(&t, exp((double)(creall(element(s, i)) - top)));
-    return only(within(s, top + logl(total_of(&t)), bound(s) + fabsl(top) * slack(s)));
+        if (creall(element(s, i)) < top || tops++ > 0)
+            add(&t, exp((double)(creall(element(s, i)) - top)));
+    /* Near 0, the error shrinks with what the other terms add. */
+    value rest = total_of(&t), share = fabsl(top) < 1 ? fminl(64 * rest + 0x1p-90L, 1) : 1;
+    return only(within(s, top + log1pl(rest), bound(s) * share + fabsl(top) * slack(s)));
 }
 
 /* Only factors that are not powers of two can cause a rounding. The signs of a complex product's
@@ -334,5 +363,12 @@ answers arithmetic_answers(const slice *s)
         [GSUM_MINMAX] = extremes,
         [GSUM_MEANVAR] = mean_and_variance,
     };
-    return rules[s->r->op](s);
+    gsum_type type = s->r->result_type;
+    if (!type_is_complex(type) || type_is_complex(op_result_type(s->r->op, s->r->value_type)))
+        return rules[s->r->op](s);
+    reference real = *s->r;
+    real.result_type = type_part(type);
+    answers right = rules[real.op](&(slice){&real, s->items, s->count, s->initial});
+    right.of[0][1] = right.of[1][1] = any_zero;
+    return right;
 }

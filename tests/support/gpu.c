@@ -17,23 +17,18 @@ int gpu_open(void **state)
     return 0;
 }
 
-void gpu_forbid_dependent_launch(bool forbidden)
-{
-    setenv("GSUM_NO_DEPENDENT_LAUNCH", forbidden ? "1" : "0", 1);
-    assert_ok(gsum_reload_tunings());
-}
-
-int gpu_dependent_launches;
+int gpu_launches, gpu_dependent_launches;
 static PFN_cuLaunchKernelEx_v11060 launch_kernel;
 
 static CUresult count_launch(const CUlaunchConfig *shape, CUfunction kernel, void **parameters,
                              void **extra)
 {
+    gpu_launches++;
     gpu_dependent_launches += (int)shape->numAttrs;
     return launch_kernel(shape, kernel, parameters, extra);
 }
 
-void gpu_count_dependent_launches(void)
+void gpu_count_launches(void)
 {
     launch_kernel = cu.LaunchKernelEx;
     cu.LaunchKernelEx = count_launch;

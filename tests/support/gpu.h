@@ -36,13 +36,9 @@ int64_t ramp_sum(int64_t count);
 
 int64_t gpu_read_i64(const void *buffer);
 
-/* For plans made from now on. A test needs it to destroy a busy stream or graph, since other
- * suites share the GPU: see docs/safety.md. */
-void gpu_forbid_dependent_launch(bool forbidden);
-
-/* Call it once, after gpu_open. Each dependent launch then adds 1 to the count. */
-void gpu_count_dependent_launches(void);
-extern int gpu_dependent_launches;
+/* Call it once, after gpu_open. The library's launches then add to these counts. */
+void gpu_count_launches(void);
+extern int gpu_launches, gpu_dependent_launches;
 
 CUstream gpu_new_stream(void);
 

@@ -85,7 +85,9 @@ gsum_type op_random_result_type(gsum_op op, gsum_type type, rng *random)
 {
     for (;;) {
         gsum_type result_type = rng_between(random, GSUM_BOOL, GSUM_C128);
-        if (op_gives(op, type, result_type))
+        bool holds_any_place = type_bytes(result_type) >= 4;
+        if (op_gives(op, type, result_type) &&
+            (holds_any_place || !(op_has(op, HAS_INDEX) || op == GSUM_COUNT_NONZERO)))
             return result_type;
     }
 }

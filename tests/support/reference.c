@@ -99,7 +99,10 @@ static gsum_type value_type_of(const gsum_problem *p)
 reference reference_of(const gsum_problem *p)
 {
     companion input = companion_of(p, p->type, p->layout, p->strides);
-    reference r = {.op = p->op, .type = p->type, .value_type = value_type_of(p), .ddof = p->ddof};
+    reference r = {.op = p->op,
+                   .type = p->type,
+                   .value_type = value_type_of(p),
+                   .ddof = p->ddof + p->ddof_fraction};
     r.result_type = p->result_type ? p->result_type : op_result_type(p->op, r.value_type);
     if (op_has(p->op, HAS_INDEX | HAS_PAIR))
         r.second_type = op_has(p->op, HAS_INDEX) ? r.value_type : r.result_type;

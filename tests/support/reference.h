@@ -28,7 +28,7 @@ typedef struct reference {
     gsum_type value_type;  /* what the operator is given: the input's type, or the map's */
     gsum_type second_type; /* zero if there is no second result */
     bool skipnan, exact, mapped;
-    int ddof;
+    value ddof;
     walk input;
     walk kept, reduced; /* the input's axes, parted */
     walk result;        /* the kept axes, with the result's strides */

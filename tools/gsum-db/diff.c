@@ -95,7 +95,9 @@ static const char *change_between(const entry *old, const entry *new)
         return old ? "removed" : "added";
     if (strcmp(old->config, new->config) != 0)
         return "changed";
-    bool same = old->pinned || (old->stream_us == new->stream_us && old->alone_us == new->alone_us);
+    bool same = old->times.between_us == new->times.between_us &&
+                old->times.stream_us == new->times.stream_us &&
+                old->times.alone_us == new->times.alone_us;
     return same ? NULL : "retimed";
 }
 
@@ -117,9 +119,10 @@ static void add_row(table *t, const entry *either, const entry *old, const entry
     table_text(t, either->class_name.text);
     table_flag(t, either->pinned);
     table_text(t, change);
-    table_number(t, old ? old->stream_us : NAN);
-    table_number(t, new ? new->stream_us : NAN);
-    table_number(t, old && new ? entry_gbs(new) / entry_gbs(old) : NAN);
+    table_number(t, old ? db_time_us(old->times) : NAN);
+    table_number(t, new ? db_time_us(new->times) : NAN);
+    bool alike = old && new && (old->times.between_us > 0) == (new->times.between_us > 0);
+    table_number(t, alike ? entry_gbs(new) / entry_gbs(old) : NAN);
     table_text(t, old ? old->config : NULL);
     table_text(t, new ? new->config : NULL);
     table_text(t, *summary ? summary : either->config);

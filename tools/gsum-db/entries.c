@@ -82,13 +82,7 @@ static gsum_status add(const loader *l, const db_choice *choice, entry new)
 
 static gsum_status add_pin(const db_choice *pin, void *context)
 {
-    return add(context, pin,
-               (entry){.stream_us = NAN,
-                       .alone_us = NAN,
-                       .spread = NAN,
-                       .default_stream_us = NAN,
-                       .default_alone_us = NAN,
-                       .ceiling_gbs = NAN});
+    return add(context, pin, (entry){.spread = NAN, .ceiling_gbs = NAN});
 }
 
 static gsum_status add_winner(const db_search *search, void *context)
@@ -98,11 +92,9 @@ static gsum_status add_winner(const db_search *search, void *context)
     const db_measurement *winner = &t->measurements[t->winner];
     const db_measurement *plain = &t->measurements[t->family_default];
     entry new = {.bytes = t->bytes,
-                 .stream_us = winner->stream_us,
-                 .alone_us = winner->alone_us,
+                 .times = winner->times,
+                 .default_times = plain->outcome == DB_RIGHT ? plain->times : (db_times){0},
                  .spread = winner->spread,
-                 .default_stream_us = plain->outcome == DB_RIGHT ? plain->stream_us : NAN,
-                 .default_alone_us = plain->outcome == DB_RIGHT ? plain->alone_us : NAN,
                  .ceiling_gbs = run->ceiling_gbs > 0 ? run->ceiling_gbs : NAN,
                  .driver_version = run->driver_version,
                  .nvrtc_version = run->nvrtc_version};
@@ -186,7 +178,7 @@ gsum_status entries_finish(entries *e, gsum_status status)
 
 double entry_gbs(const entry *e)
 {
-    return (double)e->bytes / e->stream_us / 1e3;
+    return (double)e->bytes / db_time_us(e->times) / 1e3;
 }
 
 double entry_percent(const entry *e)
@@ -196,7 +188,14 @@ double entry_percent(const entry *e)
 
 double entry_gain(const entry *e)
 {
-    return sqrt(e->default_stream_us / e->stream_us * e->default_alone_us / e->alone_us);
+    return db_gain(e->times, e->default_times);
+}
+
+void add_times(table *t, db_times times)
+{
+    const double each[] = {times.between_us, times.stream_us, times.alone_us};
+    for (size_t i = 0; i < COUNT_OF(each); i++)
+        table_number(t, each[i] > 0 ? each[i] : NAN);
 }
 
 label label_of_bytes(int64_t bytes)

@@ -16,9 +16,10 @@ typedef struct entry {
     form form;
     int64_t bytes;
 
-    /* For a pin the times are NAN, the versions 0 and the strings empty. The ceiling is the fastest
-     * whole-array read that the entry's source has for its model. */
-    double stream_us, alone_us, spread, default_stream_us, default_alone_us, ceiling_gbs;
+    /* For a pin the times and versions are 0, the rest NAN and the strings empty. The ceiling is
+     * the fastest whole-array read that the entry's source has for its model. */
+    db_times times, default_times;
+    double spread, ceiling_gbs;
     int driver_version, nvrtc_version;
     char template_version[72], time[32];
 } entry;
@@ -44,10 +45,12 @@ int entry_order(const entry *a, const entry *b);
 /* The index after the last entry of the same GPU model as entry `first`. */
 size_t entries_end_of_gpu(const entries *e, size_t first);
 
-/* Rates are those of back-to-back calls. The gain counts the time of a call alone equally. */
 double entry_gbs(const entry *e);
 double entry_percent(const entry *e);
 double entry_gain(const entry *e);
+
+/* Adds the three times to a row, with none in place of 0. */
+void add_times(table *t, db_times times);
 
 typedef struct label {
     char text[256];

@@ -14,8 +14,11 @@ enum { USUAL_RUNNERS_UP = 5 };
 static const table_column columns[] = {
     {.key = "role", .heading = "role"},
     {.key = "outcome"},
-    {.key = "stream_us", .heading = "µs", .decimals = 2},
-    {.key = "alone_us", .heading = "alone", .decimals = 2},
+    {.heading = "µs", .decimals = 2},
+    {.heading = "timing"},
+    {.key = "between_us"},
+    {.key = "stream_us"},
+    {.key = "alone_us"},
     {.key = "spread"},
     {.heading = "spread", .decimals = 1, .unit = "%"},
     {.key = "samples", .heading = "samples"},
@@ -35,14 +38,16 @@ typedef struct explanation {
 static void add_measurement(table *t, const char *role, const db_measurement *m, int64_t bytes)
 {
     double if_timed = m->outcome == DB_RIGHT ? 1 : NAN;
+    db_times times = m->outcome == DB_RIGHT ? m->times : (db_times){0};
     table_text(t, role);
     table_text(t, db_outcome_name(m->outcome));
-    table_number(t, if_timed * m->stream_us);
-    table_number(t, if_timed * m->alone_us);
+    table_number(t, db_time_us(times));
+    table_text(t, db_time_kind(times));
+    add_times(t, times);
     table_number(t, if_timed * m->spread);
     table_number(t, if_timed * m->spread * 100);
     table_number(t, if_timed * m->samples);
-    table_number(t, if_timed * (double)bytes / m->stream_us / 1e3);
+    table_number(t, (double)bytes / db_time_us(times) / 1e3);
     table_text(t, m->config);
 }
 

@@ -1,5 +1,6 @@
 /* gsum-db report: one HTML page of charts, which needs no other file and runs no script. */
 #include "base/error.h"
+#include "cli/cli.h"
 #include "cli/text.h"
 #include "db/embed.h"
 #include "tools/gsum-db/advise.h"
@@ -7,7 +8,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 EMBED_FILE(stylesheet, "tools/gsum-db/report.css");
 
@@ -83,7 +83,7 @@ static size_t span_of_gpu(const mark *marks, size_t count)
 
 static double default_gbs(const entry *e)
 {
-    return (double)e->bytes / e->default_stream_us / 1e3;
+    return (double)e->bytes / db_time_us(e->default_times) / 1e3;
 }
 
 static chart begin_chart(const report *r, const mark *marks, size_t count, double most_gbs)
@@ -123,16 +123,17 @@ static void write_key(FILE *out, const char *style, const char *text)
 static void write_table(FILE *out, const mark *marks, size_t count)
 {
     fputs("<details><summary>The figures and the winning configs</summary><table>\n"
-          "<tr><th>problem<th>source<th>size<th>µs<th>alone µs<th>GB/s<th>% of theoretical"
+          "<tr><th>problem<th>source<th>size<th>timing<th>µs<th>GB/s<th>% of theoretical"
           "<th>gain<th>config\n",
           out);
     for (size_t i = 0; i < count; i++) {
         const entry *e = marks[i].entry;
-        const double figures[] = {e->stream_us, e->alone_us, entry_gbs(e), entry_percent(e),
+        const double figures[] = {db_time_us(e->times), entry_gbs(e), entry_percent(e),
                                   entry_gain(e)};
         fputs("<tr><td>", out);
         text_print_html(out, e->title);
-        fprintf(out, "<td>%s<td>%s", db_source_name(e->source), label_of_bytes(e->bytes).text);
+        fprintf(out, "<td>%s<td>%s<td>%s", db_source_name(e->source), label_of_bytes(e->bytes).text,
+                db_time_kind(e->times));
         for (size_t k = 0; k < COUNT_OF(figures); k++)
             fprintf(out, isfinite(figures[k]) ? "<td>%.2f" : "<td>-", figures[k]);
         fputs("<td>", out);
@@ -229,7 +230,7 @@ static void write_page(const report *r)
             "%s<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
             "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
             "<title>gsum tunings</title>\n<style>\n%s</style>\n<h1>gsum tunings</h1>\n"
-            "<p>Bytes read and written each second, by calls that run back to back, against the"
+            "<p>Bytes read and written each second, against the"
             " bytes of one call. Point at a mark for its config.</p>\n",
             opening, stylesheet);
     qsort(r->marks, r->count, sizeof *r->marks, by_gpu_then_series);
@@ -258,21 +259,6 @@ static void choose_marks(report *r, const request *asked, const entries *all)
     }
 }
 
-static gsum_status check_replaceable(const char *file)
-{
-    struct stat facts;
-    if (stat(file, &facts) != 0 || !S_ISREG(facts.st_mode) || facts.st_size == 0)
-        return GSUM_OK;
-    char start[sizeof opening] = "";
-    FILE *in = fopen(file, "rbe");
-    if (!in)
-        return FAIL(GSUM_ERROR_FILE, "%s: %m", file);
-    bool ours = fread(start, sizeof start - 1, 1, in) == 1 && strcmp(start, opening) == 0;
-    fclose(in);
-    return ours ? GSUM_OK
-                : FAIL(GSUM_ERROR_FILE, "%s is not a gsum report, so it was left alone", file);
-}
-
 static gsum_status write_report(report *r, const request *asked, const entries *all)
 {
     const char *file = asked->output;
@@ -281,7 +267,7 @@ static gsum_status write_report(report *r, const request *asked, const entries *
         advise_on_filter(&asked->filter, all);
         return FAIL(GSUM_ERROR_INVALID, "no tunings match, so there is nothing to plot");
     }
-    TRY(check_replaceable(file));
+    TRY(cli_check_replaceable(file, (const char *[]){opening, NULL}, "a gsum report"));
     r->out = fopen(file, "we");
     if (!r->out)
         return FAIL(GSUM_ERROR_FILE, "cannot write %s: %m", file);

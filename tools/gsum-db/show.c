@@ -16,11 +16,15 @@ static const table_column columns[] = {
     {.key = "bytes"},
     {.heading = "size"},
     {.key = "source", .heading = "source"},
-    {.key = "stream_us", .heading = "µs", .decimals = 2},
-    {.key = "alone_us", .heading = "alone", .decimals = 2},
+    {.heading = "µs", .decimals = 2},
+    {.heading = "timing"},
+    {.key = "between_us"},
+    {.key = "stream_us"},
+    {.key = "alone_us"},
     {.key = "spread"},
     {.key = "gbs", .heading = "GB/s"},
     {.key = "percent", .heading = "of peak", .decimals = 1, .unit = "%"},
+    {.key = "default_between_us"},
     {.key = "default_stream_us"},
     {.key = "default_alone_us"},
     {.key = "gain", .heading = "gain", .decimals = 2, .unit = "x"},
@@ -55,13 +59,13 @@ static void add_figures(table *t, const entry *e)
     table_number(t, (double)e->bytes);
     table_text(t, label_of_bytes(e->bytes).text);
     table_text(t, db_source_name(e->source));
-    table_number(t, e->stream_us);
-    table_number(t, e->alone_us);
+    table_number(t, db_time_us(e->times));
+    table_text(t, db_time_kind(e->times));
+    add_times(t, e->times);
     table_number(t, e->spread);
     table_number(t, entry_gbs(e));
     table_number(t, entry_percent(e));
-    table_number(t, e->default_stream_us);
-    table_number(t, e->default_alone_us);
+    add_times(t, e->default_times);
     table_number(t, entry_gain(e));
     table_text(t, *e->time ? e->time : NULL);
 }
@@ -124,7 +128,8 @@ static void print_legend(const listing *l)
     if (l->has_invalid)
         puts("invalid: this gsum does not know the problem or the config; not used");
     if (l->rows)
-        puts("µs is for back-to-back calls, alone for a single one; gain is over the default.");
+        puts("µs is for a call between two kernels, or in a stream of calls that overlap; gain is "
+             "over the default.");
     else if (l->request->stale)
         puts("No tuning that matches is stale.");
     else

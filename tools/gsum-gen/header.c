@@ -1,6 +1,7 @@
 #include "tools/gsum-gen/header.h"
 
 #include "base/error.h"
+#include "cli/cli.h"
 #include "cli/text.h"
 #include "runtime/catalog.h"
 #include "runtime/problem.h"
@@ -32,6 +33,10 @@ static void print(const exported *made, const char *origin, bool json, FILE *out
 
 static gsum_status deliver(const exported *made, const char *origin, const header_options *o)
 {
+    static const char *const openings[] = {"// Reductions exported by gsum-gen.",
+                                           "{\"config\": \"family=", NULL};
+    if (o->file)
+        TRY(cli_check_replaceable(o->file, openings, "a header from gsum-gen"));
     FILE *out = o->file ? fopen(o->file, "we") : stdout;
     bool failed = !out;
     if (out)
@@ -49,6 +54,7 @@ gsum_status header_export(const gsum_problem *problem, const header_options *o)
     form f;
     selection chosen;
     TRY(form_from_problem(&f, problem));
+    TRY(form_check_answer(&f));
     if (f.results == 0)
         return FAIL(GSUM_ERROR_INVALID, "the problem has no results, so it has no kernel");
     if (problem->flags & (GSUM_EXACT | GSUM_PARTIAL | GSUM_MERGE))

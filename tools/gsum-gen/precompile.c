@@ -27,7 +27,9 @@ static gsum_status store_kernel(batch *b, const demand_kernel *k)
 {
     cubin code = {0};
     gsum_status status = GSUM_OK;
-    if (!cache_read_from(b->folder, k->source, b->target, &code)) {
+    if (!cache_read_from(b->folder, k->source, b->target, &code) ||
+        code.compiler != compile_identity(b->target)) {
+        free(code.bytes);
         TRY(compile_source(k->source, b->target, &code, NULL));
         status = cache_write_to(b->folder, k->source, b->target, code);
         b->compiled += status == GSUM_OK;
