@@ -6,8 +6,7 @@ PYTHON_INCLUDE := $(patsubst %/Python.h,%,$(wildcard $(shell $(PYTHON) -c 'impor
     sys.version_info < (3, 10) or print(sysconfig.get_path("include") + "/Python.h")' 2>/dev/null)))
 PACKAGE = $(BUILD)/python/gsum
 PACKAGE_SOURCES = $(patsubst python/gsum/%,$(PACKAGE)/%,$(wildcard python/gsum/*.py* python/gsum/py.typed))
-PACKAGE_BINARIES = $(addprefix $(PACKAGE)/,$(INSTALLED_TOOLS:%=bin/%) lib/$(SONAME) \
-    $(patsubst $(BUILD)/%,%,$(wildcard $(BUILD)/lib/libsqlite3.so.0)))
+PACKAGE_BINARIES = $(addprefix $(PACKAGE)/,$(INSTALLED_TOOLS:%=bin/%) lib/$(SONAME))
 
 .PHONY: python
 python: $(PACKAGE_SOURCES) $(PACKAGE_BINARIES) $(PACKAGE)/_core.abi3.so $(PACKAGE)/$(LUA_NOTICE)

@@ -10,7 +10,8 @@
 
 static struct {
     PyObject *tensor_type, *current_stream, *mark_written;
-    PyObject *known; /* key: (plan, a function that makes the result) */
+    PyObject *known;  /* key: (plan, a function that makes the result) */
+    PyObject *probes; /* of (function, what it gives while calls are neither traced nor derived) */
     PyObject *requires_grad, *is_neg, *is_conj, *out;
     const dlpack_exchange *exchange;
 } torch;
@@ -18,6 +19,7 @@ static struct {
 typedef struct call {
     PyObject *out; /* borrowed; NULL if none was given */
     dlpack_tensor input, result;
+    gsum_status status;
     int words;
     int64_t layouts[2 * (2 + 2 * GSUM_MAX_DIMS)];
 } call;
@@ -47,6 +49,18 @@ static bool is_plain(PyObject *tensor, const dlpack_tensor *t)
             is_false(PyObject_CallMethodObjArgs(tensor, torch.is_conj, NULL)));
 }
 
+static bool is_eager(void)
+{
+    bool eager = true;
+    for (Py_ssize_t i = 0; eager && i < PyTuple_Size(torch.probes); i++) {
+        PyObject *probe = PyTuple_GetItem(torch.probes, i);
+        PyObject *answer = PyObject_CallNoArgs(PyTuple_GetItem(probe, 0));
+        eager = answer && PyObject_RichCompareBool(answer, PyTuple_GetItem(probe, 1), Py_EQ) == 1;
+        Py_XDECREF(answer);
+    }
+    return eager;
+}
+
 static bool add_tensor(call *c, PyObject *tensor, dlpack_tensor *t)
 {
     if (!borrow(tensor, t))
@@ -64,7 +78,8 @@ static bool add_tensor(call *c, PyObject *tensor, dlpack_tensor *t)
 static PyObject *key_of(call *c, PyObject *self, PyObject *args, PyObject *keywords)
 {
     Py_ssize_t count = PyTuple_Size(args);
-    if (!torch.known || count == 0 || !add_tensor(c, PyTuple_GetItem(args, 0), &c->input))
+    if (!torch.known || count == 0 || !add_tensor(c, PyTuple_GetItem(args, 0), &c->input) ||
+        !is_eager())
         return NULL;
     c->out = keywords ? PyDict_GetItemWithError(keywords, torch.out) : NULL;
     c->out = c->out == Py_None ? NULL : c->out;
@@ -90,7 +105,7 @@ static PyObject *key_of(call *c, PyObject *self, PyObject *args, PyObject *keywo
     return key;
 }
 
-static bool launch(const call *c, PyObject *plan)
+static bool launch(call *c, PyObject *plan)
 {
     PyObject *device = PyLong_FromLong(c->input.device);
     PyObject *handle =
@@ -98,8 +113,10 @@ static bool launch(const call *c, PyObject *plan)
     gsum_stream stream = handle ? PyLong_AsVoidPtr(handle) : NULL;
     Py_XDECREF(device);
     Py_XDECREF(handle);
-    return !PyErr_Occurred() &&
-           plan_run(plan, c->input.data, c->result.data, NULL, stream) == GSUM_OK;
+    if (PyErr_Occurred())
+        return false;
+    c->status = plan_run(plan, c->input.data, c->result.data, NULL, stream);
+    return c->status == GSUM_OK;
 }
 
 /* Autograd must learn that a tensor which it has saved is overwritten. */
@@ -134,6 +151,8 @@ static PyObject *shortcut_call(PyObject *self, PyObject *args, PyObject *keyword
         PyErr_Clear();
         Py_CLEAR(key); /* it may be unhashable */
     }
+    if (c.status == GSUM_ERROR_EARLIER) /* which is told only once */
+        raise_status(c.status);
     if (!result && !PyErr_Occurred())
         result = PyObject_CallMethod(self, "run", "OOO", key ? key : Py_None, args,
                                      keywords ? keywords : Py_None);
@@ -144,7 +163,9 @@ static PyObject *shortcut_call(PyObject *self, PyObject *args, PyObject *keyword
 PyObject *enable_shortcuts(PyObject *Py_UNUSED(module), PyObject *args)
 {
     PyObject *known = NULL, *type = NULL, *capsule = NULL, *stream = NULL, *mark = NULL;
-    if (!PyArg_ParseTuple(args, "O!OOOO", &PyDict_Type, &known, &type, &capsule, &stream, &mark))
+    PyObject *probes = NULL;
+    if (!PyArg_ParseTuple(args, "O!OOOOO!", &PyDict_Type, &known, &type, &capsule, &stream, &mark,
+                          &PyTuple_Type, &probes))
         return NULL;
     if (!PyCapsule_IsValid(capsule, "dlpack_exchange_api"))
         return PyBool_FromLong(false);
@@ -160,6 +181,7 @@ PyObject *enable_shortcuts(PyObject *Py_UNUSED(module), PyObject *args)
     torch.tensor_type = Py_NewRef(type);
     torch.current_stream = Py_NewRef(stream);
     torch.mark_written = Py_NewRef(mark);
+    torch.probes = Py_NewRef(probes);
     torch.known = Py_NewRef(known);
     /* Not Py_RETURN_TRUE: from 3.12's headers, it omits a reference that 3.10 and 3.11 need. */
     return PyBool_FromLong(true);

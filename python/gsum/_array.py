@@ -45,7 +45,7 @@ class Array:
         return View(self, self._address, self._type, self.shape, strides, self.device, stream)
 
     def _values(self) -> list[Any]:
-        data = _driver.read(self.device, self._address, self._bytes, self._stream.handle)
+        data = _driver.read(self.device, self._address, self._bytes, self._stream)
         return self._type.unpack(data)
 
     def tolist(self) -> Any:

@@ -35,6 +35,7 @@ def enable_shortcuts(
     exchange_api: object,
     current_stream: Callable[[int], int],
     mark_written: Callable[[tuple[Any]], None],
+    probes: tuple[tuple[Callable[[], object], object], ...],
     /,
 ) -> bool: ...
 def read_dlpack(

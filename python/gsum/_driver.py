@@ -19,6 +19,10 @@ class Stream(NamedTuple):
     owner: object  # keeps the handle valid
 
 
+# For a result that was made on a bare handle, which may be destroyed at any time.
+UNKNOWN_STREAM = Stream(LEGACY_STREAM, "unknown")
+
+
 def _check(cuda: ctypes.CDLL, name: str, status: int) -> None:
     if status != 0:
         cause = c_char_p()
@@ -129,10 +133,13 @@ def free(device: int, address: int) -> None:
         _call("cuMemFree_v2", c_void_p(address))
 
 
-def read(device: int, address: int, size: int, stream: int) -> bytes:
+def read(device: int, address: int, size: int, stream: Stream) -> bytes:
     buffer = ctypes.create_string_buffer(size)
     if size:
         with on_device(device):
-            _call("cuStreamSynchronize", c_void_p(stream))
+            if stream is UNKNOWN_STREAM:  # a graph on that stream may be writing it
+                _call("cuCtxSynchronize")
+            else:
+                _call("cuStreamSynchronize", c_void_p(stream.handle))
             _call("cuMemcpyDtoH_v2", buffer, c_void_p(address), c_size_t(size))
     return buffer.raw

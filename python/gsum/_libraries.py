@@ -1,5 +1,6 @@
 """How to read and make the arrays of each library. gsum imports none of them itself."""
 
+import contextlib
 import functools
 import sys
 from collections.abc import Callable
@@ -47,14 +48,41 @@ class Torch(Library):
         self.torch = torch
         self.type_of = functools.cache(type_of)
         self.current_stream = getattr(torch._C, "_cuda_getCurrentRawStream", self._public_stream)
-        if exchange := getattr(torch.Tensor, "__dlpack_c_exchange_api__", None):
-            mark = getattr(torch._C, "_increment_version", torch.autograd.graph.increment_version)
-            _core.enable_shortcuts(shortcuts, torch.Tensor, exchange, self.current_stream, mark)
+        with contextlib.suppress(AttributeError):  # before PyTorch 2.10
+            self._enable_shortcuts()
+
+    def _enable_shortcuts(self) -> None:
+        tensor, c = self.torch.Tensor, self.torch._C
+        has_key = c._dispatch_tls_is_dispatch_key_included
+        # Each gives its second item, unless a call may be traced or have tangents.
+        probes = (
+            (c._is_tracing, False),
+            (c._len_torch_dispatch_stack, 0),
+            (functools.partial(has_key, c.DispatchKey.PreDispatch), False),
+            (functools.partial(getattr, self.torch.autograd.forward_ad, "_current_level"), -1),
+        )
+        exchange, mark = tensor.__dlpack_c_exchange_api__, c._increment_version
+        _core.enable_shortcuts(shortcuts, tensor, exchange, self.current_stream, mark, probes)
 
     def _public_stream(self, device: int) -> int:
         return int(self.torch.cuda.current_stream(device).cuda_stream)
 
+    def _is_tracing(self) -> bool:
+        proxies = sys.modules.get("torch.fx.experimental.proxy_tensor")
+        return bool(self.torch.jit.is_tracing() or (proxies and proxies.get_innermost_proxy_mode()))
+
     def _check(self, tensor: Any) -> None:
+        if self._is_tracing():
+            raise TypeError(
+                "gsum cannot be traced: call it outside torch.jit.trace, make_fx and torch.export"
+            )
+        if self.torch.autograd.forward_ad.unpack_dual(tensor).tangent is not None:
+            raise TypeError(
+                "this tensor has a tangent, which gsum does not carry on: "
+                "reduce the two parts of forward_ad.unpack_dual(x)"
+            )
+        if self.torch._C._functorch.is_functorch_wrapped_tensor(tensor):
+            raise TypeError("gsum cannot be transformed: call it outside torch.func's functions")
         if not tensor.is_cuda:
             raise _views.not_on_gpu(tensor, "move it there with .cuda()")
         if tensor.requires_grad and self.torch.is_grad_enabled():
@@ -87,9 +115,17 @@ class CuPy(Library):
     def __init__(self, cupy: Any) -> None:
         self.cupy = cupy
 
+    def _current_stream(self, device: int) -> int:
+        """CuPy 12 tells only the current device's."""
+        cuda = self.cupy.cuda
+        if cuda.runtime.getDevice() == device:
+            return int(cuda.get_current_stream().ptr)
+        with cuda.Device(device):
+            return int(cuda.get_current_stream().ptr)
+
     def view(self, array: Any, stream: int | None, written: bool) -> View:
         device, element = array.device.id, type_of(array.dtype)
-        own = self.cupy.cuda.get_current_stream(device).ptr or _driver.LEGACY_STREAM
+        own = self._current_stream(device) or _driver.LEGACY_STREAM
         strides = _views.in_elements(array.strides, array.shape, element)
         return View(array, array.data.ptr, element, array.shape, strides, device, own)
 
@@ -118,7 +154,7 @@ class CuPy(Library):
         if not plan:
             return None
         result = make() if make else out
-        stream = self.cupy.cuda.get_current_stream(x.device.id).ptr
+        stream = self._current_stream(x.device.id)
         try:
             plan.run(stream, x.data.ptr, result.data.ptr, 0, 0, 0, (), ())
         except ValueError:  # perhaps another device is current

@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from types import EllipsisType
 from typing import Any, Protocol
 
-from ._problem import Axis, Request
+from ._axes import Axis
+from ._problem import Request
 from ._run import Reduction, reduction
 
 Operator = str | Callable[..., Any] | None
@@ -35,7 +36,7 @@ class Spreading(Protocol):
         dtype: Any = None,
         out: Any = None,
         keepdims: bool = False,
-        ddof: int = 0,
+        ddof: float = 0,
         exact: bool = False,
         skipnan: bool = False,
         stream: Any = None,
@@ -91,7 +92,7 @@ def _spreading(name: str, doc: str, pair: bool = False) -> Spreading:
         dtype: Any = None,
         out: Any = None,
         keepdims: bool = False,
-        ddof: int = 0,
+        ddof: float = 0,
         exact: bool = False,
         skipnan: bool = False,
         stream: Any = None,
@@ -192,7 +193,7 @@ def dot(
     skipnan: bool = False,
     stream: Any = None,
 ) -> Request:
-    """The sum of x * y, with no conjugate. y has x's dtype, and broadcasts to its shape.
+    """The sum of x * y, with no conjugate. y broadcasts to x's shape.
 
     It is never a matrix product, so axis must be given, if only as None, unless x is a vector.
     """
@@ -229,7 +230,7 @@ def reduce(
     out: Any = None,
     keepdims: bool = False,
     initial: Any = None,
-    ddof: int = 0,
+    ddof: float = 0,
     exact: bool = False,
     skipnan: bool = False,
     stream: Any = None,

@@ -8,11 +8,10 @@ from typing import Any
 
 from . import _core, _driver
 from ._array import Array
+from ._axes import MOST_DIMENSIONS, Axis, Dimension, merged, reduced_axes
 from ._libraries import library_of
 from ._types import TYPES, Type, type_of
 from ._views import View, row_major
-
-Axis = int | Sequence[int] | None
 
 plan_for = functools.lru_cache(4096)(_core.Plan)
 
@@ -31,7 +30,7 @@ class Request:
     exact: bool
     skipnan: bool
     initial: Any = None
-    ddof: int = 0
+    ddof: float = 0
     pair: bool = False  # there is a second result
     others: Sequence[Any] = ()
     parameters: Sequence[Any] = ()
@@ -53,19 +52,6 @@ def _stream_handle(stream: Any) -> int | None:
     if not isinstance(handle, int) or isinstance(handle, bool) or handle < 0:
         raise TypeError(f"stream must be a CUDA stream or its handle, not {stream!r}")
     return handle or _driver.LEGACY_STREAM
-
-
-def _axes(axis: Axis, ndim: int) -> tuple[int, ...]:
-    if axis is None:
-        return tuple(range(ndim))
-    given = [operator.index(a) for a in (axis if isinstance(axis, Sequence) else (axis,))]
-    for a in given:
-        if not -ndim <= a < ndim:
-            raise ValueError(f"axis {a} is out of range for an array of {ndim} dimensions")
-    axes = tuple(sorted(a % ndim for a in given))
-    if len(set(axes)) < len(axes):
-        raise ValueError(f"axis={axis} repeats an axis")
-    return axes
 
 
 def _listed(numbers: Iterable[int], separator: str = ",") -> str:
@@ -127,7 +113,7 @@ class Problem:
         self.shape = self.x.shape[:-1] if r.struct else self.x.shape
         if r.only_vectors and len(self.shape) > 1:
             raise ValueError("gsum.dot is not a matrix product: give an axis, or axis=None for all")
-        self.axes = _axes(r.axis, len(self.shape))
+        self.axes = reduced_axes(r.axis, len(self.shape))
         self.result_shape = self._result_shape()
         self.given = self._given_results()
         self.outs = [self.view(out, written=True) for out in self.given]
@@ -141,6 +127,8 @@ class Problem:
     def owned_stream(self) -> _driver.Stream:
         """The stream, for a result that uses it after the call."""
         r = self.request
+        if isinstance(r.stream, int) and self.stream != _driver.LEGACY_STREAM:
+            return _driver.UNKNOWN_STREAM
         if r.stream is not None or self.stream == _driver.LEGACY_STREAM:
             return _driver.Stream(self.stream, r.stream)
         return r.x._stream if isinstance(r.x, Array) else _driver.Stream(self.stream, r.x)
@@ -184,32 +172,56 @@ class Problem:
             return self.x.type
         return chosen
 
-    def _input_words(self) -> Iterable[str]:
-        x, r = self.x, self.request
-        strides = _struct_strides(x, "x") if r.struct else x.strides
+    def _result_strides(self) -> list[int]:
+        """One for each axis of x, and 0 for those that are reduced."""
+        r, kept = self.request, [i for i in range(len(self.shape)) if i not in self.axes]
+        if not self.outs:
+            own = row_major(tuple(self.shape[i] for i in kept))
+        else:
+            out = self.outs[0]
+            own = out.strides if r.result_fields is None else _struct_strides(out, "out")
+            own = tuple(own[i] for i in kept) if r.keepdims else own
+        by_axis = dict(zip(kept, own, strict=True))
+        return [by_axis.get(i, 0) for i in range(len(self.shape))]
+
+    def _dimensions(self) -> list[Dimension]:
+        """Their strides are the result's, an element's index's, x's, and then the others'."""
+        r, shape, none = self.request, self.shape, (0,) * len(self.shape)
+        inputs = [
+            row_major(shape) if r.op.startswith("arg") or r.map is not None else none,
+            _struct_strides(self.x, "x") if r.struct else self.x.strides,
+            *(_broadcast_strides(other, shape) for other in self.others),
+        ]
+        too_many = len(shape) > MOST_DIMENSIONS
+        if too_many and 0 in shape:
+            inputs = [none] * len(inputs)
+        strides = zip(self._result_strides(), *inputs, strict=True)
+        dimensions = [Dimension(shape[i], i in self.axes, s) for i, s in enumerate(strides)]
+        return merged(dimensions) if too_many else dimensions
+
+    def _input_words(self, dimensions: list[Dimension]) -> Iterable[str]:
+        x, r, shape = self.x, self.request, tuple(d.extent for d in dimensions)
         yield f"struct{x.shape[-1] * x.type.size}" if r.struct else x.type.name
-        yield _listed(self.shape, "x")
+        yield _listed(shape, "x")
         if r.axis is not None:
-            yield f"axes={_listed(self.axes)}"
-        if strides != row_major(self.shape):
+            yield f"axes={_listed(i for i, d in enumerate(dimensions) if d.reduced)}"
+        if (strides := tuple(d.strides[2] for d in dimensions)) != row_major(shape):
             yield f"strides={_listed(strides)}"
         if len(self.others) > 3:
             raise ValueError(f"others has {len(self.others)} arrays: the limit is 3")
-        for name, other in zip("yzw", self.others, strict=False):
-            yield f"{name}={other.type.name}"
-            yield f"{name}_strides={_listed(_broadcast_strides(other, self.shape))}"
+        for n, other in enumerate(self.others):
+            yield f"{'yzw'[n]}={other.type.name}"
+            yield f"{'yzw'[n]}_strides={_listed(d.strides[3 + n] for d in dimensions)}"
 
-    def _result_words(self) -> Iterable[str]:
+    def _result_words(self, kept: list[Dimension]) -> Iterable[str]:
         r, chosen = self.request, self.result_type
         if chosen and r.result_fields is not None:
             yield f"result=struct{r.result_fields * chosen.size}"
         elif chosen:
             yield f"result={chosen.name}"
-        if self.outs and self.outs[0].strides != row_major(self.result_shape):
-            out = self.outs[0]
-            strides = out.strides if r.result_fields is None else _struct_strides(out, "out")
-            kept = (s for i, s in enumerate(strides) if not (r.keepdims and i in self.axes))
-            yield f"result_strides={_listed(kept)}"
+        strides = tuple(d.strides[0] for d in kept)
+        if strides != row_major(tuple(d.extent for d in kept)):
+            yield f"result_strides={_listed(strides)}"
 
     def _operator_words(self) -> Iterable[str]:
         r = self.request
@@ -218,7 +230,7 @@ class Problem:
         if r.skipnan:
             yield "skipnan"
         if r.ddof:
-            yield f"ddof={operator.index(r.ddof)}"
+            yield f"ddof={r.ddof + 0.0:.17g}"
         if r.map_dtype is not None:
             yield f"map_type={type_of(r.map_dtype).name}"
         if r.parameters:
@@ -230,7 +242,9 @@ class Problem:
                 yield f"{name}={_quoted(text)}"
 
     def text(self) -> str:
-        words = *self._input_words(), *self._result_words(), *self._operator_words()
+        dimensions = self._dimensions()
+        kept = [d for d in dimensions if not d.reduced]
+        words = *self._input_words(dimensions), *self._result_words(kept), *self._operator_words()
         return " ".join((self.request.op, *words))
 
     def plan(self) -> tuple[_core.Plan, list[Type]]:

@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import Any, cast
 
 from . import _operators, _tools
+from ._axes import Axis
 from ._core import Error
 from ._operators import Operator, operator_name
-from ._problem import Axis, Problem, Request
+from ._problem import Problem, Request
 from ._run import Reduction, reload_tunings
 
 
@@ -56,7 +57,7 @@ def explain(x: Any, axis: Axis = None, *, op: Operator = None, **arguments: Any)
     It also takes the arguments of op's own function, such as y for dot.
     """
     request = _request(x, axis, op, arguments)
-    if os.environ.get("GSUM_EXACT", "") not in ("", "0"):
+    if os.environ.get("GSUM_EXACT", "").lower() not in ("", "0", "false", "no", "off"):
         with suppress(ValueError):  # as in libgsum, what cannot be exact stays as it is
             return _explained(replace(request, exact=True))
     return _explained(request)

@@ -79,9 +79,25 @@ BY_TYPESTR = {order + t.typestr: t for t in TYPES if t.name != "bf16" for order 
 # gsum's short names count bits, and NumPy's bytes. These are in both, with NumPy's meaning here.
 _AMBIGUOUS = {"i8": "int64", "u8": "uint64", "f16": "float128"}
 _BY_NAME = {name: t for t in TYPES for name in (t.name, t.numpy_name)}
-_ALIASES = {"bool_": "bool", "int": "int64", "float": "float64", "complex": "complex128"}
-_ALIASES |= {"half": "float16", "single": "float32", "double": "float64"}
-_BY_NAME |= {alias: _BY_NAME[name] for alias, name in _ALIASES.items()}
+# NumPy's other names, and its letters, as they are on 64-bit Linux.
+_ALIASES = {
+    "bool": "bool_ ?",
+    "int8": "byte b",
+    "int16": "short h",
+    "int32": "intc i",
+    "int64": "int int_ intp long longlong l q p n",
+    "uint8": "ubyte B",
+    "uint16": "ushort H",
+    "uint32": "uintc I",
+    "uint64": "uint uintp ulong ulonglong L Q P N",
+    "float16": "half e",
+    "float32": "single f",
+    "float64": "float double d",
+    "complex64": "csingle F",
+    "complex128": "complex cdouble D",
+}
+_BY_NAME |= {alias: _BY_NAME[name] for name, words in _ALIASES.items() for alias in words.split()}
+_BY_NAME = {t.typestr: t for t in BY_TYPESTR.values()} | BY_TYPESTR | _BY_NAME
 
 
 def type_of(dtype: Any) -> Type:

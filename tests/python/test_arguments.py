@@ -11,6 +11,7 @@ import shutil
 import weakref
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from ctypes import c_void_p
 from pathlib import Path
 from typing import Any
 
@@ -22,9 +23,11 @@ from arrays import (
     DLPackArray,
     InterfaceArray,
     OldDLPackArray,
+    call,
     calls,
     captured,
     new_stream,
+    to_host,
     use_device,
 )
 
@@ -174,6 +177,14 @@ def test_a_result_keeps_its_streams_owner_alive_and_nothing_else() -> None:
     assert not any(owner() for owner in watched)
 
 
+def test_a_result_outlives_a_stream_that_was_given_as_a_handle() -> None:
+    stream = new_stream()
+    total = gsum.sum(X, stream=stream)
+    call("cuStreamDestroy_v2", c_void_p(stream))
+    assert total.item() == gsum.sum(total).item() == 66
+    assert total.__cuda_array_interface__["stream"] != stream
+
+
 def test_a_result_compares_and_formats_as_its_value() -> None:
     total, columns = gsum.sum(X), gsum.sum(X, 0)
     assert [total == 66, total != 66, total == 65, total != 65] == [True, False, False, True]
@@ -226,7 +237,7 @@ def test_messages_name_pythons_arguments_and_leave_the_users_names_alone() -> No
     with pytest.raises(ValueError, match="needs a map and its map_dtype"):
         gsum.reduce(X, struct=True)
     with pytest.raises(ValueError, match="cannot have dtype"):
-        gsum.sum(X, dtype=complex)
+        gsum.argmax(X, dtype=complex)
     with pytest.raises(gsum.Error, match="result_type"):
         gsum.reduce(X, map="result_type(x)")
 
@@ -237,6 +248,52 @@ def test_a_struct_result_without_result_fields_is_told_of_it() -> None:
     __device__ float2 combine(float2 a, float2 b) { return {a.x + b.x, a.y + b.y}; }"""
     with pytest.raises(gsum.Error, match=r"^.*result_fields=N"):
         gsum.reduce(zeros((6, 2)), code=code, struct=True)
+
+
+def test_every_other_name_of_a_type_is_read_as_numpy_reads_it() -> None:
+    known = {np.dtype(letter) for letter in "?bBhHiIlLefdFD"}
+    names = [*np.typecodes["All"], *np.sctypeDict, *np.sctypeDict.values()]
+    names += [name for dtype in known for name in (dtype.str, dtype.str[1:])]
+    names = [n for n in names if n not in ("i8", "u8", "a") and np.dtype(n) in known]
+    assert {np.longlong, "q", "f4", "<i8"} <= set(names)
+    for name in names:
+        assert gsum._types.type_of(name).numpy_name == np.dtype(name).name
+    assert gsum.sum(X, dtype=np.longlong).dtype == "int64"
+
+
+def test_a_scalar_has_an_axis_0() -> None:
+    x = InterfaceArray(np.float32(7))
+    for axis in (0, -1):
+        assert gsum.sum(x, axis).item() == gsum.max(x, axis, keepdims=True).item() == 7
+        assert gsum.argmin(x, axis).item() == 0
+
+
+@pytest.mark.parametrize("ddof", [1.5, 1.0, np.float32(0.25), np.int64(2), -0.5])
+def test_ddof_may_be_any_number(ddof: float) -> None:
+    host = np.array([1.0, 2, 3, 4])
+    assert gsum.var(InterfaceArray(host), ddof=ddof).item() == pytest.approx(host.var(ddof=ddof))
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_many_dimensions_are_merged(order: str) -> None:
+    shape = (2, 1, 3, 2, 2, 2, 1, 2, 3, 2)
+    host = np.random.default_rng(2).permutation(576).astype("f4").reshape(shape, order=order)
+    x = InterfaceArray(host)
+    for axis in (None, (0, 2), (3, 4, 5, 9)):
+        assert np.array_equal(to_host(gsum.sum(x, axis)), host.sum(axis))
+    out = InterfaceArray(np.zeros((*shape[:5], 1, *shape[6:]), "f4", order))
+    assert np.array_equal(gsum.max(x, 5, out=out, keepdims=True).get(), host.max(5, keepdims=True))
+    assert gsum.argmax(x).item() == host.argmax()
+    row = InterfaceArray(np.array([1, -1], "f4"))
+    assert gsum.dot(x, row, None).item() == (host * row.host).sum()
+    assert not to_host(gsum.sum(zeros((2,) * 5 + (0,) + (2,) * 5), 5)).any()
+
+
+@pytest.mark.parametrize("other", ["f4", "bool", "i2", "c8"])
+def test_a_dot_of_two_types_is_numpys(other: str) -> None:
+    x, y = np.array([0.1, 2.5, -3]), np.array([1, 0, 3], other)
+    result = to_host(gsum.dot(InterfaceArray(x), InterfaceArray(y)))
+    assert (result.dtype, result) == (x.dot(y).dtype, pytest.approx(x.dot(y), rel=1e-15))
 
 
 @pytest.mark.parametrize("name", ["i8", "u8", "f16"])
@@ -325,7 +382,15 @@ REFUSALS = {
     "an axis out of range": (ValueError, "axis 2 is out", lambda: gsum.sum(X, 2)),
     "a repeated axis": (ValueError, "repeats", lambda: gsum.sum(X, (1, -1))),
     "a fractional axis": (TypeError, "integer", lambda: gsum.sum(X, 1.5)),
-    "nine dimensions": (ValueError, "8", lambda: gsum.sum(zeros((1,) * 9))),
+    "nine dimensions with gaps": (
+        ValueError,
+        "limit is 8",
+        lambda: gsum.sum(InterfaceArray(np.zeros((3,) * 9, "i1")[(slice(2),) * 9])),
+    ),
+    "a second axis of a scalar": (ValueError, "axis 1 is out", lambda: gsum.sum(zeros(()), 1)),
+    "a ddof that is text": (TypeError, "str", lambda: gsum.var(X, ddof="1")),
+    "a ddof that is NaN": (ValueError, "ddof", lambda: gsum.var(X, ddof=float("nan"))),
+    "an index too narrow": (ValueError, "i8", lambda: gsum.argmax(zeros(200), dtype="int8")),
     "out of another shape": (ValueError, "shape", lambda: gsum.sum(X, 0, out=zeros(3))),
     "out of another dtype": (TypeError, "dtype", lambda: gsum.sum(X, dtype=int, out=zeros(()))),
     "one out for two": (TypeError, "two arrays", lambda: gsum.minmax(X, out=zeros(()))),
@@ -362,6 +427,6 @@ REFUSALS = {
 
 @pytest.mark.parametrize("case", REFUSALS)
 def test_bad_input_is_refused(case: str) -> None:
-    error, message, call = REFUSALS[case]
+    error, message, attempt = REFUSALS[case]
     with pytest.raises(error, match=message):
-        call()
+        attempt()

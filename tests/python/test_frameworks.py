@@ -3,7 +3,9 @@
 import math
 import os
 import runpy
+from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -82,6 +84,37 @@ def test_torchs_host_tensors_and_gradients_are_refused(torch: Any) -> None:
         gsum.sum(x.requires_grad_())
     with torch.no_grad():
         assert gsum.sum(x) == 5
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_torchs_tracers_are_refused_even_after_a_first_call(torch: Any) -> None:
+    make_fx = pytest.importorskip("torch.fx.experimental.proxy_tensor").make_fx
+    x = torch.ones(5, device="cuda")
+
+    def total(t: Any) -> Any:
+        return gsum.sum(t)
+
+    tracers = [make_fx(total), make_fx(total, pre_dispatch=True), partial(torch.jit.trace, total)]
+    tracers += [make_fx(total, tracing_mode="fake"), torch.vmap(total)]
+    for tracer in tracers:
+        assert gsum.sum(x) == gsum.sum(x) == 5
+        with pytest.raises(TypeError, match="call it outside"):
+            tracer(x)
+    compiled = torch.compile(total, backend="eager")
+    assert [compiled(x * n) for n in (1, 2)] == [5, 10]
+
+
+def test_torchs_tangents_are_refused_and_not_dropped(torch: Any) -> None:
+    x, forward_ad = torch.ones(5, device="cuda"), torch.autograd.forward_ad
+    assert gsum.sum(x) == gsum.sum(x) == 5
+    with forward_ad.dual_level():
+        dual = forward_ad.make_dual(x, 2 * x)
+        for attempt in (lambda: gsum.sum(dual), lambda: gsum.dot(x, dual)):
+            with pytest.raises(TypeError, match="tangent"):
+                attempt()
+        assert [gsum.sum(part) for part in forward_ad.unpack_dual(dual)] == [5, 10]
+    with pytest.raises(TypeError, match="tangent"):
+        torch.func.jvp(gsum.sum, (x,), (x,))
 
 
 def test_torchs_out_is_written_in_place_and_autograd_is_told(torch: Any) -> None:
@@ -191,6 +224,14 @@ def test_cupy_agrees_on_views(cupy: Any) -> None:
             assert isinstance(got, cupy.ndarray)
             expected = getattr(view, name)(axis).get()
             np.testing.assert_array_equal(got.get(), expected, strict=True)
+
+
+def test_a_result_outlives_a_cupy_stream_that_was_given_as_a_handle(cupy: Any) -> None:
+    x, stream = cupy.ones(1 << 22, "f4"), cupy.cuda.Stream(non_blocking=True)
+    foreign = SimpleNamespace(__cuda_array_interface__=x.__cuda_array_interface__)
+    total = gsum.sum(foreign, stream=stream.ptr)
+    del stream
+    assert total.item() == cupy.asarray(total).item() == 1 << 22
 
 
 def test_cupys_exact_sums_are_fsums(cupy: Any) -> None:

@@ -62,6 +62,13 @@ def bump(tensor: Tensor) -> None:
     tensor.version += 1
 
 
+MODES = Space(
+    jit=False,
+    dispatch=0,
+    before_dispatch=False,
+    _current_level=-1,
+    unpack_dual=lambda tensor: Space(tangent=getattr(tensor, "tangent", None)),
+)
 TORCH = Space(
     Tensor=Tensor,
     strided="strided",
@@ -69,8 +76,17 @@ TORCH = Space(
     float64="f8",
     empty=lambda shape, dtype, device: Tensor(np.full(shape, 99, dtype)),
     is_grad_enabled=lambda: True,
-    autograd=Space(graph=Space(increment_version=bump)),
-    _C=Space(_cuda_getCurrentRawStream=lambda device: 0, _increment_version=lambda t: bump(*t)),
+    jit=Space(is_tracing=lambda: MODES.jit),
+    autograd=Space(graph=Space(increment_version=bump), forward_ad=MODES),
+    _C=Space(
+        _cuda_getCurrentRawStream=lambda device: 0,
+        _increment_version=lambda t: bump(*t),
+        _is_tracing=lambda: MODES.jit,
+        _len_torch_dispatch_stack=lambda: MODES.dispatch,
+        _dispatch_tls_is_dispatch_key_included=lambda key: getattr(MODES, key),
+        DispatchKey=Space(PreDispatch="before_dispatch"),
+        _functorch=Space(is_functorch_wrapped_tensor=lambda tensor: False),
+    ),
 )
 
 
@@ -123,6 +139,41 @@ def test_a_known_call_still_minds_gradients_negation_and_overlap() -> None:
         gsum.sum(x)
 
 
+@pytest.mark.parametrize("mode", ["jit", "dispatch", "before_dispatch"])
+def test_a_known_call_is_refused_while_it_is_traced(
+    mode: str, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    tracer = Space(get_innermost_proxy_mode=lambda: mode != "jit")
+    monkeypatch.setitem(sys.modules, "torch.fx.experimental.proxy_tensor", tracer)
+    monkeypatch.setattr(MODES, mode, True)
+    with pytest.raises(TypeError, match="traced"):
+        gsum.sum(Tensor(HOST))
+
+
+def test_a_known_call_minds_a_tangent_and_works_in_other_modes(
+    monkeypatch: pytest.MonkeyPatch,
+) -> None:
+    x = Tensor(HOST)
+    with monkeypatch.context() as patch:
+        patch.setattr(MODES, "dispatch", 1)
+        assert gsum.sum(x).get() == 66
+    monkeypatch.setattr(MODES, "_current_level", 0)
+    assert gsum.sum(x).get() == 66
+    x.tangent = Tensor(HOST)
+    with pytest.raises(TypeError, match="tangent"):
+        gsum.sum(x)
+
+
+def test_a_known_call_tells_of_a_mistake_that_the_gpu_found_earlier() -> None:
+    not_states, out = Tensor(np.zeros(64, "f4")), Tensor(np.zeros((), "f4"))
+    merge = gsum._core.Plan("sum f32 2 merge", 0)
+    merge.run(0, not_states.address, out.address, 0, 0, 0, (), ())
+    out.get()
+    with pytest.raises(gsum.Error, match="state"):
+        gsum.sum(Tensor(HOST))
+    assert gsum.sum(Tensor(HOST)).get() == 66
+
+
 def test_a_reload_forgets_the_shortcuts() -> None:
     x = Tensor(HOST)
     gsum.sum(x)
@@ -135,7 +186,7 @@ def test_a_reload_forgets_the_shortcuts() -> None:
 def test_the_extension_owns_the_booleans_that_it_returns() -> None:
     before = sys.getrefcount(False)
     for _ in range(200):
-        gsum._core.enable_shortcuts({}, Tensor, None, None, None)
+        gsum._core.enable_shortcuts({}, Tensor, None, None, None, ())
     assert sys.getrefcount(False) > before - 100
 
 
@@ -150,7 +201,11 @@ class CuPyArray(DLPackArray):
 CUPY = Space(
     ndarray=CuPyArray,
     empty=lambda shape, dtype: CuPyArray(np.full(shape, 99, dtype)),
-    cuda=Space(get_current_stream=lambda device: Space(ptr=0), Device=contextlib.nullcontext),
+    cuda=Space(
+        get_current_stream=lambda: Space(ptr=0),  # as in CuPy 12, it takes no device
+        Device=contextlib.nullcontext,
+        runtime=Space(getDevice=lambda: 0),
+    ),
 )
 
 
