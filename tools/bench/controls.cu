@@ -8,7 +8,7 @@ namespace
 constexpr int NEWEST_CUB = 300200, CALLS = 200, SAMPLES = 11;
 constexpr long long BUSY_CYCLES = 20000;
 
-// Works before it waits, as a kernel that prefetches does.
+// Works before it waits, as a dependent launch may.
 __global__ void control_kernel(long long cycles)
 {
     for (long long start = clock64(); cycles > 0 && clock64() - start < cycles;) {

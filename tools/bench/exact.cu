@@ -89,7 +89,7 @@ void measure_exact(Rig &rig, Report &report, const std::string &row)
     const Problem problem(row);
     const Plan &ordinary = plan_of(row, 0), &exact = plan_of(row, GSUM_EXACT);
     auto time = [&](Trial &trial, const char *who, const Call &call) -> double {
-        return call ? report.attempt(row + ", " + who, [&] { return trial.stream(call); }) : NAN;
+        return call ? report.attempt(row + ", " + who, [&] { return trial.between(call); }) : NAN;
     };
     Times t = {NAN, NAN, NAN, NAN, NAN};
     {
@@ -99,7 +99,7 @@ void measure_exact(Rig &rig, Report &report, const std::string &row)
         t.cub = time(trial, "CUB", cub_whole(trial));
         try {
             if (Call call = cub_reproducible(trial))
-                t.reproducible = trial.stream(call);
+                t.reproducible = trial.between(call);
         } catch (const std::exception &error) { // it is shown for comparison, and has no target
             report.note(row + ", CUB reproducible: " + error.what());
         }

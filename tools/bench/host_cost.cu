@@ -36,32 +36,19 @@ void check(CUresult status, const char *call)
 class BareLaunches
 {
   public:
-    // Only an edge shows that a launch is dependent, so the call is captured twice, and the second
-    // one's kernels are kept.
     BareLaunches(Trial &trial, const Plan &plan)
-        : graph_(trial.rig.stream, [&] {
-              for (int call = 0; call < 2; call++)
-                  plan.on(trial.rig.stream)(trial.input(0), trial.results(0));
-          })
+        : graph_(trial.rig.stream,
+                 [&] { plan.on(trial.rig.stream)(trial.input(0), trial.results(0)); })
     {
         graph_.replay();
-        attribute_.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
-        attribute_.value.programmaticStreamSerializationAllowed = 1;
-        auto next_nodes = DRIVER(cuGraphNodeGetDependentNodes, 12030);
+        auto next_nodes = DRIVER(cuGraphNodeGetDependentNodes, 10000);
         CUgraphNode node;
         size_t count = 1;
         CHECK(cudaGraphGetRootNodes(graph_.handle(), &node, &count));
-        while (true) {
-            CUgraphNode next = nullptr;
-            CUgraphEdgeData edge = {};
-            count = 1;
-            CHECK(next_nodes(node, &next, &edge, &count));
-            if (count == 0)
-                break;
-            add(next, edge.type == CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC, trial.rig.stream);
-            node = next;
+        while (count > 0) {
+            add(node, trial.rig.stream);
+            CHECK(next_nodes(node, &node, &count));
         }
-        launches_.erase(launches_.begin(), launches_.begin() + launches_.size() / 2);
     }
 
     void run() const
@@ -77,12 +64,6 @@ class BareLaunches
         return launches_[0].config.gridDimX == 1 ? "one block" : "last block";
     }
 
-    double dependent_launches() const
-    {
-        return std::count_if(launches_.begin(), launches_.end(),
-                             [](const Launch &one) { return one.config.numAttrs > 0; });
-    }
-
   private:
     struct Launch {
         CUlaunchConfig config;
@@ -90,24 +71,19 @@ class BareLaunches
         void **parameters, **extra;
     };
 
-    void add(CUgraphNode node, bool dependent, cudaStream_t stream)
+    void add(CUgraphNode node, cudaStream_t stream)
     {
-        cudaGraphNodeType type;
-        CHECK(cudaGraphNodeGetType(node, &type));
-        if (type != cudaGraphNodeTypeKernel)
-            return;
         CUDA_KERNEL_NODE_PARAMS p = {};
         CHECK(DRIVER(cuGraphKernelNodeGetParams, 12000)(node, &p));
-        CUlaunchConfig config = {p.gridDimX,  p.gridDimY,  p.gridDimZ,       p.blockDimX,
-                                 p.blockDimY, p.blockDimZ, p.sharedMemBytes, stream,
-                                 &attribute_, dependent};
+        CUlaunchConfig config = {
+            p.gridDimX,  p.gridDimY,       p.gridDimZ, p.blockDimX, p.blockDimY,
+            p.blockDimZ, p.sharedMemBytes, stream,     nullptr,     0};
         CUfunction function = p.func ? p.func : reinterpret_cast<CUfunction>(p.kern);
         launches_.push_back({config, function, p.kernelParams, p.kernelParams ? nullptr : p.extra});
     }
 
     Graph graph_;
     PFN_cuLaunchKernelEx_v11060 launch_kernel_ = DRIVER(cuLaunchKernelEx, 11060);
-    CUlaunchAttribute attribute_ = {};
     std::vector<Launch> launches_;
 };
 
@@ -157,7 +133,6 @@ void compare(Trial &trial, const Plan &plan, const BareLaunches &bare, Report &r
                         {"bare launch", median(samples[0])},
                         {"plan adds", by_plan, 3},
                         {"gsum_sum adds", by_sum, 3},
-                        {"dependent launches", bare.dependent_launches(), 0},
                         {"problem", problem},
                         {"config", plan.info.config}});
 }

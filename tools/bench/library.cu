@@ -69,7 +69,7 @@ EXPORT bench_choose(const char *problem)
 EXPORT bench_time_call(void *(*call)(const void *, void *), double *time)
 {
     return guarded([&] {
-        *time = trial->stream([&](const void *input, void *results) {
+        *time = trial->between([&](const void *input, void *results) {
             void *written = call(input, results);
             return written ? written : throw std::runtime_error("the call failed");
         });
@@ -86,7 +86,7 @@ EXPORT bench_time_peer(const char *name, double *time)
         {"naive", naive}};
     return guarded([&] {
         Call call = trial->problem.is_sum_or_mean() ? peers.at(name)(*trial) : nullptr;
-        *time = call ? trial->stream(call) : NAN;
+        *time = call ? trial->between(call) : NAN;
     });
 }
 

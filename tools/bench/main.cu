@@ -14,7 +14,7 @@ Times gsum's sums on the first visible GPU, and prints Markdown tables.
 
 Sections (all of them, if none is named):
   controls    empty and busy kernels, which test the method
-  whole       sum f32 against CUB: in stream, alone and warm
+  whole       sum f32 against CUB: between two kernels, in stream, alone and warm
   wall        the host's clock around a call and its wait, against CUB
   bandwidth   4 GiB sums, as a percentage of the theoretical bandwidth
   exact       exact sums against ordinary ones, whole and along axes
@@ -63,6 +63,8 @@ const Section SECTIONS[] = {
 };
 
 const Target TARGETS[] = {
+    {"between speed", Target::MEAN_AT_LEAST, 1.12, 11},
+    {"between speed", Target::EACH_AT_LEAST, 1 / 1.03, 11},
     {"stream speed", Target::MEAN_AT_LEAST, 1.12, 11},
     {"stream speed", Target::EACH_AT_LEAST, 1 / 1.03, 11},
     {"alone speed", Target::MEAN_AT_LEAST, 1.12, 11},

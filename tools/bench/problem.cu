@@ -45,8 +45,8 @@ Problem::Problem(const std::string &text) : parsed()
 {
     CHECK(gsum_problem_parse(&parsed, text.c_str()));
     if (parsed.layout == GSUM_STRIDED || parsed.result_layout || parsed.result_type ||
-        parsed.flags || parsed.map || parsed.ddof || parsed.others[0].layout)
-        throw std::runtime_error("the benchmark takes no option but axes, order and code");
+        parsed.flags & ~GSUM_OVERLAP || parsed.map || parsed.ddof || parsed.others[0].layout)
+        throw std::runtime_error("the benchmark takes no option but axes, order, code and overlap");
 
     int64_t stride = 1;
     for (int i = 0; i < parsed.ndim; i++) {

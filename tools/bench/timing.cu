@@ -1,4 +1,5 @@
-// Times reductions in stream, alone and warm, and checks the results of every timed run.
+// Times reductions between two kernels, in stream, alone and warm, and checks the results of every
+// timed run.
 #include "tools/bench/timing.cuh"
 
 namespace
@@ -6,6 +7,9 @@ namespace
 
 constexpr size_t INPUT_BYTES = size_t(4) << 30;
 constexpr size_t SLICE_ALIGNMENT = 4096, RESULT_ALIGNMENT = 256;
+// Results have pages of their own. In a shared one, their speed would depend on what else lies
+// there.
+constexpr size_t PAGE = 2 << 20;
 constexpr int64_t MAX_SLICES = 200, MAX_RESULTS = 1 << 28;
 constexpr int STREAM_REPLAYS = 7, ALONE_CALLS = 11, WARM_TURNS = 100;
 constexpr double REPLAY_BUDGET = 8000; // a slow peer makes fewer calls, to keep a replay this short
@@ -23,6 +27,10 @@ __global__ void read_kernel(const uint4 *array, int64_t count, const unsigned *w
     }
     if (mix == 0x9e3779b9) // keeps the loads, and almost never writes
         *sink = mix;
+}
+
+__global__ void spacer_kernel()
+{
 }
 
 // The timeout frees a host that waits for the GPU before it can open the gate.
@@ -120,6 +128,11 @@ void Rig::read(const void *array, size_t bytes, const void *word)
            static_cast<const unsigned *>(word), sink_.get());
 }
 
+void Rig::space()
+{
+    launch(spacer_kernel, 1, stream);
+}
+
 // The gate is an ordinary launch, so it starts once the read has ended, and it never lets a
 // dependent launch start early. It opens when all is queued, so the host's speed is not timed.
 double Rig::time_cold(const std::function<void()> &work)
@@ -144,7 +157,7 @@ Trial::Trial(Rig &owner, const std::string &text, Data data)
       input_(rig.input(problem, data, input_stride_)),
       slices(count_slices(rig, problem, input_stride_)),
       reference(problem, input_, input_stride_, slices, data, rig.stream),
-      results_(device_array(slices * result_stride_))
+      results_(device_array(round_up(slices * result_stride_, PAGE)))
 {
     rig.settle();
 }
@@ -172,26 +185,54 @@ double Trial::replay(const Graph &graph, const std::vector<Answer> &answers, int
     return median(samples) / answers.size();
 }
 
+// The time of the kernels around so many calls, for each call.
+double Trial::time_spacers(int calls)
+{
+    Graph graph(rig.stream, [&] {
+        for (int i = 0; i <= calls; i++)
+            rig.space();
+    });
+    std::vector<double> samples(STREAM_REPLAYS);
+    for (double &sample : samples)
+        sample = rig.time_cold([&] { graph.replay(); });
+    return median(samples) / calls;
+}
+
 // No slice is read twice in one replay, and L2 is emptied between replays.
-double Trial::back_to_back(const Call &call, int calls, int replays)
+double Trial::in_graph(const Call &call, bool spaced, int calls, int replays)
 {
     std::vector<Answer> answers;
     Graph graph(rig.stream, [&] {
-        for (int slice = 0; slice < calls; slice++)
-            answers.push_back({call(input(slice), results(slice)), slice});
+        for (int slice = 0; slice <= calls; slice++) {
+            if (spaced)
+                rig.space();
+            if (slice < calls)
+                answers.push_back({call(input(slice), results(slice)), slice});
+        }
     });
-    return replay(graph, answers, replays);
+    return replay(graph, answers, replays) - (spaced ? time_spacers(calls) : 0);
+}
+
+double Trial::in_long_graph(const Call &call, bool spaced)
+{
+    call(input(0), results(0)); // loads the kernels, outside any capture
+    rig.space();
+    double once = in_graph(call, false, 1, 1);
+    if (once > REPLAY_BUDGET)
+        once = in_graph(call, false, 1, 1); // lest a stray delay be taken for a slow peer
+    if (once > REPLAY_BUDGET)
+        return once;
+    return in_graph(call, spaced, std::min<double>(slices, REPLAY_BUDGET / once), STREAM_REPLAYS);
+}
+
+double Trial::between(const Call &call)
+{
+    return in_long_graph(call, true);
 }
 
 double Trial::stream(const Call &call)
 {
-    call(input(0), results(0)); // loads its kernels, outside any capture
-    double once = back_to_back(call, 1, 1);
-    if (once > REPLAY_BUDGET)
-        once = back_to_back(call, 1, 1); // lest a stray delay be taken for a slow peer
-    if (once > REPLAY_BUDGET)
-        return once;
-    return back_to_back(call, std::min<double>(slices, REPLAY_BUDGET / once), STREAM_REPLAYS);
+    return in_long_graph(call, false);
 }
 
 double Trial::alone(const Call &call)
@@ -232,9 +273,12 @@ double Trial::copy()
         throw std::runtime_error("the copy is larger than the benchmark's buffer");
     auto target = device_array(calls * stride);
     auto copies = [&] {
-        for (int i = 0; i < calls; i++)
+        rig.space();
+        for (int i = 0; i < calls; i++) {
             CHECK(cudaMemcpyAsync(target.get() + i * stride, input_ + i * stride, bytes,
                                   cudaMemcpyDeviceToDevice, rig.stream));
+            rig.space();
+        }
     };
     Graph graph(rig.stream, copies);
     std::vector<double> queued, replayed;
@@ -242,5 +286,5 @@ double Trial::copy()
         queued.push_back(rig.time_cold(copies));
         replayed.push_back(rig.time_cold([&] { graph.replay(); }));
     }
-    return std::min(median(queued), median(replayed)) / calls;
+    return std::min(median(queued), median(replayed)) / calls - time_spacers(calls);
 }

@@ -35,6 +35,9 @@ class Rig
     // Queues a kernel that reads an array and, unless it is null, one word more.
     void read(const void *array, size_t bytes, const void *word);
 
+    // Queues an ordinary kernel that does nothing.
+    void space();
+
     cudaDeviceProp device;
     cudaStream_t stream;
     size_t input_bytes;
@@ -63,10 +66,11 @@ class Trial
   public:
     Trial(Rig &rig, const std::string &text, Data data = Data::UNIFORM);
 
+    double between(const Call &call); // two ordinary kernels, less their own time
     double stream(const Call &call);
     double alone(const Call &call);
     double warm(const Call &call); // one turn of the whole loop: write, reduce, read
-    double copy();                 // as `stream`, for a device copy that moves as many bytes
+    double copy();                 // as `between`, for a device copy that moves as many bytes
 
     bool fits_in_l2() const;
     char *input(int slice) const;
@@ -85,7 +89,9 @@ class Trial
 
   private:
     double replay(const Graph &graph, const std::vector<Answer> &answers, int times);
-    double back_to_back(const Call &call, int calls, int replays);
+    double in_graph(const Call &call, bool spaced, int calls, int replays);
+    double in_long_graph(const Call &call, bool spaced);
+    double time_spacers(int calls);
 
     std::shared_ptr<char> results_;
 };

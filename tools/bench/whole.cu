@@ -15,8 +15,10 @@ struct Method {
     double (Trial::*time)(const Call &);
 };
 
-const Method METHODS[] = {
-    {"stream", &Trial::stream}, {"alone", &Trial::alone}, {"warm", &Trial::warm}};
+const Method METHODS[] = {{"between", &Trial::between},
+                          {"stream", &Trial::stream},
+                          {"alone", &Trial::alone},
+                          {"warm", &Trial::warm}};
 
 double percent_of_theoretical(const Plan &plan, double time)
 {
@@ -78,9 +80,9 @@ void print_wall(Report &report, const std::string &problem, const std::string &p
 void measure_whole(Rig &rig, Report &report, const std::string &problem)
 {
     Trial trial(rig, problem);
-    Plan plan(trial.problem);
+    Plan plan(trial.problem), overlapping(Problem(problem + " overlap"));
     std::vector<Cell> cells = {{"microseconds", problem}};
-    double in_stream = NAN;
+    double between = NAN;
     for (const Method &method : METHODS) {
         auto time = [&](const std::string &who, const Call &call) -> double {
             if (method.time == &Trial::warm && !trial.fits_in_l2())
@@ -88,15 +90,17 @@ void measure_whole(Rig &rig, Report &report, const std::string &problem)
             return report.attempt(problem + ", " + who + " " + method.name,
                                   [&] { return (trial.*method.time)(call); });
         };
-        double cub = time("CUB", cub_whole(trial)), ours = time("gsum", plan.on(rig.stream));
+        // Calls that come back to back are what GSUM_OVERLAP is for.
+        const Plan &chosen = method.time == &Trial::stream ? overlapping : plan;
+        double cub = time("CUB", cub_whole(trial)), ours = time("gsum", chosen.on(rig.stream));
         report.record(method.name + " speed", problem, speed(ours, cub));
         cells.insert(cells.end(), {{"gsum " + method.name, ours},
                                    {"CUB " + method.name, cub},
                                    {method.name + " speed", speed(ours, cub)}});
-        if (method.time == &Trial::stream)
-            in_stream = ours;
+        if (method.time == &Trial::between)
+            between = ours;
     }
-    cells.insert(cells.end(), {{"percent", percent_of_theoretical(plan, in_stream), 1},
+    cells.insert(cells.end(), {{"percent", percent_of_theoretical(plan, between), 1},
                                {"rung", plan.rung()},
                                {"config", plan.info.config}});
     report.row("whole", cells);
@@ -142,7 +146,7 @@ void measure_bandwidth(Rig &rig, Report &report, const std::string &problem)
 {
     Trial trial(rig, problem);
     Plan plan(trial.problem);
-    double time = trial.stream(plan.on(rig.stream)), percent = percent_of_theoretical(plan, time);
+    double time = trial.between(plan.on(rig.stream)), percent = percent_of_theoretical(plan, time);
     bool wide = trial.problem.parsed.type == GSUM_F32 || trial.problem.parsed.type == GSUM_F64;
     report.record(wide ? "percent, f32 and f64" : "percent, f16 and i8", problem, percent);
     report.row("bandwidth", {{"4 GiB", problem},

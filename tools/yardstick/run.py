@@ -99,7 +99,7 @@ def time_afresh(folder: Path, rounds: int) -> dict[str, dict[str, Winner]]:
             if row["status"] == "failed":
                 sys.exit(f"the {search} search's winner for {row['problem']}: {row['note']}")
             winner = winners[search].setdefault(row["problem"], Winner(row["config"], []))
-            winner.times.append(math.sqrt(row["stream_us"] * row["alone_us"]))
+            winner.times.append(row["between_us"])
     return winners
 
 

@@ -56,7 +56,7 @@ class RowPrinter:
 
     def add(self, row: Row) -> None:
         names = [name for name in row.outcomes if name != "copy"]
-        cells: dict[str, object] = {"microseconds in stream": row.problem}
+        cells: dict[str, object] = {"microseconds between two kernels": row.problem}
         for name in names:
             status = row.outcomes[name].status
             cells[name] = row.time(name) if status in ("timed", "unsuited") else status
@@ -161,7 +161,7 @@ def judge_untuned(untuned: list[Row], tuned: dict[str, Row]) -> list[Verdict]:
 
 
 def print_untuned(untuned: list[Row], tuned: dict[str, Row]) -> None:
-    headings = "microseconds in stream", "untuned", "tuned", "slowdown", "rung", "config"
+    headings = "microseconds between two kernels", "untuned", "tuned", "slowdown", "rung", "config"
     table = Table("untuned against tuned", (*headings, "tuned config"))
     for row in untuned:
         other, ours = tuned.get(row.problem), row.outcomes["gsum"]
