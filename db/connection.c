@@ -164,7 +164,8 @@ db_connection db_open_with(const char *file, db_access access, const db_step *st
         c.status = FAIL(GSUM_ERROR_FILE,
                         "%s is from a newer gsum: its format is %d, and this one reads up to %d",
                         c.name, (int)version, count);
-    if (c.status != GSUM_OK || version == count)
+    /* A glance has no time to migrate, and reads the little that it needs from any version. */
+    if (c.status != GSUM_OK || version == count || (access == DB_GLANCE && version > 0))
         return c;
     if (!writes_file)
         move_to_memory(&c);

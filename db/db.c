@@ -24,12 +24,13 @@ gsum_status db_source_file(db_source source, const char *user_file, path *buffer
 static void visit_gpu(db_connection *c, int64_t id, db_choice choice, db_choice_visitor visit,
                       void *context)
 {
-    sqlite3_stmt *row = db_query(c,
-                                 "SELECT class, problem, config, TRUE FROM pins WHERE gpu = ?1"
-                                 " UNION ALL"
-                                 " SELECT class, problem, winner, FALSE FROM winners WHERE gpu = ?1"
-                                 " ORDER BY class",
-                                 DB_VALUES(DB_INTEGER(id)));
+    sqlite3_stmt *row =
+        db_query(c,
+                 "SELECT class, problem, iif(?2 < 2, config_2(config), config), pinned FROM"
+                 " (SELECT class, problem, config, TRUE AS pinned FROM pins WHERE gpu = ?1"
+                 " UNION ALL SELECT class, problem, winner, FALSE FROM winners WHERE gpu = ?1)"
+                 " ORDER BY class, pinned DESC",
+                 DB_VALUES(DB_INTEGER(id), DB_INTEGER(db_execute(c, "PRAGMA user_version", NULL))));
     while (db_next(c, row)) {
         choice.class_name = db_column_text(row, 0);
         choice.problem = db_column_text(row, 1);

@@ -26,7 +26,10 @@ CREATE TABLE measurements_2 (
 
 INSERT INTO measurements_2 SELECT *, NULL FROM measurements;
 DROP TABLE measurements;
+-- Otherwise the renaming checks a user's own views, while what they read from is missing.
+PRAGMA legacy_alter_table = ON;
 ALTER TABLE measurements_2 RENAME TO measurements;
+PRAGMA legacy_alter_table = OFF;
 
 -- Each winner with the default's measurement beside its own, for people who ask in SQL.
 CREATE VIEW summary AS

@@ -8,11 +8,10 @@ EMBED_FILE(schema_1, "db/schema.sql");
 EMBED_FILE(schema_2, "db/schema-2.sql");
 EMBED_FILE(configs_2, "db/configs-2.sql");
 
-static bool is_retired(const char *setting)
+static bool is_named(const char *setting, const char *name)
 {
     setting += strspn(setting, " ");
-    return strncasecmp(setting, "prefetch", strlen("prefetch")) == 0 ||
-           strncasecmp(setting, "release", strlen("release")) == 0;
+    return strncasecmp(setting, name, strlen(name)) == 0 && strcspn(setting, " =") == strlen(name);
 }
 
 static void config_2(sqlite3_context *call, int count, sqlite3_value **arguments)
@@ -24,7 +23,7 @@ static void config_2(sqlite3_context *call, int count, sqlite3_value **arguments
     sqlite3_str *kept = sqlite3_str_new(NULL);
     for (size_t length; *next; next += length + (next[length] == ',')) {
         length = strcspn(next, ",");
-        if (!is_retired(next))
+        if (!is_named(next, "prefetch") && !is_named(next, "release"))
             sqlite3_str_appendf(kept, "%s%.*s", sqlite3_str_length(kept) ? "," : "", (int)length,
                                 next);
     }

@@ -1,6 +1,7 @@
 /* Opens the shipped tunings: a database made at build time, and read where it lies in memory. */
 #include "db/connection.h"
 #include "db/embed.h"
+#include "db/schema.h"
 
 EMBED_FILE(image, "shipped.db");
 
@@ -14,5 +15,6 @@ db_connection db_open_source(const char *file, db_access access)
     if (db_check(&c, sqlite3_open_v2(":memory:", &c.sqlite, flags, NULL)))
         db_check(&c, sqlite3_deserialize(c.sqlite, "main", (unsigned char *)image, size, size,
                                          SQLITE_DESERIALIZE_READONLY));
+    schema_add_functions(&c);
     return c;
 }

@@ -210,6 +210,7 @@ check_winners_and_pins_of_version_1_lose_prefetch_and_release() {
     local file edit='s/block=\(512\|64\|256\)\(["'\'']\)/block=\1,prefetch=16,release=late\2/g
         s/block=1024\(["'\'']\)/block=512,prefetch=0,release=end\1/g'
     sed "$edit" "$data/tunings-v1.sql" | sqlite3 opened.db
+    sqlite3 opened.db 'CREATE VIEW mine AS SELECT * FROM summary, measurements'
     sed "$edit" "$data/tunings-v1.json" >v1.json
     db import v1.json --db imported.db
     cp opened.db both.db
@@ -221,6 +222,8 @@ check_winners_and_pins_of_version_1_lose_prefetch_and_release() {
         same "$(fact rung sum f32 2^20 "${alpha[@]}" --db "$file")" tuned
         same "$(db export --db "$file" | grep -c '"outcome"')" 11
     done
+    sed 's/block=64"/block=64,prefetch_depth=2"/g' "$data/tunings-v1.json" | db import - --db own.db
+    has "$(db export --db own.db)" block=64,prefetch_depth=2
 }
 
 check_a_database_on_a_file_system_without_locks_can_be_read() {
