@@ -6,31 +6,30 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* The first note is common: it serves graphs, and a stream whose own is held by another. */
-enum { NOTES = 128 };
-static const uint64_t ANY_GRAPH = UINT64_MAX;
+/* A stream looks for a note from its home onwards. The last note is common: it serves graphs, and a
+ * stream that finds all the others untold. */
+enum { HOMES = 128, NOTES = HOMES + 1000, COMMON = NOTES - 1 };
+static const uint64_t ANY_GRAPH = UINT32_MAX;
 
 static const struct {
     const char *argument, *cause;
 } kinds[FAULT_KINDS] = {
     [FOREIGN_STATE] = {"input",
-                       "it is not a partial state of this problem. Check the pieces' types, "
-                       "result_type, flags and code, GSUM_EXACT in the environment, and "
+                       "it is not a partial state of this problem. Check the pieces' operator, "
+                       "types, result_type, flags and code, GSUM_EXACT in the environment, and "
                        "that no later gsum made it"},
+    [WRAPPED_STATE] = {"input", "its integers have wrapped, so it serves only an integer result. "
+                                "Give the pieces the merge's result_type"},
+    [SPOILT_STATE] = {"input", "it is a state that a mistake in an earlier merge has spoilt"},
     [SECOND_FROM_ZERO] = {"input", "it is the second state of a piece that begins at index 0. Set "
                                    "extras.index_offset for each piece"},
     [NO_ELEMENTS] = {"result", "every piece was empty, so there is no answer"},
-    [RESULT_TOO_NARROW] = {"result", "result_type is too narrow for it"},
+    [RESULT_TOO_NARROW] = {"result", "result_type is too narrow for this index or count"},
 };
 
 static uint64_t owner_of(unsigned long long stream_id)
 {
-    return stream_id + 1;
-}
-
-static fault_note *note_of(fault_note *notes, unsigned long long stream_id)
-{
-    return &notes[1 + stream_id % (NOTES - 1)];
+    return stream_id % (ANY_GRAPH - 1) + 1;
 }
 
 static gsum_status allocate_locked(fault_table *table)
@@ -56,10 +55,10 @@ gsum_status faults_prepare(fault_table *table, const unsigned long long *stream_
         pthread_mutex_unlock(&table->lock);
         TRY(status);
     }
-    fault_note *notes = table->notes;
-    *out = stream_id ? (fault_report){note_of(notes, *stream_id), notes, owner_of(*stream_id),
+    fault_note *notes = table->notes, *common = &notes[COMMON];
+    *out = stream_id ? (fault_report){&notes[*stream_id % HOMES], common, owner_of(*stream_id),
                                       ++table->calls}
-                     : (fault_report){notes, notes, ANY_GRAPH, 0};
+                     : (fault_report){common, common, ANY_GRAPH, 0};
     return GSUM_OK;
 }
 
@@ -77,31 +76,34 @@ gsum_status faults_read(const fault_note *note)
                    catalog_op((gsum_op)note->op)->name, kinds[kind].cause);
 }
 
-static gsum_status take_locked(fault_note *note, unsigned long long stream_id, bool is_common)
+static fault_note *find_untold(fault_note *notes, unsigned long long stream_id)
 {
-    if (note->kind == NO_FAULT)
-        return GSUM_OK;
-    bool is_own = note->owner == owner_of(stream_id);
-    if (!is_own && !is_common)
-        return GSUM_OK;
-    const char *where = is_own                     ? "on this stream"
-                        : note->owner == ANY_GRAPH ? "in a graph"
-                                                   : "on another stream";
+    fault_note *common = &notes[COMMON];
+    for (fault_note *note = &notes[stream_id % HOMES]; note < common && note->claim != 0; note++)
+        if (note->written != note->told && note->claim >> 32 == owner_of(stream_id))
+            return note;
+    return common->written != common->told ? common : NULL;
+}
+
+static gsum_status tell(fault_note *note, unsigned long long stream_id)
+{
+    uint64_t owner = note->claim >> 32;
+    const char *where = owner == owner_of(stream_id) ? "on this stream"
+                        : owner == ANY_GRAPH         ? "in a graph"
+                                                     : "on another stream";
     faults_read(note);
-    note->kind = NO_FAULT;
-    note->owner = 0;
+    note->told = note->written;
     return FAIL(GSUM_ERROR_EARLIER, "an earlier call %s failed: %s", where, gsum_last_error());
 }
 
 gsum_status faults_take(fault_table *table, unsigned long long stream_id)
 {
     fault_note *notes = table->notes;
-    if (!notes || (notes->kind == NO_FAULT && note_of(notes, stream_id)->kind == NO_FAULT))
+    if (!notes || !find_untold(notes, stream_id))
         return GSUM_OK;
     pthread_mutex_lock(&table->lock);
-    gsum_status status = take_locked(note_of(notes, stream_id), stream_id, false);
-    if (status == GSUM_OK)
-        status = take_locked(notes, stream_id, true);
+    fault_note *note = find_untold(notes, stream_id);
+    gsum_status status = note ? tell(note, stream_id) : GSUM_OK;
     pthread_mutex_unlock(&table->lock);
     return status;
 }

@@ -12,23 +12,28 @@
 typedef enum fault_kind {
     NO_FAULT,
     FOREIGN_STATE,
+    WRAPPED_STATE,
+    SPOILT_STATE,
     SECOND_FROM_ZERO,
     NO_ELEMENTS,
     RESULT_TOO_NARROW,
     FAULT_KINDS
 } fault_kind;
 
+/* A note is used in turns. No word has two writers, since a GPU's atomics are not so to the host.
+ */
 typedef struct fault_note {
-    _Atomic uint64_t owner; /* 0 while the note is free */
+    _Atomic uint64_t claim; /* the owner, above 32 bits of the turn; 0 until it is first used */
     uint64_t call;
     int64_t position;
-    int32_t op;
-    _Atomic int32_t kind; /* written last */
+    int32_t op, kind;
+    _Atomic uint32_t written; /* the last turn that the GPU finished */
+    _Atomic uint32_t told;    /* the last turn that the host finished, and all that it writes */
 } fault_note;
 
-/* Where one call's kernels note a fault. */
+/* The notes among which one call's kernels look for a free one. */
 typedef struct fault_report {
-    fault_note *own, *common;
+    fault_note *first, *last;
     uint64_t owner, call;
 } fault_report;
 

@@ -106,13 +106,55 @@ TEST(a_state_keeps_a_total_that_outgrows_64_bits)
         make_state(place, "sum i64 3 result=f64", large, 0);
     assert_true(merged_f64("sum i64 2 result=f64") == 6 * 0x1p62);
     make_state(1, "sum i64 3", large, 0);
-    assert_merge_fails("sum i64 2 result=f64", "input[1] result_type");
+    assert_merge_fails("sum i64 2 result=f64", "input[1] wrapped result_type");
     double *ends = gpu_copy_of((double[]){0x1p1000, 0x1p1000, 0x1p-1000, 0x1p-999}, 32);
     make_state(0, "prod f64 2", ends, 0);
     make_state(1, "prod f64 2", ends + 2, 0);
     assert_true(merged_f64("prod f64 2") == 2);
     gpu_free(large);
     gpu_free(ends);
+}
+
+TEST(a_state_keeps_the_digits_that_cancel_in_the_merge)
+{
+    const int64_t most = INT64_MAX;
+    int64_t *whole = gpu_copy_of((int64_t[]){most, most, 1, -most, -most, 1LL << 62}, 48);
+    make_state(0, "sum i64 3 result=f64", whole, 0);
+    make_state(1, "sum i64 2 result=f64", whole + 3, 0);
+    assert_true(merged_f64("sum i64 2 result=f64") == 1);
+    make_state(0, "sumsq i64 1 result=f64", whole + 5, 0);
+    make_state(1, "sumsq i64 5 result=f64", whole, 0);
+    assert_true(merged_f64("sumsq i64 2 result=f64") == 0x1p128 + 0x1p124);
+
+    double *floats = gpu_copy_of((double[]){0x1p60, 1, 2}, 24);
+    make_state(0, "sum f64 2 result=i64", floats, 0);
+    make_state(1, "sum f64 1 result=i64", floats + 2, 0);
+    assert_ok(merge_on("sum f64 2 result=i64", gpu_stream));
+    assert_int_equal(gpu_read_i64(result), (1LL << 60) + 3);
+    assert_true(merged_f64("sum f64 2") == 0x1p60);
+    gpu_free(whole);
+    gpu_free(floats);
+}
+
+/* Merges the first state into a new one, which takes its place. */
+static void merge_again(const char *text)
+{
+    char state[16];
+    assert_ok(merge_on(text, gpu_stream));
+    gpu_read(state, result, sizeof state);
+    gpu_write(states, state, sizeof state);
+}
+
+TEST(a_state_stays_wrapped_or_spoilt_through_later_merges)
+{
+    int64_t *factors = gpu_copy_of((int64_t[]){1LL << 32, 1LL << 32}, 16);
+    make_state(0, "prod i64 2", factors, 0);
+    merge_again("prod i64 1 partial");
+    assert_merge_fails("prod i64 1 result=f64", "input[0] wrapped");
+    merge_again("sum i64 1 partial");
+    assert_refused(gsum_synchronize(gpu_stream), GSUM_ERROR_EARLIER, "operator");
+    assert_merge_fails("sum i64 1", "input[0] spoilt");
+    gpu_free(factors);
 }
 
 TEST(ddof_is_refused_on_a_piece)
@@ -161,9 +203,14 @@ TEST(a_call_that_waits_tells_of_an_earlier_mistake)
 
 TEST(each_of_many_streams_is_told_of_its_own)
 {
-    enum { STREAMS = 20 };
+    enum { STREAMS = 300, ABANDONED = 150 };
     CUstream streams[STREAMS];
     spoil_states();
+    for (int i = 0; i < ABANDONED; i++) {
+        CUstream stream = gpu_new_stream();
+        assert_ok(merge_on("sum i32 2", stream));
+        assert_ok(CU(StreamDestroy, stream));
+    }
     for (int i = 0; i < STREAMS; i++) {
         streams[i] = gpu_new_stream();
         if (i % 2)
@@ -202,6 +249,8 @@ int main(void)
         cmocka_unit_test(a_missing_index_offset_or_too_narrow_a_result_is_a_mistake),
         cmocka_unit_test(the_state_of_other_code_is_foreign),
         cmocka_unit_test(a_state_keeps_a_total_that_outgrows_64_bits),
+        cmocka_unit_test(a_state_keeps_the_digits_that_cancel_in_the_merge),
+        cmocka_unit_test(a_state_stays_wrapped_or_spoilt_through_later_merges),
         cmocka_unit_test(ddof_is_refused_on_a_piece),
         cmocka_unit_test(a_later_call_on_the_stream_tells_of_it_once_and_does_nothing),
         cmocka_unit_test(a_call_that_waits_tells_of_an_earlier_mistake),

@@ -36,6 +36,10 @@ TEST(integers_do_not_wrap_into_a_float_result)
     TRIAL(problem_of("sum i64 4 result=bool"), VALUES(0x1p62), EXPECT(1));
     TRIAL(problem_of("sum i64 4 result=c128"), VALUES(0x1p62), EXPECT(0x1p64));
     TRIAL(problem_of("sum i64 4"), VALUES(0x1p62), EXPECT(0));
+    TRIAL(problem_of("sum i64 2 result=f64"), VALUES(0x1p60, 1), .initial = INITIAL_ON_HOST,
+          .initial_value = -0x1p60, EXPECT(1));
+    TRIAL(problem_of("sum i64 2 result=f64"), VALUES(-7, 1), .initial = INITIAL_ON_HOST,
+          .initial_value = -0.75, EXPECT(-6.75));
     IN_FAMILIES("sum i64 1 result=f64", 1.7e18L, -3, 9e18L);
     IN_FAMILIES("dot i64 1 result=f32", -9e18L, 5, 1e9L);
 }
@@ -63,7 +67,26 @@ TEST(floats_lose_no_digits_that_an_integer_result_holds)
     TRIAL(problem_of("sumsq f32 3 result=i64"), VALUES(4097), EXPECT(3 * 4097 * 4097));
     TRIAL(problem_of("dot f16 4096 result=i64"), VALUES(2047), EXPECT(4096.0L * 2047 * 2047));
     TRIAL(problem_of("mean f32 4 result=i32"), VALUES(0x1p26, 4, 4, 4), EXPECT(16777219));
+    TRIAL(problem_of("sum f64 2 result=i64"), VALUES(0x1p53, -0.5), EXPECT(0x1p53 - 1));
+    TRIAL(problem_of("sum f64 2 result=i64"), VALUES(-0x1p60, 2.5), EXPECT(3 - 0x1p60L));
+    TRIAL(problem_of("sum f64 2 result=i64"), VALUES(1, -1e-30), EXPECT(0));
+    TRIAL(problem_of("sum f64 2 result=i64"), VALUES(1.5, -1e-30), EXPECT(1));
     IN_FAMILIES("sum f32 1 result=i64", 16777216, 1, 1, 3, 1);
+}
+
+TEST(a_mean_of_integers_into_an_integer_is_exact)
+{
+    const value stamp = 1700000000123456789.0L;
+    TRIAL(problem_of("mean i64 3 result=i64"), VALUES(stamp), EXPECT(stamp));
+    TRIAL(problem_of("mean i64 1000 result=i64"), VALUES(stamp, stamp + 3), EXPECT(stamp + 1));
+    TRIAL(problem_of("mean i64 1000 result=i64"), VALUES(-stamp, -stamp - 3), EXPECT(-stamp - 1));
+    TRIAL(problem_of("mean i64 5 result=i64"), VALUES(-0x1p63), EXPECT(-0x1p63));
+    TRIAL(problem_of("mean i64 0 result=i64"), EXPECT(0));
+    TRIAL(problem_of("mean u64 6 result=u64"), VALUES(0x1p64L - 1, 0x1p64L - 3),
+          EXPECT(0x1p64L - 2));
+    TRIAL(problem_of("mean i32 2 result=i8"), VALUES(-300), EXPECT(-128));
+    TRIAL(problem_of("mean i32 2 result=i8"), VALUES(300), EXPECT(127));
+    TRIAL(problem_of("mean i32 2 result=u8"), VALUES(-3), EXPECT(0));
 }
 
 TEST(a_sum_of_narrow_floats_does_not_overflow_on_the_way)
@@ -227,6 +250,7 @@ int main(void)
         cmocka_unit_test(integers_do_not_wrap_into_a_float_result),
         cmocka_unit_test(a_product_of_integers_does_not_wrap_into_a_float_result),
         cmocka_unit_test(floats_lose_no_digits_that_an_integer_result_holds),
+        cmocka_unit_test(a_mean_of_integers_into_an_integer_is_exact),
         cmocka_unit_test(a_sum_of_narrow_floats_does_not_overflow_on_the_way),
         cmocka_unit_test(a_product_of_floats_neither_overflows_nor_underflows_on_the_way),
         cmocka_unit_test(a_product_of_one_complex_infinity_is_itself),
