@@ -115,9 +115,12 @@ typedef enum gsum_layout {
     GSUM_LAYOUT_32_BITS = 0x7fffffff
 } gsum_layout;
 
-/* In a gsum_problem's initialiser, sets both `naxes` and `axes`: {..., GSUM_AXES(0, 2)}. */
+/* In a gsum_problem's initialiser, sets both `naxes` and `axes`: {..., GSUM_AXES(0, 2)}.
+ * Its last comma keeps an empty list, or a missing axis, from compiling. */
+/* clang-format off */
 #define GSUM_AXES(...)                                                                             \
-    .naxes = GSUM_NINTH_(__VA_ARGS__, 8, 7, 6, 5, 4, 3, 2, 1, 0), .axes = {__VA_ARGS__}
+    .naxes = GSUM_NINTH_(__VA_ARGS__, 8, 7, 6, 5, 4, 3, 2, 1, 0), .axes = {__VA_ARGS__, }
+/* clang-format on */
 #define GSUM_NINTH_(a, b, c, d, e, f, g, h, ninth, ...) ninth
 
 /* For gsum_problem.naxes: reduce no axis, as NumPy does with axis=(). */
@@ -335,22 +338,26 @@ const char *gsum_version(void);
 
 /* ---- The check of a level 1 call's `result`. Names that end in _ are not for callers.
  * With a constant `type`, a pointer to the wrong type of number does not compile. With any other,
- * one to a number that is too small is refused. A void * or a char * is not checked. */
+ * one to a number that is too small is refused. Only the language's own numbers are checked, and a
+ * char is taken for raw memory unless the elements have one byte too. */
 #if defined(__GNUC__) &&                                                                           \
     (defined(__cplusplus) ? __cplusplus >= 201103L : __STDC_VERSION__ >= 201112L)
 
-/* A type of number is told by its size, which is negative for a float. */
+/* A type of number is told by its size, which is negative for a float or a char. */
 /* clang-format off */
 #define GSUM_NUMBERS_(X)                                                                           \
     X(float, -4) X(double, -8) X(short, 2) X(unsigned short, 2) X(int, 4) X(unsigned, 4)           \
-    X(long, 8) X(unsigned long, 8) X(long long, 8) X(unsigned long long, 8)
+    X(long, 8) X(unsigned long, 8) X(long long, 8) X(unsigned long long, 8)                        \
+    X(long double, -16) X(char, -1) X(signed char, -1) X(unsigned char, -1)
 /* clang-format on */
 #define GSUM_SUM_NUMBER_(type)                                                                     \
     ((type) == GSUM_F32 || (type) == GSUM_C64    ? -4                                              \
      : (type) == GSUM_F64 || (type) == GSUM_C128 ? -8                                              \
      : (type) == GSUM_F16 || (type) == GSUM_BF16 ? 2                                               \
                                                  : 8)
-#define GSUM_SUITS_(type, number) ((number) == 0 || (number) == GSUM_SUM_NUMBER_(type))
+#define GSUM_SUITS_(type, number)                                                                  \
+    ((number) == 0 || (number) == GSUM_SUM_NUMBER_(type) ||                                        \
+     ((number) == -1 && (type) != GSUM_BOOL && (type) != GSUM_I8 && (type) != GSUM_U8))
 #define GSUM_MISMATCH_                                                                             \
     "result must point at the sum: the input type for floats, and a 64-bit integer for integers"
 

@@ -233,7 +233,7 @@ static gsum_status set_ddof(setting s)
     else if (spelling_real(s.text, &ddof) != GSUM_OK)
         return INVALID("%s: %s", s.name, gsum_last_error());
     if (!(fabs(ddof) <= INT32_MAX))
-        return INVALID("%s is out of range", s.name);
+        return INVALID("%s is out of range: its size must be under 2^31", s.name);
     s.problem->ddof = (int32_t)ddof;
     s.problem->ddof_fraction = ddof - s.problem->ddof;
     return GSUM_OK;

@@ -206,15 +206,16 @@ TEST(addresses_that_are_only_reserved_are_refused)
 {
     if (getenv("GSUM_EMULATED")) {
         setenv("GSUM_EMU_RESERVED", "1048576", 1);
-        assert_invalid(gsum_sum(input, GSUM_U8, BYTES + 65536, result, gpu_stream), "input past");
+        assert_invalid(gsum_sum(input, GSUM_U8, BYTES + 65536, (void *)result, gpu_stream),
+                       "input past");
         unsetenv("GSUM_EMU_RESERVED");
         return;
     }
     size_t granule = 0;
     char *range = with_a_hole(&granule);
     int64_t length = (int64_t)granule, sum = 0;
-    assert_invalid(gsum_sum(range, GSUM_U8, length + 1, result, gpu_stream), "input past");
-    assert_invalid(gsum_sum(range, GSUM_U8, 3 * length, result, gpu_stream), "input past");
+    assert_invalid(gsum_sum(range, GSUM_U8, length + 1, (void *)result, gpu_stream), "input past");
+    assert_invalid(gsum_sum(range, GSUM_U8, 3 * length, (void *)result, gpu_stream), "input past");
     gsum_problem ends = problem_of("sum u8 2x%zu strides=%zu,1", granule, 2 * granule);
     assert_ok(gsum_reduce_to_host(&ends, range, &sum, NULL, gpu_stream));
     assert_int_equal(sum, 2 * length);

@@ -107,7 +107,7 @@ check_result_pointers() {
     needs "$1"
     local pair
     export LD_LIBRARY_PATH=$BUILD/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
-    for pair in I32:int U8:unsigned I64:double F64:float F16:float; do
+    for pair in I32:int U8:unsigned U8:uint8_t I8:char I64:double F64:float F16:float; do
         call_with "GSUM_${pair%:*}" "${pair#*:}" "$@" && return 1
         grep -q 'result must point at the sum' err
     done
@@ -132,6 +132,15 @@ a_result_pointer_that_is_too_narrow_is_refused_by_nvcc() {
     check_result_pointers nvcc -Wno-deprecated-gpu-targets -Werror all-warnings -x cu
 }
 
+a_list_of_axes_with_one_missing_does_not_compile() {
+    local axes compiled=
+    for axes in '' 1, 1,0; do
+        printf '#include <gsum.h>\ngsum_problem p = {GSUM_AXES(%s)};\n' "$axes" >axes.c
+        if "${cc[@]}" -I"${header%/*}" -c axes.c 2>err; then compiled+="($axes)"; fi
+    done
+    [[ $compiled == '(1,0)' ]]
+}
+
 check exactly_the_headers_functions_are_exported
 check functions_constants_and_layouts_are_the_released_ones
 check the_released_list_lacks_nothing_in_the_header
@@ -141,3 +150,4 @@ check a_cxx17_program_builds_and_the_library_prints_nothing
 check a_result_pointer_that_is_too_narrow_is_refused_in_c
 check a_result_pointer_that_is_too_narrow_is_refused_in_cxx
 check a_result_pointer_that_is_too_narrow_is_refused_by_nvcc
+check a_list_of_axes_with_one_missing_does_not_compile

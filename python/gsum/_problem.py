@@ -30,7 +30,7 @@ class Request:
     exact: bool
     skipnan: bool
     initial: Any = None
-    ddof: float = 0
+    ddof: Any = 0
     pair: bool = False  # there is a second result
     others: Sequence[Any] = ()
     parameters: Sequence[Any] = ()
@@ -229,8 +229,10 @@ class Problem:
             yield "exact"
         if r.skipnan:
             yield "skipnan"
+        if not hasattr(r.ddof, "__float__"):
+            raise TypeError(f"ddof must be a number, not {type(r.ddof).__name__}")
         if r.ddof:
-            yield f"ddof={r.ddof + 0.0:.17g}"
+            yield f"ddof={float(r.ddof):.17g}"
         if r.map_dtype is not None:
             yield f"map_type={type_of(r.map_dtype).name}"
         if r.parameters:

@@ -23,7 +23,7 @@ typedef struct emu_machine {
     unsigned long polls;      /* of this launch */
     unsigned long long flip;  /* the bits that each load of the input gets wrong */
     unsigned char is_early[EMU_MAX_THREADS]; /* it has yet to wait for the kernel ahead */
-    unsigned char may_overlap;               /* it may let the next kernel start early */
+    unsigned char forbids_overlap;           /* it may not let the next kernel start early */
     void (*check_access)(unsigned long address, unsigned size);
     unsigned (*meet_block)(int vote, int line); /* gives the number of true votes */
     unsigned (*meet_warp)(unsigned mask, unsigned value, int source, int line);

@@ -301,7 +301,7 @@ bool grid_run(const launch_work *launch, const gpu *device, void **parameters)
     *machine = (emu_machine){.block_size = {block_size, 1, 1},
                              .grid_size = {blocks, 1, 1},
                              .flip = machine->flip,
-                             .may_overlap = setting("GSUM_EMU_OVERLAP", 0) != 0,
+                             .forbids_overlap = device->sm >= 90 && !setting("GSUM_EMU_OVERLAP", 0),
                              .check_access = check_access,
                              .meet_block = meet_block,
                              .meet_warp = meet_warp,
@@ -316,7 +316,7 @@ bool grid_run(const launch_work *launch, const gpu *device, void **parameters)
     /* Only a kernel whose last blocks wait for the others may count on the order of a GPU's. */
     bool waits = strstr(kernel->library->source, " = poll(") != NULL;
     order turns = waits ? (order){blocks - 1, 1, blocks} : random_order(blocks);
-    if (launch->starts_early && !machine->may_overlap)
+    if (launch->starts_early && !setting("GSUM_EMU_OVERLAP", 0))
         fault(CUDA_ERROR_LAUNCH_FAILED, threads,
               "it is a dependent launch, which GSUM_EMU_OVERLAP does not allow");
     for (unsigned i = 0; i < blocks && !run.faulted; i++) {

@@ -13,7 +13,7 @@ typedef double f64;
 // clang-format off
 inline void wait_for_previous_kernel() { emu::machine.is_early[emu::machine.thread.x] = false; }
 inline void let_next_kernel_start() {
-    if (!emu::machine.may_overlap)
+    if (emu::machine.forbids_overlap)
         emu::machine.trap("it lets the next kernel start early, which GSUM_EMU_OVERLAP does not allow");
 }
 

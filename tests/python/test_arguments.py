@@ -388,7 +388,7 @@ REFUSALS = {
         lambda: gsum.sum(InterfaceArray(np.zeros((3,) * 9, "i1")[(slice(2),) * 9])),
     ),
     "a second axis of a scalar": (ValueError, "axis 1 is out", lambda: gsum.sum(zeros(()), 1)),
-    "a ddof that is text": (TypeError, "str", lambda: gsum.var(X, ddof="1")),
+    "a ddof that is text": (TypeError, "ddof .* not str", lambda: gsum.var(X, ddof="1")),
     "a ddof that is NaN": (ValueError, "ddof", lambda: gsum.var(X, ddof=float("nan"))),
     "an index too narrow": (ValueError, "i8", lambda: gsum.argmax(zeros(200), dtype="int8")),
     "out of another shape": (ValueError, "shape", lambda: gsum.sum(X, 0, out=zeros(3))),
