@@ -133,8 +133,8 @@ typedef enum gsum_layout {
 #define GSUM_MERGE 8U   /* the input's elements are such states, of this op and these types */
 
 /* From sm_90, this flag makes a call's kernels programmatic dependent launches. They may start
- * while the kernel before them ends, and let the next one do so, which speeds up calls that come
- * back to back. They touch no memory until the kernel before has ended. Set it only if both of
+ * while the kernel before them ends, and let the next one do so, which speeds up small calls that
+ * come back to back. They touch no memory until the kernel before has ended. Set it only if both of
  * these hold:
  * - Any kernel that is launched as a dependent straight after the call waits, with
  *   cudaGridDependencySynchronize(), before it uses the call's arrays. gsum's do. The sorts of CUDA
