@@ -33,7 +33,7 @@ test-threads: emulator
 	+$(call checked,threads,thread,$(THREAD_SUITES))
 
 checked-suites: $(filter $(SUITES:%=$(BUILD)/tests/test_%),$(C_SUITES)) $(BUILD)/tests/find-gpu \
-    $(TOOLS) $(BUILD)/bin/gsum-tune $(LIBGSUM) emulator
+    $(TOOLS) $(BUILD)/bin/gsum-tune $(BUILD)/examples/sum $(LIBGSUM) emulator
 	BUILD='$(BUILD)' tests/run --emulate $(SUITES)
 
 fuzz:

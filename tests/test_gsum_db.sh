@@ -242,7 +242,7 @@ int fcntl(int file, int command, long argument)
 int fcntl64(int file, int command, long argument) { return fcntl(file, command, argument); }
 END
     mv "$GSUM_DB" "$GSUM_SITE_DB"
-    export LD_PRELOAD=$PWD/nolocks.so ASAN_OPTIONS=verify_asan_link_order=0
+    export LD_PRELOAD=$PWD/nolocks.so ASAN_OPTIONS=${ASAN_OPTIONS:-}:verify_asan_link_order=0
     same "$(fact source max f64 2^20 "${alpha[@]}")" site
     fails 1 'without locks' pin sum f32 8 "${alpha[@]}" --db "$GSUM_SITE_DB"
     GSUM_EMU_SM=86 GSUM_LOG=1 "$GSUM_SOURCE/tests/emulate" "$BUILD/examples/sum" 1000000 2>log
