@@ -206,6 +206,8 @@ function variant.build(problem, gpu, text)
             types = types,
             arrays = arrays_of(problem),
             most_registers = most_registers(problem, config),
+            -- With a prefetch before an atomic, CUDA 12's compiler can crash from sm_120.
+            may_prefetch = gpu.sm < 120,
             converts = problem.op ~= "custom" and (problem.map or problem.converts),
             to_result = "to_" .. types.stored(problem.result),
             settings = compiled_settings(s, config),

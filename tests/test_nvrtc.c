@@ -89,6 +89,23 @@ TEST(each_operators_own_instructions_compile_for_the_oldest_and_newest_sm)
         }
 }
 
+/* With PTX's prefetch in them, NVRTC 12.9 crashes. */
+TEST(blocks_with_few_results_compile_for_the_newest_sm)
+{
+    static const char *const settings[] = {"block=512,lanes=256,rows=1,items=1",
+                                           "block=128,lanes=128,rows=2,items=4"};
+    gpu_model gpu = sample_gpu;
+    gpu.sm = compiler->archs[compiler->narchs - 1];
+    gsum_problem problem = problem_of("sum i32 37x1000000 axes=1");
+    for (int i = 0; i < COUNT(settings); i++) {
+        char text[96];
+        config c;
+        snprintf(text, sizeof text, "family=rows,finish=last,%s", settings[i]);
+        assert_true(config_for(&problem, &gpu, text, &c));
+        assert_compiles(&problem, &gpu, &c);
+    }
+}
+
 TEST(maps_and_custom_reductions_compile)
 {
     static const char *const texts[] = {
@@ -138,6 +155,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_operator_compiles_and_so_does_every_family_for_every_supported_sm),
         cmocka_unit_test(each_operators_own_instructions_compile_for_the_oldest_and_newest_sm),
+        cmocka_unit_test(blocks_with_few_results_compile_for_the_newest_sm),
         cmocka_unit_test(maps_and_custom_reductions_compile),
         cmocka_unit_test(the_compilers_message_names_the_line_of_the_users_text),
     };
