@@ -134,7 +134,7 @@ a_result_pointer_that_is_too_narrow_is_refused_by_nvcc() {
 
 a_list_of_axes_with_one_missing_does_not_compile() {
     local axes compiled=
-    for axes in '' 1, 1,0; do
+    for axes in '' '1,' '1,0'; do
         printf '#include <gsum.h>\ngsum_problem p = {GSUM_AXES(%s)};\n' "$axes" >axes.c
         if "${cc[@]}" -I"${header%/*}" -c axes.c 2>err; then compiled+="($axes)"; fi
     done
