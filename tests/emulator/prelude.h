@@ -52,7 +52,7 @@ inline void prefetch_to_l2(const void *address) { emu::in_bounds<u8>(address); }
 inline void load_fresh(u32 &bits, const void *address) { bits = emu::checked<u32>(address); }
 inline void load_fresh(u64 &bits, const void *address) { bits = emu::checked<u64>(address); }
 
-inline void post(u64 *address, u64 word) { *address = word; }
+inline void post(u64 *address, u64 word) { emu::checked<u64>(address) = word; }
 
 // Blocks run one at a time, so what has not been sent never will be. Some words seem late at first.
 inline u64 poll(const u64 *address) {
