@@ -42,7 +42,7 @@ end
 ---@param problem Problem
 ---@param finish string
 ---@return integer bytes in which fragments/partials.cu.in hands on one total
-function launch.partial_size(problem, finish)
+local function partial_size(problem, finish)
     return problem.accumulator_bytes * (finish == "last" and 2 or 1)
 end
 
@@ -61,7 +61,7 @@ function launch.schedule(problem, gpu, config, tiling)
         return schedule
     end
     local limit = MOST_PARTIAL_BYTES[config.finish]
-    local from_a_block = tiling.slots * launch.partial_size(problem, config.finish)
+    local from_a_block = tiling.slots * partial_size(problem, config.finish)
     local most_splits = math.max(math.min(most_blocks, limit // from_a_block) // tiles, 1)
     schedule.splits = ceil_div(steps, ceil_div(steps, most_splits))
     schedule.blocks = tiles * schedule.splits
@@ -126,7 +126,7 @@ local function choose_split(problem, gpu, config, tiling)
     local too_many = tiling.tiles > MOST_SPLIT_TILES
         or tiling.tiles * tiling.slots > MOST_PARTIAL_BYTES.last // problem.accumulator_bytes // 4
     local grid = config.grid or grid_for_splits(problem, config, tiling, for_each_sm)
-    local handed_on = grid * tiling.slots * launch.partial_size(problem, "last")
+    local handed_on = grid * tiling.slots * partial_size(problem, "last")
     local evens_out = large and not problem.costly and handed_on * 100 <= for_each_sm
     if config.finish == "one" or fills and not evens_out or too_many or tiling.steps <= 2 then
         return "one", 1024

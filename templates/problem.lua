@@ -53,7 +53,6 @@ local types = require("types")
 ---Derived here:
 ---@field companions string[] what moves along with x: some of y, z, w and i
 ---@field closest Axis the axis along which vectors lie
----@field dense boolean the input is in memory, with no gaps
 ---@field wraps boolean it is arithmetic from integers to an integer, modulo 2^64
 ---@field in_f64 boolean the values or the result have more digits than an f32 has
 ---@field costly boolean combining two totals takes many instructions
@@ -99,7 +98,6 @@ return function(problem)
     problem.kept[1] = problem.kept[1] or nowhere()
     problem.reduced[1] = problem.reduced[1] or nowhere()
     problem.closest = problem.layout == "columns" and problem.kept[1] or problem.reduced[1]
-    problem.dense = problem.span == problem.count * problem.results and problem.input.kind ~= "none"
     problem.wraps = not types.inexact(problem.value) and types.is_integer(problem.result)
     problem.in_f64 = types.is_double(problem.value) or types.is_double(problem.result)
         or not types.inexact(problem.result)

@@ -79,13 +79,14 @@ end
 
 ---@param list Value[]
 ---@param value Value?
----@return integer? place from 0, or nil if it is not in the list
-function space.place_in(list, value)
-    for n, member in ipairs(list) do
+---@return boolean
+local function contains(list, value)
+    for _, member in ipairs(list) do
         if member == value then
-            return n - 1
+            return true
         end
     end
+    return false
 end
 
 ---Families' rules suit a plain sum. Other inputs take registers too, and so does an operator that
@@ -128,7 +129,7 @@ end
 function space.settle(s, config)
     local settled
     lighten(s.problem, config)
-    if space.place_in(s.parameters, "method") then
+    if contains(s.parameters, "method") then
         config.method = config.method or exact.method(s.problem, s.gpu)
     end
     repeat
@@ -154,7 +155,7 @@ function space.refusal(s, config)
         if not config[name] then -- a default that its own family refuses has no launch
             return s.family.refuses and s.family.refuses(s.problem, config)
                 or name .. " must be given, since the family's default does not suit this problem"
-        elseif not space.place_in(s.values[name], config[name]) then
+        elseif not contains(s.values[name], config[name]) then
             local choices = table.concat(s.values[name], ", ")
             return ("%s=%s is not one of %s"):format(name, config[name], choices)
         end
@@ -258,7 +259,7 @@ function space.resolve(problem, gpu, text)
         return nil, reason --[[@as string]]
     end
     for _, name in ipairs(names --[=[@as string[]]=]) do
-        if name ~= "family" and not space.place_in(s.parameters, name) then
+        if name ~= "family" and not contains(s.parameters, name) then
             local known = table.concat(s.parameters, ", ")
             return nil, ("unknown parameter '%s': %s has %s"):format(name, s.family.name, known)
         end

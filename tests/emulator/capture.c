@@ -2,14 +2,7 @@
 #include "tests/emulator/stream.h"
 
 #include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
-
-/* A node has a handle only while its capture lasts. */
-struct CUgraphNode_st {
-    CUgraphNode older;
-    parents parents;
-};
 
 struct capture {
     unsigned long long id;
@@ -21,7 +14,6 @@ struct capture {
     CUstream branches[MAX_BRANCHES]; /* the first is the origin; a destroyed one is NULL */
     int branch_count;
     frontier all;
-    CUgraphNode newest;
 };
 
 static pool captures;
@@ -106,10 +98,6 @@ CUresult capture_add(CUstream stream, const work *job)
     REQUIRE(!stream->capture->ruined, STREAM_CAPTURE_INVALIDATED);
     graph_add(stream->capture->graph, job);
     stream->seen.nodes[stream->branch] = ++stream->capture->all.nodes[stream->branch];
-    CUgraphNode node = must(malloc(sizeof *node));
-    *node = (struct CUgraphNode_st){stream->capture->newest, stream->tips};
-    stream->tips = (parents){0};
-    stream->tips.nodes[stream->branch] = stream->capture->newest = node;
     return CUDA_SUCCESS;
 }
 
@@ -118,7 +106,6 @@ CUresult capture_record(CUstream stream, CUevent event)
     REQUIRE(!stream->capture->ruined, STREAM_CAPTURE_INVALIDATED);
     event->capture_id = stream->capture->id;
     event->seen = stream->seen;
-    event->tips = stream->tips;
     return CUDA_SUCCESS;
 }
 
@@ -129,7 +116,6 @@ static void add_branch(capture *active, CUstream stream)
     stream->capture = active;
     stream->branch = active->branch_count++;
     stream->seen = (frontier){0};
-    stream->tips = (parents){0};
     active->branches[stream->branch] = stream;
 }
 
@@ -150,10 +136,8 @@ CUresult capture_wait(CUstream stream, CUevent event)
     if (!stream->capture)
         add_branch(active, stream);
     for (int i = 0; i < MAX_BRANCHES; i++)
-        if (stream->seen.nodes[i] < event->seen.nodes[i]) {
+        if (stream->seen.nodes[i] < event->seen.nodes[i])
             stream->seen.nodes[i] = event->seen.nodes[i];
-            stream->tips.nodes[i] = event->tips.nodes[i];
-        }
     return CUDA_SUCCESS;
 }
 
@@ -163,10 +147,6 @@ static void finish(capture *active, CUgraph *graph)
     for (int i = 0; i < active->branch_count; i++)
         if (active->branches[i])
             active->branches[i]->capture = NULL;
-    for (CUgraphNode node = active->newest, older = NULL; node; node = older) {
-        older = node->older;
-        free(node);
-    }
     if (graph)
         *graph = active->graph;
     else
@@ -243,30 +223,11 @@ API(StreamIsCapturing, 10000, , CUstream stream, CUstreamCaptureStatus *status)
     return get_status(&stream, status);
 }
 
-static size_t list_parents(const parents *of, CUgraphNode *list, size_t room)
-{
-    size_t count = 0;
-    for (int i = 0; i < MAX_BRANCHES && count < room; i++)
-        if (of->nodes[i])
-            list[count++] = of->nodes[i];
-    return count;
-}
-
-API(GraphNodeGetDependencies, 10000, , CUgraphNode node, CUgraphNode *list, size_t *count)
-{
-    ENTER(NEEDS_INIT);
-    REQUIRE(node && count, INVALID_VALUE);
-    REQUIRE(list, NOT_SUPPORTED);
-    *count = list_parents(&node->parents, list, *count);
-    return CUDA_SUCCESS;
-}
-
 API(StreamGetCaptureInfo, 11030, _v2, CUstream stream, CUstreamCaptureStatus *status,
     cuuint64_t *id, CUgraph *graph, const CUgraphNode **dependencies, size_t *dependency_count)
 {
     ENTER(NEEDS_HEALTH);
-    static _Thread_local CUgraphNode list[MAX_BRANCHES];
-    REQUIRE(!dependencies == !dependency_count, NOT_SUPPORTED);
+    REQUIRE(!dependencies && !dependency_count, NOT_SUPPORTED);
     CHECK(get_status(&stream, status));
     if (*status != CU_STREAM_CAPTURE_STATUS_ACTIVE)
         return CUDA_SUCCESS;
@@ -274,10 +235,6 @@ API(StreamGetCaptureInfo, 11030, _v2, CUstream stream, CUstreamCaptureStatus *st
         *id = stream->capture->id;
     if (graph)
         *graph = stream->capture->graph;
-    if (dependencies) {
-        *dependencies = list;
-        *dependency_count = list_parents(&stream->tips, list, MAX_BRANCHES);
-    }
     return CUDA_SUCCESS;
 }
 

@@ -13,11 +13,6 @@ typedef struct frontier {
     unsigned nodes[MAX_BRANCHES];
 } frontier;
 
-/* The nodes that something depends on directly: at most one from each stream of a capture. */
-typedef struct parents {
-    CUgraphNode nodes[MAX_BRANCHES];
-} parents;
-
 struct CUstream_st {
     CUcontext context;
     unsigned long long id;
@@ -26,7 +21,6 @@ struct CUstream_st {
     capture *capture;
     int branch;
     frontier seen;
-    parents tips;
 };
 
 struct CUevent_st {
@@ -35,7 +29,6 @@ struct CUevent_st {
     double clock_us;
     unsigned long long capture_id; /* 0 unless it was last recorded in a capture */
     frontier seen;
-    parents tips;
 };
 
 /* Checks a handle, and turns a default stream's into the stream that it means here and now. */
