@@ -125,6 +125,14 @@ void driver_give_back(CUstream stream, CUdeviceptr memory)
     driver_restore_capture(mode);
 }
 
+gsum_status driver_pin(size_t bytes, void **out)
+{
+    CUstreamCaptureMode mode = driver_relax_capture();
+    gsum_status status = CU(MemHostAlloc, out, bytes, CU_MEMHOSTALLOC_DEVICEMAP);
+    driver_restore_capture(mode);
+    return status;
+}
+
 gsum_status driver_wait(CUstream stream)
 {
     CUstreamCaptureMode mode = driver_relax_capture();

@@ -102,6 +102,9 @@ bool driver_can_lend(void);
 gsum_status driver_borrow(CUstream stream, size_t bytes, CUdeviceptr *out);
 void driver_give_back(CUstream stream, CUdeviceptr memory);
 
+/* Host memory that kernels can reach. Getting it harms no capture. */
+gsum_status driver_pin(size_t bytes, void **out);
+
 /* Waits for a stream, without harm to any capture. */
 gsum_status driver_wait(CUstream stream);
 

@@ -37,13 +37,9 @@ static gsum_status allocate_locked(fault_table *table)
     void *notes = NULL;
     if (table->notes)
         return GSUM_OK;
-    CUstreamCaptureMode mode = driver_relax_capture();
-    gsum_status status =
-        CU(MemHostAlloc, &notes, NOTES * sizeof(fault_note), CU_MEMHOSTALLOC_DEVICEMAP);
-    driver_restore_capture(mode);
-    if (status == GSUM_OK)
-        table->notes = memset(notes, 0, NOTES * sizeof(fault_note));
-    return status;
+    TRY(driver_pin(NOTES * sizeof(fault_note), &notes));
+    table->notes = memset(notes, 0, NOTES * sizeof(fault_note));
+    return GSUM_OK;
 }
 
 gsum_status faults_prepare(fault_table *table, const unsigned long long *stream_id,

@@ -57,10 +57,11 @@ static void print_operation(problem_text *out, const gsum_problem *p)
         append(out, "%s%s", i ? "," : " parameters=", catalog_type(p->parameter_types[i])->name);
     if (p->accumulator_bytes)
         append(out, " accumulator=%d", p->accumulator_bytes);
-    char ddof[32];
-    spelling_print_real(p->ddof + p->ddof_fraction, ddof, sizeof ddof);
-    if (p->ddof != 0 || p->ddof_fraction != 0)
+    if (p->ddof != 0 || p->ddof_fraction != 0) {
+        char ddof[32];
+        spelling_print_real(p->ddof + p->ddof_fraction, ddof, sizeof ddof);
         append(out, " ddof=%s", ddof);
+    }
     append(out, "%s%s%s%s%s", p->flags & GSUM_SKIPNAN ? " skipnan" : "",
            p->flags & GSUM_EXACT ? " exact" : "", p->flags & GSUM_PARTIAL ? " partial" : "",
            p->flags & GSUM_MERGE ? " merge" : "", p->flags & GSUM_OVERLAP ? " overlap" : "");

@@ -12,12 +12,9 @@ static gsum_status pin(staging_buffer *buffer, size_t bytes)
     buffer->bytes = SMALLEST_BYTES;
     while (buffer->bytes < bytes)
         buffer->bytes *= 2;
-    CUstreamCaptureMode mode = driver_relax_capture();
-    gsum_status status =
-        CU(MemHostAlloc, &buffer->memory, buffer->bytes, CU_MEMHOSTALLOC_DEVICEMAP);
-    driver_restore_capture(mode);
+    TRY(driver_pin(buffer->bytes, &buffer->memory));
     buffer->host = buffer->memory;
-    return status;
+    return GSUM_OK;
 }
 
 static gsum_status borrow(staging_buffer *buffer, CUstream stream, size_t bytes)
