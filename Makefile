@@ -5,7 +5,7 @@ DEPS ?= deps
 CFLAGS ?= -O2 -g
 CXXFLAGS ?= -O2 -g
 
-# tools/setup writes $(CONFIG), which sets CUDA_INCLUDE, LUA_INCLUDE, LUA_ARCHIVE, SQLITE_STATIC,
+# tools/setup/run writes $(CONFIG), which sets CUDA_INCLUDE, LUA_INCLUDE, LUA_ARCHIVE, SQLITE_STATIC,
 # CMOCKA_LIBS and NVCC (empty if there is none). See docs/install.md.
 CONFIG = $(BUILD)/config.mk
 ifneq ($(filter-out clean distclean format uninstall,$(or $(MAKECMDGOALS),all)),)
@@ -41,9 +41,9 @@ FOUND = $(CUDA_INCLUDE) $(LUA_ARCHIVE) $(FETCHED_NVRTC) $(filter-out -%,$(SETUP_
 STALE = $(filter-out $(SYSTEM_IGNORED),$(IGNORE_SYSTEM)) $(filter-out $(wildcard $(FOUND)),$(FOUND)) \
     $(if $(CMOCKA_LIBS),,$(TESTING))
 
-$(CONFIG): $(wildcard tools/setup*) $(if $(MAKE_RESTARTS),,$(if $(strip $(STALE)),set-up-again))
+$(CONFIG): $(wildcard tools/setup/*) $(if $(MAKE_RESTARTS),,$(if $(strip $(STALE)),set-up-again))
 	$(call say,SETUP,$@)
-	BUILD='$(BUILD)' DEPS='$(DEPS)' CC='$(CC)' tools/setup \
+	BUILD='$(BUILD)' DEPS='$(DEPS)' CC='$(CC)' tools/setup/run \
 	    $(if $(filter 1,$(IGNORE_SYSTEM)),--ignore-system) $(if $(TESTING),--tests)
 
 $(BUILD)/obj/%.o: %.c $(CONFIG)
@@ -57,6 +57,6 @@ clean:
 distclean: clean
 	rm -rf $(DEPS)
 
-include $(wildcard db/rules.mk runtime/rules.mk cli/rules.mk tuner/rules.mk tools/rules.mk tests/emulator/rules.mk tests/rules.mk tools/bench/rules.mk)
+include $(wildcard db/rules.mk runtime/rules.mk tools/cli/rules.mk tuner/rules.mk tools/rules.mk tests/emulator/rules.mk tests/rules.mk tools/bench/rules.mk)
 include examples/rules.mk packaging/rules.mk python/rules.mk tools/lint.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -14,27 +14,6 @@ enum { GLANCE_WAIT_MS = 90, WAIT_MS = 30000 };
 /* "gsum", in the place that SQLite's file header keeps for an application. */
 enum { APPLICATION_ID = 0x6773756d, APPLICATION_ID_OFFSET = 68 };
 
-bool db_check(db_connection *c, int code)
-{
-    if (c->status != GSUM_OK)
-        return false;
-    if (code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE)
-        return true;
-    int cause = code == SQLITE_CANTOPEN ? sqlite3_system_errno(c->sqlite) : 0;
-    if (code == SQLITE_NOMEM)
-        c->status = FAIL_NO_MEMORY();
-    else
-        c->status = FAIL(GSUM_ERROR_FILE, "%s: %s%s%s", c->name, sqlite3_errmsg(c->sqlite),
-                         cause ? ": " : "", cause ? strerror(cause) : "");
-    return false;
-}
-
-void db_run_script(db_connection *c, const char *sql)
-{
-    if (c->status == GSUM_OK)
-        db_check(c, sqlite3_exec(c->sqlite, sql, NULL, NULL, NULL));
-}
-
 static void connect_to(db_connection *c, const char *file, int flags, const char *vfs)
 {
     if (c->status == GSUM_OK)

@@ -1,12 +1,13 @@
 # The database code, and the shipped tunings: db/tunings/*.json, imported and then embedded.
 
-DB_OBJECTS = $(call objects,$(filter-out db/make-shipped.c,$(wildcard db/*.c)))
+DB_OBJECTS = $(call objects,$(wildcard db/*.c))
+DB_WRITERS = $(call objects,$(filter-out %/make-shipped.c,$(wildcard db/write/*.c)))
 SHIPPED_EXPORTS := $(sort $(wildcard db/tunings/*.json))
 
 $(BUILD)/obj/db/schema.o: $(wildcard db/*.sql)
 
 $(BUILD)/obj/db/make-shipped: $(call objects,base/error.c base/paths.c \
-    $(addprefix db/,make-shipped.c connection.c schema.c statement.c document.c import.c textfile.c))
+    $(addprefix db/,connection schema statement $(addprefix write/,make-shipped document import rows textfile)))
 	$(call say,LINK,$@)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(CORE_LIBS) -o $@
 

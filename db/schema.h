@@ -2,7 +2,7 @@
 #ifndef DB_SCHEMA_H
 #define DB_SCHEMA_H
 
-#include "db/connection.h"
+#include "db/statement.h"
 
 /* Step N takes a file from version N to N + 1. */
 extern const db_step schema_steps[];

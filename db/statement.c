@@ -1,7 +1,29 @@
-/* Runs SQL on a connection, as connection.h declares. */
-#include "db/connection.h"
+#include "db/statement.h"
+
+#include "base/error.h"
 
 #include <stdio.h>
+
+bool db_check(db_connection *c, int code)
+{
+    if (c->status != GSUM_OK)
+        return false;
+    if (code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE)
+        return true;
+    int cause = code == SQLITE_CANTOPEN ? sqlite3_system_errno(c->sqlite) : 0;
+    if (code == SQLITE_NOMEM)
+        c->status = FAIL_NO_MEMORY();
+    else
+        c->status = FAIL(GSUM_ERROR_FILE, "%s: %s%s%s", c->name, sqlite3_errmsg(c->sqlite),
+                         cause ? ": " : "", cause ? strerror(cause) : "");
+    return false;
+}
+
+void db_run_script(db_connection *c, const char *sql)
+{
+    if (c->status == GSUM_OK)
+        db_check(c, sqlite3_exec(c->sqlite, sql, NULL, NULL, NULL));
+}
 
 static sqlite3_stmt *prepare(db_connection *c, const char *sql)
 {
@@ -66,16 +88,4 @@ gpu_model db_column_gpu(sqlite3_stmt *row, int first)
                      .l2_bytes = sqlite3_column_int(row, first + 5)};
     snprintf(gpu.name, sizeof gpu.name, "%s", db_column_text(row, first));
     return gpu;
-}
-
-int64_t db_store_gpu(db_connection *c, const gpu_model *gpu)
-{
-    return db_execute(c,
-                      "INSERT INTO gpus (name, sm, multiprocessors, bus_bits, memory_khz, l2_bytes)"
-                      " VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE"
-                      " SET memory_khz = excluded.memory_khz, l2_bytes = excluded.l2_bytes"
-                      " RETURNING id",
-                      DB_VALUES(DB_TEXT(gpu->name), DB_INTEGER(gpu->sm),
-                                DB_INTEGER(gpu->multiprocessors), DB_INTEGER(gpu->bus_bits),
-                                DB_INTEGER(gpu->memory_khz), DB_INTEGER(gpu->l2_bytes)));
 }

@@ -1,14 +1,18 @@
-# gsum-db and gsum-gen. A tool's sources are tools/NAME.c and whatever is in tools/NAME/.
+# gsum-db and gsum-gen.
 
-TOOLS = $(patsubst tools/%.c,$(BUILD)/bin/%,$(wildcard tools/gsum-*.c))
+TOOLS = $(BUILD)/bin/gsum-db $(BUILD)/bin/gsum-gen
+EXPORT_OBJECTS = $(BUILD)/obj/tools/gsum-gen/export.o $(BUILD)/obj/tools/gsum-gen/scripts.o
 
 all: $(TOOLS)
 
 $(BUILD)/bin/gsum-db: $(call objects,$(wildcard tools/gsum-db/*.c))
-$(BUILD)/bin/gsum-gen: $(call objects,$(wildcard tools/gsum-gen/*.c) tuner/workload.c)
+$(BUILD)/bin/gsum-gen: $(call objects,$(wildcard tools/gsum-gen/*.c) tuner/run/workload.c) $(EXPORT_OBJECTS)
 $(BUILD)/obj/tools/gsum-db/report.o: tools/gsum-db/report.css
 
-$(TOOLS): $(BUILD)/bin/%: $(BUILD)/obj/tools/%.o $(CLI_OBJECTS) $(CORE)
+$(BUILD)/obj/tools/gsum-gen/scripts.o: runtime/codegen/embed $(call scripts_in,tools/gsum-gen/templates tuner/search)
+	$(call embed,export_scripts,tools/gsum-gen/templates tuner/search)
+
+$(TOOLS): $(SEARCH_OBJECTS) $(CLI_OBJECTS) $(CORE)
 	@mkdir -p $(@D)
 	$(call say,LINK,$@)
 	$(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(CORE) $(CORE_LIBS) -o $@

@@ -1,4 +1,4 @@
-// The host's twin of templates/prelude.cu.in: the same names, with no PTX.
+// The host's twin of templates/kernels/prelude.cu.in: the same names, with no PTX.
 typedef signed char i8;
 typedef short i16;
 typedef int i32;

@@ -1,8 +1,8 @@
 # The emulator: stand-ins for the CUDA driver and NVRTC, which tests/emulate puts in their place.
 
 EMULATOR = $(BUILD)/emulator/libcuda.so.1 $(BUILD)/emulator/libcuda.so $(BUILD)/emulator/libnvrtc.so.13
-EMULATED_NVRTC_SOURCES = $(addprefix tests/emulator/,nvrtc.c translate.c host_compiler.c)
-EMULATED_DRIVER_SOURCES = $(filter-out $(EMULATED_NVRTC_SOURCES),$(wildcard tests/emulator/*.c))
+EMULATED_NVRTC_SOURCES = $(wildcard tests/emulator/nvrtc/*.c) tests/emulator/settings.c tests/emulator/pasted.c
+EMULATED_DRIVER_SOURCES = $(wildcard tests/emulator/driver/*.c) tests/emulator/settings.c tests/emulator/pasted.c
 
 # Sanitizers and shadow stacks cannot follow the fibers.
 EMULATOR_CFLAGS = $(filter-out -fsanitize% -flto% -fcf-protection%,$(ALL_CFLAGS)) -fvisibility=hidden \
@@ -13,7 +13,8 @@ EMULATOR_LINK = $(CC) -shared -pthread -Wl,-soname,$(@F),-Bsymbolic,-z,nodelete,
 all: emulator
 emulator: $(EMULATOR)
 
-$(BUILD)/obj/tests/emulator/%.o: tests/emulator/%.c $(CONFIG)
+$(sort $(call objects,$(EMULATED_NVRTC_SOURCES) $(EMULATED_DRIVER_SOURCES) tests/emulator/suite/client.c)): \
+    $(BUILD)/obj/tests/emulator/%.o: tests/emulator/%.c $(CONFIG)
 	@mkdir -p $(@D)
 	$(call say,CC,$<)
 	$(CC) $(ALL_CPPFLAGS) $(EMULATOR_CFLAGS) -MMD -MP -c $< -o $@
@@ -28,8 +29,7 @@ $(BUILD)/emulator/libcuda.so: $(BUILD)/emulator/libcuda.so.1
 	ln -sf $(<F) $@
 
 # The driver keeps the call counts of both.
-$(BUILD)/emulator/libnvrtc.so.13: $(call objects,$(EMULATED_NVRTC_SOURCES)) \
-    $(call objects,tests/emulator/settings.c tests/emulator/pasted.c) $(BUILD)/emulator/libcuda.so.1
+$(BUILD)/emulator/libnvrtc.so.13: $(call objects,$(EMULATED_NVRTC_SOURCES)) $(BUILD)/emulator/libcuda.so.1
 	$(EMULATOR_LINK) -Wl,-rpath,'$$ORIGIN' $^ -o $@
 
 # Its own suite is a small client, linked against it in the usual way.

@@ -1,7 +1,7 @@
 /* Any text, taken as a template, expands or gives an error; plain text comes out unchanged. Taken
  * as a user's code, it reaches the kernel as it is, and is never run as a template. */
-#include "runtime/generate.h"
-#include "runtime/script.h"
+#include "runtime/codegen/generate.h"
+#include "runtime/codegen/script.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <lauxlib.h>

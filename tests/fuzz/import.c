@@ -1,6 +1,6 @@
 /* Any file is refused whole, or is imported so that it can be exported and imported unchanged. */
 #include "base/error.h"
-#include "db/exchange.h"
+#include "db/write/exchange.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <string.h>

@@ -1,8 +1,8 @@
 /* Any text is refused with a reason, or is a problem that prints, reads back and gets a kernel. */
 #include "base/error.h"
-#include "runtime/class.h"
-#include "runtime/generate.h"
-#include "runtime/problem.h"
+#include "runtime/codegen/generate.h"
+#include "runtime/problem/text.h"
+#include "runtime/select/class.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <string.h>

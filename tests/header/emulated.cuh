@@ -1,4 +1,4 @@
-// The kernels that tests/test_export.c runs.
+// The kernels that tests/header/test_export.c runs.
 #define CHECK_GRID(threads) check_grid<threads>(ramp, count, partials, wrong)
 
 extern "C" __global__ void check(const int *ramp, int count, long long *partials, int *wrong)

@@ -1,7 +1,7 @@
 # What the suites of exported headers need.
 
 EXPORTED = $(BUILD)/tests/exported
-EXPORT_USERS = $(foreach name,test_header header/older, \
+EXPORT_USERS = $(foreach name,header/test_header header/older, \
     $(BUILD)/obj/tests/$(name).o $(BUILD)/lint/tests/$(name).cu.tidy)
 
 test-programs checked-suites: $(EXPORTED)/all.cuh
@@ -14,7 +14,7 @@ $(EXPORT_USERS): private override CPPFLAGS += -I$(EXPORTED)
 $(BUILD)/tests/test_header: $(BUILD)/obj/tests/header/older.o
 
 # older.cu gets nvcc's default architecture alone, so a newer GPU runs it from its PTX.
-$(BUILD)/obj/tests/test_header.o: HEADER_ARCH = -gencode arch=compute_90,code=sm_90 \
+$(BUILD)/obj/tests/header/test_header.o: HEADER_ARCH = -gencode arch=compute_90,code=sm_90 \
     -gencode arch=compute_90,code=compute_90 -gencode arch=compute_75,code=compute_75
 $(filter %.o,$(EXPORT_USERS)): $(BUILD)/obj/%.o: %.cu
 	@mkdir -p $(@D)

@@ -2,8 +2,8 @@
 
 #include "tests/support/gpu.h"
 
-#include "runtime/plan.h"
-#include "runtime/problem.h"
+#include "runtime/api/plan.h"
+#include "runtime/problem/text.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -45,7 +45,18 @@ config_list configs_of(const gsum_problem *problem, const gpu_model *gpu, config
 {
     form f = form_of(problem);
     config_list list = {0};
-    assert_ok(generate_configs(&f, gpu, set, centre, &list));
+    extern const script_file test_scripts[];
+    if (set == CONFIGS_STARTS)
+        assert_ok(configs_starts(&f, gpu, &list));
+    else
+        assert_ok(generate_ask(&(generate_request){test_scripts,
+                                                   "spaces",
+                                                   set == CONFIGS_ALL ? "all" : "neighbours",
+                                                   &f,
+                                                   gpu,
+                                                   {centre ? centre->text : NULL},
+                                                   configs_read,
+                                                   &list}));
     return list;
 }
 

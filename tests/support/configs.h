@@ -2,8 +2,8 @@
 #ifndef TESTS_SUPPORT_CONFIGS_H
 #define TESTS_SUPPORT_CONFIGS_H
 
-#include "runtime/generate.h"
 #include "tests/support/suite.h"
+#include "tuner/search/configs.h"
 
 /* The name of a family, or one setting. */
 typedef struct label {
@@ -30,6 +30,12 @@ bool config_of_family(const gsum_problem *problem, const gpu_model *gpu, label f
 
 /* A plan on the test's device. `settings` may be NULL. */
 gsum_plan *plan_with(const gsum_problem *problem, const char *settings);
+
+typedef enum config_set {
+    CONFIGS_STARTS,
+    CONFIGS_NEIGHBOURS, /* those that differ from `centre` in one parameter */
+    CONFIGS_ALL         /* the whole space of every family that applies */
+} config_set;
 
 config_list configs_of(const gsum_problem *problem, const gpu_model *gpu, config_set set,
                        const config *centre);

@@ -2,7 +2,7 @@
 #ifndef TESTS_SUPPORT_DATA_H
 #define TESTS_SUPPORT_DATA_H
 
-#include "tests/support/reference.h"
+#include "tests/support/reference/reference.h"
 #include "tests/support/suite.h"
 
 typedef enum data_kind {

@@ -1,10 +1,10 @@
 #include "tests/support/families.h"
 
 #include "tests/support/gpu.h"
-#include "tests/support/reference.h"
+#include "tests/support/reference/reference.h"
 #include "tests/support/views.h"
 
-#include "runtime/problem.h"
+#include "runtime/problem/text.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #ifndef TESTS_SUPPORT_GPU_H
 #define TESTS_SUPPORT_GPU_H
 
-#include "runtime/device.h"
+#include "runtime/cuda/device.h"
 #include "tests/support/suite.h"
 
 /* A byte that makes no answer of any type by accident. */

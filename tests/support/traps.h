@@ -2,7 +2,7 @@
 #ifndef TESTS_SUPPORT_TRAPS_H
 #define TESTS_SUPPORT_TRAPS_H
 
-#include "tests/support/reference.h"
+#include "tests/support/reference/reference.h"
 #include "tests/support/suite.h"
 
 typedef enum trap {

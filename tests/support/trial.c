@@ -1,8 +1,8 @@
 #include "tests/support/trial.h"
 
 #include "base/hash.h"
-#include "runtime/plan.h"
-#include "runtime/problem.h"
+#include "runtime/api/plan.h"
+#include "runtime/problem/text.h"
 
 #include <inttypes.h>
 #include <stdio.h>

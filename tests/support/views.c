@@ -1,6 +1,6 @@
 #include "tests/support/views.h"
 
-#include "tests/support/reference.h"
+#include "tests/support/reference/reference.h"
 
 #include <math.h>
 #include <string.h>

@@ -16,19 +16,18 @@ $(BUILD)/tests/mishap.so: $(BUILD)/obj/tests/tuner/mishap.o
 	$(CC) -shared $(CFLAGS) $(LDFLAGS) $< -o $@
 
 # A mutant is a copy of the templates with one bug, linked ahead of the real ones.
-$(MUTANTS)/%/templates.o: tests/tuner/mutants/%.sed runtime/embed $(TEMPLATES)
+$(MUTANTS)/%/templates.o: tests/tuner/mutants/%.sed runtime/codegen/embed $(TEMPLATES)
 	rm -rf $(@D)/templates && mkdir -p $(@D) && cp -r templates $(@D)
 	sed -i -f $< $(addprefix $(@D)/,$(TEMPLATES))
 	! diff -rq templates $(@D)/templates >/dev/null || { echo "$< changes nothing" >&2; false; }
-	runtime/embed $(@D)/templates $(addprefix $(@D)/,$(TEMPLATES)) | \
-	    $(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -x c -c - -o $@
+	$(call embed,library_scripts,$(@D)/templates/engine $(@D)/templates/kernels)
 
-$(MUTANTS)/%/gsum-tune: $(MUTANTS)/%/templates.o $(call objects,$(wildcard tuner/*.c)) $(CLI_OBJECTS) $(CORE)
+$(MUTANTS)/%/gsum-tune: $(MUTANTS)/%/templates.o $(TUNER_OBJECTS) $(CLI_OBJECTS) $(CORE)
 	$(call say,LINK,$@)
 	$(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(CORE) $(CORE_LIBS) -o $@
 
 $(foreach suite,$(MUTANT_SUITES),$(eval $(MUTANTS)/$(suite): \
-    $(MUTANTS)/$(dir $(suite))templates.o $(BUILD)/obj/tests/$(notdir $(suite)).o))
+    $(MUTANTS)/$(dir $(suite))templates.o $(call objects,$(wildcard tests/*/$(notdir $(suite)).c))))
 $(addprefix $(MUTANTS)/,$(MUTANT_SUITES)): $(TEST_SUPPORT) $(CORE) | $(TEST_LIB)/libcmocka.so.0
 	$(call say,LINK,$@)
 	$(CC) $(CFLAGS) $(LDFLAGS) '-Wl,--disable-new-dtags,-rpath,$$ORIGIN/../../../lib-test' $(filter %.o,$^) \

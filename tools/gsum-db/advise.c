@@ -1,8 +1,8 @@
 #include "tools/gsum-db/advise.h"
 
-#include "cli/cli.h"
-#include "runtime/catalog.h"
-#include "runtime/spelling.h"
+#include "runtime/problem/catalog.h"
+#include "runtime/problem/spelling.h"
+#include "tools/cli/cli.h"
 
 #include <ctype.h>
 

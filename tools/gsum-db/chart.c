@@ -1,6 +1,6 @@
 #include "tools/gsum-db/chart.h"
 
-#include "cli/text.h"
+#include "tools/cli/text.h"
 #include "tools/gsum-db/entries.h"
 
 #include <math.h>

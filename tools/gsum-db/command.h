@@ -3,8 +3,8 @@
 #define TOOLS_GSUM_DB_COMMAND_H
 
 #include "base/paths.h"
-#include "cli/table.h"
 #include "db/db.h"
+#include "tools/cli/table.h"
 #include "tools/gsum-db/filter.h"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))

@@ -1,6 +1,6 @@
 /* gsum-db diff: how the winners and pins of two databases or exports differ. */
 #include "base/error.h"
-#include "db/exchange.h"
+#include "db/write/exchange.h"
 #include "tools/gsum-db/entries.h"
 
 #include <math.h>

@@ -2,9 +2,10 @@
 
 #include "base/array.h"
 #include "base/error.h"
-#include "cli/cli.h"
-#include "cli/text.h"
-#include "cli/title.h"
+#include "tools/cli/cli.h"
+#include "tools/cli/text.h"
+#include "tools/cli/title.h"
+#include "tuner/search/digest.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -97,8 +98,8 @@ static gsum_status add_winner(const db_search *search, void *context)
                  .spread = winner->spread,
                  .ceiling_gbs = run->ceiling_gbs > 0 ? run->ceiling_gbs : NAN,
                  .driver_version = run->driver_version,
-                 .nvrtc_version = run->nvrtc_version};
-    snprintf(new.template_version, sizeof new.template_version, "%s", run->template_version);
+                 .nvrtc_version = run->nvrtc_version,
+                 .same_templates = digest_is_current(run->template_version, winner->config)};
     snprintf(new.time, sizeof new.time, "%s", search->time);
     return add(context, &(db_choice){run->gpu, t->class_name, t->problem, winner->config, false},
                new);

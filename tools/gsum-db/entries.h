@@ -2,7 +2,7 @@
 #ifndef TOOLS_GSUM_DB_ENTRIES_H
 #define TOOLS_GSUM_DB_ENTRIES_H
 
-#include "db/history.h"
+#include "db/write/history.h"
 #include "tools/gsum-db/command.h"
 
 typedef struct entry {
@@ -21,7 +21,8 @@ typedef struct entry {
     db_times times, default_times;
     double spread, ceiling_gbs;
     int driver_version, nvrtc_version;
-    char template_version[72], time[32];
+    bool same_templates; /* as are in use, for its family */
+    char time[32];
 } entry;
 
 typedef struct entries {

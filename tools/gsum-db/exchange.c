@@ -1,7 +1,7 @@
 /* gsum-db export and import. */
-#include "db/exchange.h"
+#include "db/write/exchange.h"
 #include "base/error.h"
-#include "cli/cli.h"
+#include "tools/cli/cli.h"
 #include "tools/gsum-db/entries.h"
 
 #include <inttypes.h>

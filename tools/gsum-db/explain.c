@@ -1,11 +1,12 @@
 /* gsum-db explain: what the library would choose for a problem, and the evidence for it. */
 #include "base/error.h"
-#include "cli/text.h"
-#include "cli/title.h"
-#include "runtime/problem.h"
-#include "runtime/select.h"
-#include "runtime/shelf.h"
+#include "runtime/problem/text.h"
+#include "runtime/select/select.h"
+#include "runtime/select/tunings.h"
+#include "tools/cli/text.h"
+#include "tools/cli/title.h"
 #include "tools/gsum-db/models.h"
+#include "tuner/search/digest.h"
 
 #include <math.h>
 
@@ -75,7 +76,8 @@ static gsum_status note_evidence(const db_search *search, void *context)
              "%.10s, driver %d.%d, NVRTC %d.%d, %s templates", search->time,
              run->driver_version / 1000, run->driver_version % 1000 / 10, run->nvrtc_version / 1000,
              run->nvrtc_version % 1000 / 10,
-             strcmp(run->template_version, generate_version()) == 0 ? "these" : "other");
+             digest_is_current(run->template_version, t->measurements[t->winner].config) ? "these"
+                                                                                         : "other");
     int room = x->request->runners_up < 0 ? USUAL_RUNNERS_UP : x->request->runners_up;
     add_measurement(&x->measurements, t->winner == t->family_default ? "winner, default" : "winner",
                     &t->measurements[t->winner], t->bytes);
@@ -134,7 +136,7 @@ static gsum_status print_explanation(const explanation *x, const form *f, const 
     print_fact(x, "rung", select_rung_name(s->rung));
     print_fact(x, "source", stored ? db_source_name(s->source) : NULL);
     print_fact(x, "reason", s->reason);
-    print_fact(x, "templates", generate_version());
+    print_fact(x, "templates", digest_of_families());
     print_fact(x, "measured", measured ? x->measured_problem.text : NULL);
     print_fact(x, "measured_on", measured ? s->gpu.name : NULL);
     print_fact(x, "measured_with", measured ? x->measured_with.text : NULL);
@@ -184,7 +186,7 @@ static gsum_status explain_for_each(const request *r, const form *f, const entri
 
 gsum_status command_explain(const request *r)
 {
-    TRY(shelf_use_database(r->db));
+    TRY(tunings_use_database(r->db));
     entries e = {0};
     gsum_status status = entries_load(&e, r);
     if (status == GSUM_OK)

@@ -1,8 +1,8 @@
 #include "tools/gsum-db/filter.h"
 
 #include "base/error.h"
-#include "cli/cli.h"
-#include "runtime/catalog.h"
+#include "runtime/problem/catalog.h"
+#include "tools/cli/cli.h"
 
 #include <stdio.h>
 

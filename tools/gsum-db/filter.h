@@ -3,7 +3,7 @@
 #define TOOLS_GSUM_DB_FILTER_H
 
 #include "base/gpu.h"
-#include "runtime/class.h"
+#include "runtime/select/class.h"
 
 typedef struct filter {
     int sm;                  /* 0 for any */

@@ -1,7 +1,7 @@
 #include "tools/gsum-db/models.h"
 
 #include "base/error.h"
-#include "runtime/device.h"
+#include "runtime/cuda/device.h"
 
 #include <strings.h>
 

@@ -1,8 +1,8 @@
 /* gsum-db pin and unpin. */
 #include "base/error.h"
-#include "runtime/problem.h"
-#include "runtime/select.h"
-#include "runtime/shelf.h"
+#include "runtime/problem/text.h"
+#include "runtime/select/select.h"
+#include "runtime/select/tunings.h"
 #include "tools/gsum-db/models.h"
 
 static const table_column columns[] = {
@@ -69,7 +69,7 @@ gsum_status command_pin(const request *r)
     if (r->settings) {
         TRY(generate_config(&r->problem, &t.gpu, r->settings, &s.config));
     } else {
-        TRY(shelf_use_database(r->db));
+        TRY(tunings_use_database(r->db));
         TRY(select_config(&r->problem, &t.gpu, &s));
     }
     gsum_problem canonical = form_to_problem(&r->problem);

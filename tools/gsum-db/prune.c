@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "tools/gsum-db/advise.h"
 #include "tools/gsum-db/stale.h"
+#include "tuner/search/digest.h"
 
 typedef struct pruning {
     const request *request;
@@ -19,7 +20,10 @@ static bool is_stale(pruning *p, const db_search *search)
         p->in_use = stale_versions_in_use(p->request, &p->winners, &run->gpu);
     }
     entry e = {.driver_version = run->driver_version, .nvrtc_version = run->nvrtc_version};
-    snprintf(e.template_version, sizeof e.template_version, "%s", run->template_version);
+    const db_tuning *t = &search->tuning;
+    for (size_t i = 0; i < t->count; i++) /* its winner counts or, without one, what crashed */
+        if (search->finished ? i == t->winner : t->measurements[i].outcome == DB_CRASHED)
+            e.same_templates |= digest_is_current(run->template_version, t->measurements[i].config);
     return stale_cause(&e, p->in_use) != NULL;
 }
 

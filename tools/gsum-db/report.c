@@ -1,8 +1,8 @@
 /* gsum-db report: one HTML page of charts, which needs no other file and runs no script. */
 #include "base/error.h"
-#include "cli/cli.h"
-#include "cli/text.h"
 #include "db/embed.h"
+#include "tools/cli/cli.h"
+#include "tools/cli/text.h"
 #include "tools/gsum-db/advise.h"
 #include "tools/gsum-db/chart.h"
 

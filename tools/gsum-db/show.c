@@ -1,5 +1,5 @@
 /* gsum-db show: lists winners and pins. */
-#include "cli/text.h"
+#include "tools/cli/text.h"
 #include "tools/gsum-db/advise.h"
 #include "tools/gsum-db/stale.h"
 

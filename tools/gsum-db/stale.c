@@ -1,8 +1,8 @@
 #include "tools/gsum-db/stale.h"
 
-#include "runtime/compile.h"
-#include "runtime/driver.h"
-#include "runtime/generate.h"
+#include "runtime/codegen/generate.h"
+#include "runtime/compile/compile.h"
+#include "runtime/cuda/driver.h"
 
 versions stale_versions_in_use(const request *r, const entries *e, const gpu_model *gpu)
 {
@@ -29,7 +29,7 @@ const char *stale_cause(const entry *e, versions in_use)
 {
     if (e->pinned)
         return NULL;
-    if (strcmp(e->template_version, generate_version()) != 0)
+    if (!e->same_templates)
         return "templates";
     if (in_use.driver && in_use.driver != e->driver_version)
         return "driver";

@@ -1,11 +1,12 @@
 #include "tools/gsum-gen/header.h"
 
 #include "base/error.h"
-#include "cli/cli.h"
-#include "cli/text.h"
-#include "runtime/catalog.h"
-#include "runtime/problem.h"
-#include "runtime/select.h"
+#include "runtime/problem/catalog.h"
+#include "runtime/problem/text.h"
+#include "runtime/select/select.h"
+#include "tools/cli/cli.h"
+#include "tools/cli/text.h"
+#include "tools/gsum-gen/export.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -75,7 +76,7 @@ gsum_status header_export(const gsum_problem *problem, const header_options *o)
                               .tuned = tuned ? chosen.config.text : "",
                               .settings = o->settings};
     exported made;
-    TRY(generate_header(&f, tuned && !*o->gpu.name ? &chosen.gpu : &o->gpu, &request, &made));
+    TRY(export_header(&f, tuned && !*o->gpu.name ? &chosen.gpu : &o->gpu, &request, &made));
     gsum_status status = deliver(&made, origin, o);
     free(made.source);
     return status;

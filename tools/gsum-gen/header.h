@@ -2,7 +2,7 @@
 #ifndef TOOLS_GSUM_GEN_HEADER_H
 #define TOOLS_GSUM_GEN_HEADER_H
 
-#include "runtime/generate.h"
+#include "runtime/codegen/generate.h"
 
 typedef struct header_options {
     const char *name; /* the namespace; NULL for one such as gsum_sum_f32 */

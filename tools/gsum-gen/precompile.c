@@ -1,11 +1,11 @@
 #include "tools/gsum-gen/precompile.h"
 
 #include "base/error.h"
-#include "cli/cli.h"
-#include "cli/table.h"
-#include "runtime/cache.h"
-#include "runtime/problem.h"
-#include "tools/gsum-gen/demand.h"
+#include "runtime/compile/cache.h"
+#include "runtime/problem/text.h"
+#include "tools/cli/cli.h"
+#include "tools/cli/table.h"
+#include "tools/gsum-gen/needed.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -16,14 +16,14 @@ enum { MOST_THREADS = 16 };
 
 /* The kernels of one SM version, which several threads work through. */
 typedef struct batch {
-    demand demand;
+    needed needed;
     const char *folder;
     compile_target target; /* with the oldest driver that runs them */
     atomic_size_t next, compiled, failed;
     atomic_bool unwritable;
 } batch;
 
-static gsum_status store_kernel(batch *b, const demand_kernel *k)
+static gsum_status store_kernel(batch *b, const needed_kernel *k)
 {
     cubin code = {0};
     gsum_status status = GSUM_OK;
@@ -41,9 +41,9 @@ static gsum_status store_kernel(batch *b, const demand_kernel *k)
 static void *store_kernels(void *context)
 {
     batch *b = context;
-    for (size_t i; !b->unwritable && (i = b->next++) < b->demand.nkernels;) {
-        gsum_problem problem = form_to_problem(b->demand.kernels[i].problem);
-        gsum_status status = store_kernel(b, &b->demand.kernels[i]);
+    for (size_t i; !b->unwritable && (i = b->next++) < b->needed.nkernels;) {
+        gsum_problem problem = form_to_problem(b->needed.kernels[i].problem);
+        gsum_status status = store_kernel(b, &b->needed.kernels[i]);
         if (status == GSUM_OK)
             continue;
         b->failed++;
@@ -79,17 +79,17 @@ static gsum_status add_row(table *t, const batch *b)
     FILE *out = open_memstream(&names, &size);
     if (!out)
         return FAIL_NO_MEMORY();
-    const gpu_model *models = b->demand.models;
+    const gpu_model *models = b->needed.models;
     size_t named = 0;
-    for (; named < b->demand.nmodels && *models[named].name; named++)
+    for (; named < b->needed.nmodels && *models[named].name; named++)
         fprintf(out, "%s%s", named ? ", " : "", models[named].name);
-    if (named < b->demand.nmodels)
+    if (named < b->needed.nmodels)
         fprintf(out, "%s with up to %d multiprocessors", named ? ", and any other" : "any",
-                DEMAND_MOST_MULTIPROCESSORS);
+                NEEDED_MOST_MULTIPROCESSORS);
     bool listed = fclose(out) == 0;
     int oldest_driver = b->target.driver_version / 1000;
     table_number(t, b->target.sm);
-    table_number(t, (double)b->demand.nkernels);
+    table_number(t, (double)b->needed.nkernels);
     table_number(t, (double)b->compiled);
     table_number(t, oldest_driver);
     table_text(t, names);
@@ -100,8 +100,8 @@ static gsum_status add_row(table *t, const batch *b)
 static gsum_status cover(batch *b, const workload *problems, const char *gpu_name, table *t)
 {
     int version = 0;
-    TRY(demand_find(problems, b->target.sm, gpu_name, &b->demand));
-    if (b->demand.nmodels == 0)
+    TRY(needed_find(problems, b->target.sm, gpu_name, &b->needed));
+    if (b->needed.nmodels == 0)
         return FAIL(GSUM_ERROR_INVALID,
                     "no database has an sm_%d model named like '%s'; 'gsum-db show' lists them",
                     b->target.sm, gpu_name);
@@ -127,7 +127,7 @@ gsum_status precompile(const workload *problems, const precompile_options *o)
         batch b = {.folder = o->folder, .target = {o->sms[i], 0}};
         status = cover(&b, problems, o->gpu_name, &t);
         failed += b.failed;
-        demand_free(&b.demand);
+        needed_free(&b.needed);
     }
     if (status == GSUM_OK)
         status = table_print(&t, o->json ? TABLE_JSON : TABLE_ALIGNED, stdout);

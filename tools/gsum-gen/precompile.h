@@ -2,7 +2,7 @@
 #ifndef TOOLS_GSUM_GEN_PRECOMPILE_H
 #define TOOLS_GSUM_GEN_PRECOMPILE_H
 
-#include "tuner/workload.h"
+#include "tuner/run/workload.h"
 
 #include <stdbool.h>
 

@@ -1,3 +1,0 @@
-# What the command-line tools share.
-
-CLI_OBJECTS = $(call objects,$(wildcard cli/*.c))

@@ -1,0 +1,11 @@
+/* Asks the driver whether the GPU, or the host, can reach the memory that a call names. */
+#ifndef RUNTIME_API_POINTERS_H
+#define RUNTIME_API_POINTERS_H
+
+#include "runtime/api/arguments.h"
+#include "runtime/cuda/context.h"
+
+gsum_status pointers_check(const arguments *args, const array_list *list, const form *f,
+                           const stream_scope *where);
+
+#endif

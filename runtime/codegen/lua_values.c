@@ -1,0 +1,188 @@
+#include "runtime/codegen/lua_values.h"
+
+#include "base/error.h"
+#include "runtime/problem/catalog.h"
+#include "runtime/problem/state.h"
+
+#include <string.h>
+
+static const char *const companions[FORM_COMPANIONS] = {"y", "z", "w", "i"};
+
+void set_integer(lua_State *lua, const char *name, int64_t value)
+{
+    lua_pushinteger(lua, value);
+    lua_setfield(lua, -2, name);
+}
+
+void set_string(lua_State *lua, const char *name, const char *value)
+{
+    lua_pushstring(lua, value);
+    lua_setfield(lua, -2, name);
+}
+
+void set_flag(lua_State *lua, const char *name, bool value)
+{
+    lua_pushboolean(lua, value);
+    lua_setfield(lua, -2, name);
+}
+
+/* Pushes nil for GSUM_TYPE_DEFAULT. */
+static void push_type(lua_State *lua, gsum_type type)
+{
+    static const char *const categories[] = {
+        [CATEGORY_BOOL] = "bool",         [CATEGORY_SIGNED] = "signed",
+        [CATEGORY_UNSIGNED] = "unsigned", [CATEGORY_FLOAT] = "float",
+        [CATEGORY_COMPLEX] = "complex",   [CATEGORY_NONE] = "none",
+        [CATEGORY_STRUCT] = "struct"};
+    const type_facts *facts = catalog_type(type);
+    if (!facts) {
+        lua_pushnil(lua);
+        return;
+    }
+    lua_newtable(lua);
+    set_string(lua, "name", facts->name);
+    set_integer(lua, "bytes", facts->bytes);
+    set_string(lua, "category", categories[facts->category]);
+}
+
+static void set_type(lua_State *lua, const char *name, gsum_type type)
+{
+    push_type(lua, type);
+    lua_setfield(lua, -2, name);
+}
+
+static void set_types(lua_State *lua, const char *name, const gsum_type *types, int count)
+{
+    lua_newtable(lua);
+    for (int i = 0; i < count; i++) {
+        push_type(lua, types[i]);
+        lua_seti(lua, -2, i + 1);
+    }
+    lua_setfield(lua, -2, name);
+}
+
+static void set_axes(lua_State *lua, const char *name, const form_axis *axes, int count)
+{
+    lua_newtable(lua);
+    for (int i = 0; i < count; i++) {
+        lua_newtable(lua);
+        set_integer(lua, "extent", axes[i].extent);
+        set_integer(lua, "stride", axes[i].stride);
+        set_integer(lua, "result_stride", axes[i].result_stride);
+        for (int c = 0; c < FORM_COMPANIONS; c++)
+            set_integer(lua, companions[c], axes[i].companion_strides[c]);
+        lua_seti(lua, -2, i + 1);
+    }
+    lua_setfield(lua, -2, name);
+}
+
+static void set_operation(lua_State *lua, const operation *does, gsum_op op)
+{
+    set_string(lua, "op", catalog_op(op)->name);
+    set_integer(lua, "op_number", op);
+    set_type(lua, "result", does->result_type);
+    set_type(lua, "value", does->value_type);
+    set_type(lua, "second", does->second_type);
+    set_types(lua, "others", does->other_types, does->nothers);
+    set_types(lua, "parameters", does->parameter_types, does->nparameters);
+    set_string(lua, "map", does->map);
+    set_string(lua, "code", does->code);
+    set_flag(lua, "converts", does->value_type_given || operation_mixes_types(does, op));
+    set_flag(lua, "complex_total", does->complex_total);
+    set_flag(lua, "indexed", does->indexed);
+    set_flag(lua, "skipnan", does->skipnan);
+    set_flag(lua, "exact", does->exact);
+    set_flag(lua, "partial", does->partial);
+    set_flag(lua, "merges", does->merges);
+    set_flag(lua, "takes_initial", does->takes_initial);
+    set_flag(lua, "overlap", does->overlap);
+    lua_pushnumber(lua, does->ddof);
+    lua_setfield(lua, -2, "ddof");
+    set_integer(lua, "most_count", operation_most_count(does, op));
+    if (operation_largest_result(does, op) < INT64_MAX)
+        set_integer(lua, "largest_result", operation_largest_result(does, op));
+    set_integer(lua, "given_accumulator_bytes", does->accumulator_bytes);
+}
+
+static void set_starts(lua_State *lua, const form *f)
+{
+    lua_newtable(lua);
+    set_integer(lua, "x", f->input.low);
+    set_integer(lua, "result", f->result_start);
+    for (int c = 0; c < FORM_COMPANIONS; c++)
+        set_integer(lua, companions[c], f->companion_starts[c]);
+    lua_setfield(lua, -2, "starts");
+}
+
+void push_problem(lua_State *lua, const form *f)
+{
+    lua_newtable(lua);
+    set_type(lua, "input", f->type);
+    set_operation(lua, &f->operation, f->op);
+    set_flag(lua, "needs_elements", catalog_op_has(f->op, OP_NONEMPTY));
+    set_flag(lua, "two_passes", catalog_op_has(f->op, OP_TWO_PASSES));
+    set_integer(lua, "state_bytes", state_bytes(f->op, &f->operation));
+    set_integer(lua, "state_tag", (int64_t)state_tag(f->op, &f->operation));
+    set_string(lua, "layout", form_layout_name(f->layout));
+    set_integer(lua, "count", f->count);
+    set_integer(lua, "results", f->results);
+    set_integer(lua, "span", f->input.length);
+    set_starts(lua, f);
+    set_axes(lua, "kept", f->kept, f->nkept);
+    set_axes(lua, "reduced", f->reduced, f->nreduced);
+}
+
+int64_t pop_integer(lua_State *lua, const char *what, int64_t low, int64_t high)
+{
+    int is_integer = 0;
+    int64_t value = lua_tointegerx(lua, -1, &is_integer);
+    if (!is_integer || value < low || value > high)
+        luaL_error(lua, "%s is not an integer from %I to %I", what, low, high);
+    lua_pop(lua, 1);
+    return value;
+}
+
+int64_t get_integer(lua_State *lua, const char *name, int64_t low, int64_t high)
+{
+    lua_getfield(lua, -1, name);
+    return pop_integer(lua, name, low, high);
+}
+
+void pop_string(lua_State *lua, char *out, size_t capacity)
+{
+    size_t length = 0;
+    const char *text = luaL_checklstring(lua, -1, &length);
+    if (length >= capacity)
+        luaL_error(lua, "'%s' is too long", text);
+    memcpy(out, text, length + 1);
+    lua_pop(lua, 1);
+}
+
+int push_list(lua_State *lua, const char *name, int longest)
+{
+    lua_getfield(lua, -1, name);
+    lua_len(lua, -1);
+    return (int)pop_integer(lua, name, 0, longest);
+}
+
+bool get_flag(lua_State *lua, const char *name)
+{
+    lua_getfield(lua, -1, name);
+    bool value = lua_toboolean(lua, -1);
+    lua_pop(lua, 1);
+    return value;
+}
+
+void get_string(lua_State *lua, const char *name, char *out, size_t capacity)
+{
+    lua_getfield(lua, -1, name);
+    pop_string(lua, out, capacity);
+}
+
+gsum_status get_copy(lua_State *lua, const char *name, char **out)
+{
+    lua_getfield(lua, -1, name);
+    *out = strdup(luaL_checkstring(lua, -1));
+    lua_pop(lua, 1);
+    return *out ? GSUM_OK : FAIL_NO_MEMORY();
+}

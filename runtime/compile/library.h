@@ -1,0 +1,12 @@
+/* Kernels loaded into the driver: from memory, the site's cache, the user's cache, or else NVRTC.
+ */
+#ifndef RUNTIME_COMPILE_LIBRARY_H
+#define RUNTIME_COMPILE_LIBRARY_H
+
+#include "runtime/cuda/driver.h"
+
+/* The library belongs to no context. It is never unloaded, since a graph may still launch it.
+ * Sizes are arguments, not source, so any number of them needs only a few libraries. */
+gsum_status library_get(const char *source, int sm, CUlibrary *out);
+
+#endif

@@ -1,0 +1,95 @@
+/* Turns a canonical form back into the plainest problem that has it. */
+#include "runtime/problem/form.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct named_axis {
+    form_axis axis;
+    bool reduced;
+} named_axis;
+
+/* Where indices matter, the axes go back to their own order and direction. */
+static bool is_outside(const form_axis *a, const form_axis *b)
+{
+    int64_t index_a = a->companion_strides[FORM_INDEX];
+    int64_t index_b = b->companion_strides[FORM_INDEX];
+    return index_a != index_b ? index_a > index_b : form_axis_is_inside(*b, *a);
+}
+
+/* Lists the axes, the outermost first, and gives their number. */
+static int list_axes(const form *f, named_axis *list)
+{
+    int count = 0;
+    if (f->results == 0)
+        list[count++] = (named_axis){{.extent = 0}, false};
+    for (int i = 0; i < f->nkept + f->nreduced; i++) {
+        named_axis next = {i < f->nkept ? f->kept[i] : f->reduced[i - f->nkept], i >= f->nkept};
+        if (next.axis.companion_strides[FORM_INDEX] < 0)
+            next.axis = form_axis_reversed(next.axis);
+        int at = count++;
+        for (; at > 0 && is_outside(&next.axis, &list[at - 1].axis); at--)
+            list[at] = list[at - 1];
+        list[at] = next;
+    }
+    if (f->nreduced == 0 && (f->count != 1 || count == 0))
+        list[count++] = (named_axis){{.extent = f->count, .stride = 1}, true};
+    return count;
+}
+
+static bool same_axes(const gsum_problem *p, const form *wanted)
+{
+    form found;
+    return form_from_problem(&found, p) == GSUM_OK &&
+           memcmp(found.kept, wanted->kept, sizeof found.kept) == 0 &&
+           memcmp(found.reduced, wanted->reduced, sizeof found.reduced) == 0;
+}
+
+/* Drops an array's strides if an order says the same. */
+static void simplify(gsum_problem *p, const form *f, gsum_layout *layout, int64_t *strides)
+{
+    int64_t given[GSUM_MAX_DIMS];
+    memcpy(given, strides, sizeof given);
+    memset(strides, 0, sizeof given);
+    for (*layout = GSUM_LAYOUT_DEFAULT; *layout < GSUM_STRIDED; ++*layout)
+        if (same_axes(p, f))
+            return;
+    memcpy(strides, given, sizeof given);
+}
+
+static void set_axes(gsum_problem *p, const form *f)
+{
+    named_axis list[GSUM_MAX_DIMS + 1];
+    int nkept = 0;
+    p->ndim = list_axes(f, list);
+    for (int i = 0; i < p->ndim; i++) {
+        p->shape[i] = list[i].axis.extent;
+        p->strides[i] = list[i].axis.stride;
+        for (int c = 0; c < f->operation.nothers; c++)
+            p->others[c].strides[i] = list[i].axis.companion_strides[c];
+        if (list[i].reduced)
+            p->axes[p->naxes++] = i;
+        else
+            p->result_strides[nkept++] = list[i].axis.result_stride;
+    }
+    if (nkept == 0) {
+        memset(p->axes, 0, sizeof p->axes);
+        p->naxes = 0;
+    } else if (p->naxes == 0) {
+        p->naxes = GSUM_NO_AXES;
+    }
+}
+
+gsum_problem form_to_problem(const form *f)
+{
+    gsum_problem p = {.op = f->op, .layout = GSUM_STRIDED, .result_layout = GSUM_STRIDED};
+    operation_to_problem(&f->operation, &p);
+    for (int c = 0; c < f->operation.nothers; c++)
+        p.others[c].layout = GSUM_STRIDED;
+    set_axes(&p, f);
+    simplify(&p, f, &p.layout, p.strides);
+    simplify(&p, f, &p.result_layout, p.result_strides);
+    for (int c = 0; c < f->operation.nothers; c++)
+        simplify(&p, f, &p.others[c].layout, p.others[c].strides);
+    return p;
+}

@@ -1,0 +1,69 @@
+/* The arrays that a call can name. This table says where each is found in the public structs, and
+ * drives the checks, the binding to kernels, the tuner's arrays and the Python package. */
+#ifndef RUNTIME_PROBLEM_OPERANDS_H
+#define RUNTIME_PROBLEM_OPERANDS_H
+
+#include "gsum.h"
+
+#include <stdbool.h>
+
+typedef enum operand_role {
+    ROLE_X,
+    ROLE_Y,
+    ROLE_Z,
+    ROLE_W,
+    ROLE_INDEX, /* each element's row-major index, which has strides but no memory */
+    ROLE_RESULT,
+    STRIDED_ROLES, /* the roles from here on have no strides of their own */
+    ROLE_SECOND = STRIDED_ROLES,
+    ROLE_INITIAL,
+    ROLES
+} operand_role;
+
+/* All the memory that one call names. */
+typedef struct arguments {
+    const void *input;
+    void *result;
+    gsum_extras extras;
+} arguments;
+
+typedef struct role_facts {
+    const char *name;     /* in kernels and the text form */
+    const char *argument; /* in messages; NULL for what has no memory */
+    operand_role lies_as; /* the role whose strides it has */
+    bool is_written;
+    size_t pointer;               /* an offset into `arguments` */
+    size_t type, layout, strides; /* offsets into gsum_problem, for a role with its own strides */
+} role_facts;
+
+#define IN_PROBLEM(type, layout, strides)                                                          \
+    offsetof(gsum_problem, type), offsetof(gsum_problem, layout), offsetof(gsum_problem, strides)
+#define OTHER_INPUT(name, n)                                                                       \
+    name, "extras.others[" #n "]", ROLE_Y + (n), false, offsetof(arguments, extras.others[n]),     \
+        IN_PROBLEM(others[n].type, others[n].layout, others[n].strides)
+
+static const role_facts roles[ROLES] = {
+    [ROLE_X] = {"x", "input", ROLE_X, false, offsetof(arguments, input),
+                IN_PROBLEM(type, layout, strides)},
+    [ROLE_Y] = {OTHER_INPUT("y", 0)},
+    [ROLE_Z] = {OTHER_INPUT("z", 1)},
+    [ROLE_W] = {OTHER_INPUT("w", 2)},
+    [ROLE_INDEX] = {"i", NULL, ROLE_INDEX, false, 0, 0, 0, 0},
+    [ROLE_RESULT] = {"result", "result", ROLE_RESULT, true, offsetof(arguments, result),
+                     IN_PROBLEM(result_type, result_layout, result_strides)},
+    [ROLE_SECOND] = {"second_result", "second_result", ROLE_RESULT, true,
+                     offsetof(arguments, extras.second_result), 0, 0, 0},
+    [ROLE_INITIAL] = {"initial", "initial", ROLE_RESULT, false, offsetof(arguments, extras.initial),
+                      0, 0, 0},
+};
+
+#undef OTHER_INPUT
+#undef IN_PROBLEM
+
+/* A role's fields, to read or to set. */
+#define ROLE_POINTER(args, role) (*(void **)((char *)(args) + roles[role].pointer))
+#define ROLE_TYPE(problem, role) (*(gsum_type *)((char *)(problem) + roles[role].type))
+#define ROLE_LAYOUT(problem, role) (*(gsum_layout *)((char *)(problem) + roles[role].layout))
+#define ROLE_STRIDES(problem, role) ((int64_t *)((char *)(problem) + roles[role].strides))
+
+#endif

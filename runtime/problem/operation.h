@@ -1,0 +1,46 @@
+/* What a problem computes, apart from its shape: checked, and with its defaults filled in. */
+#ifndef RUNTIME_PROBLEM_OPERATION_H
+#define RUNTIME_PROBLEM_OPERATION_H
+
+#include "gsum.h"
+
+#include <stdbool.h>
+
+enum { OPERATION_LARGEST_ACCUMULATOR = 256, OPERATION_LARGEST_PARAMETER = 16 };
+
+typedef struct operation {
+    gsum_type input_type, result_type; /* as the problem says, even where states take their place */
+    gsum_type value_type;  /* what the operator is given: the map's type, or the inputs' */
+    gsum_type second_type; /* GSUM_TYPE_DEFAULT if there is no second result */
+    int nothers, nparameters;
+    gsum_type other_types[GSUM_MAX_OTHERS], parameter_types[GSUM_MAX_PARAMETERS];
+    const char *map, *code; /* interned, or NULL */
+    uint32_t digest;        /* of the two; 0 without either */
+    int accumulator_bytes;
+    double ddof;
+    bool value_type_given, takes_initial;
+    bool complex_total; /* a complex result may also have a real total */
+    bool indexed;       /* it needs each element's row-major index */
+    bool skipnan;       /* only where values can be NaN */
+    bool exact;         /* only where the result could otherwise differ */
+    bool partial, merges, overlap;
+} operation;
+
+/* `out` must be zero. A problem that lacks its code passes, since databases hold such problems. */
+gsum_status operation_from_problem(operation *out, const gsum_problem *p);
+
+/* Whether it has the code that it needs to run. */
+gsum_status operation_check_code(const operation *does, gsum_op op, gsum_type input);
+
+/* Whether it is a dot of two types. */
+bool operation_mixes_types(const operation *does, gsum_op op);
+
+/* The largest index or count that the result's type holds, and the most elements that a result may
+ * therefore have. Both are INT64_MAX where the type sets no limit. */
+int64_t operation_largest_result(const operation *does, gsum_op op);
+int64_t operation_most_count(const operation *does, gsum_op op);
+
+/* Fills in the same fields of a problem that has its op, all but the other inputs' layouts. */
+void operation_to_problem(const operation *does, gsum_problem *p);
+
+#endif

@@ -1,0 +1,101 @@
+#include "runtime/problem/validate.h"
+
+#include "base/error.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static gsum_status check_reserved(const void *words, size_t bytes, const char *owner)
+{
+    static const gsum_problem zero; /* which has the most */
+    if (memcmp(words, zero.reserved, bytes) != 0)
+        return INVALID("%s.reserved is not zero: start the struct from zero, or use a gsum newer "
+                       "than " GSUM_VERSION,
+                       owner);
+    return GSUM_OK;
+}
+
+static gsum_status check_shape(const gsum_problem *p)
+{
+    if (p->ndim < 0 || p->ndim > GSUM_MAX_DIMS)
+        return INVALID("ndim is %d: an array has 0 to %d dimensions", p->ndim, GSUM_MAX_DIMS);
+    for (int i = 0; i < GSUM_MAX_DIMS; i++) {
+        if (p->shape[i] < 0)
+            return INVALID("shape[%d] is negative: %" PRId64, i, p->shape[i]);
+        if (i >= p->ndim && p->shape[i] != 0)
+            return INVALID("shape[%d] is set, but ndim is %d", i, p->ndim);
+    }
+    return GSUM_OK;
+}
+
+/* `prefix` turns the names of the input's fields into the result's. */
+static gsum_status check_layout(gsum_layout layout, const int64_t *strides, int ndim,
+                                const char *prefix)
+{
+    if ((unsigned)layout > GSUM_STRIDED)
+        return INVALID("unknown %slayout %d", prefix, (int)layout);
+    for (int i = 0; i < GSUM_MAX_DIMS; i++) {
+        if (strides[i] != 0 && layout != GSUM_STRIDED)
+            return INVALID("%sstrides are set, but %slayout is not GSUM_STRIDED", prefix, prefix);
+        if (strides[i] != 0 && i >= ndim)
+            return INVALID("%sstrides[%d] is set, but that array has only %d %s", prefix, i, ndim,
+                           ndim == 1 ? "axis" : "axes");
+    }
+    return GSUM_OK;
+}
+
+static gsum_status check_axes(const gsum_problem *p, bool reduced[GSUM_MAX_DIMS])
+{
+    if (p->naxes < GSUM_NO_AXES || p->naxes > GSUM_MAX_DIMS)
+        return INVALID("naxes is %d: at most %d axes can be named", p->naxes, GSUM_MAX_DIMS);
+    for (int i = 0; i < GSUM_MAX_DIMS; i++) {
+        reduced[i] = p->naxes == 0;
+        if (i >= p->naxes && p->axes[i] != 0)
+            return INVALID("axes[%d] is set, but naxes is %d", i, p->naxes);
+    }
+    for (int i = 0; i < p->naxes; i++) {
+        int ndim = p->ndim > 0 ? p->ndim : 1; /* as in NumPy, a scalar has an axis to reduce */
+        int axis = p->axes[i] < 0 ? p->axes[i] + ndim : p->axes[i];
+        if (axis < 0 || axis >= ndim)
+            return INVALID("axis %d is out of range for %d dimension%s", p->axes[i], p->ndim,
+                           p->ndim == 1 ? "" : "s");
+        if (reduced[axis])
+            return INVALID("axis %d is repeated", axis);
+        reduced[axis] = true;
+    }
+    return GSUM_OK;
+}
+
+gsum_status validate_problem(const gsum_problem *p, bool reduced[GSUM_MAX_DIMS])
+{
+    if (!p)
+        return INVALID("problem is null");
+    TRY(check_reserved(p->reserved, sizeof p->reserved, "problem"));
+    TRY(check_shape(p));
+    TRY(check_axes(p, reduced));
+    int nkept = 0;
+    for (int i = 0; i < p->ndim; i++)
+        nkept += !reduced[i];
+    TRY(check_layout(p->layout, p->strides, p->ndim, ""));
+    if (p->type == GSUM_NO_INPUT && p->layout == GSUM_STRIDED && !(p->flags & GSUM_MERGE))
+        return INVALID("there is no input, so it can have no strides");
+    for (int i = 0; i < GSUM_MAX_OTHERS; i++) {
+        static const char *const names[] = {"others[0].", "others[1].", "others[2]."};
+        TRY(check_layout(p->others[i].layout, p->others[i].strides, p->ndim, names[i]));
+    }
+    return check_layout(p->result_layout, p->result_strides, nkept, "result_");
+}
+
+gsum_status validate_extras(const gsum_extras *extras)
+{
+    TRY(check_reserved(extras->reserved, sizeof extras->reserved, "extras"));
+    if ((unsigned)extras->initial_place > GSUM_INITIAL_PER_RESULT)
+        return INVALID("unknown initial_place %d", (int)extras->initial_place);
+    if (!extras->initial && extras->initial_place != GSUM_INITIAL_ON_HOST)
+        return INVALID("initial_place is set, but initial is null");
+    if (!extras->workspace && extras->workspace_bytes != 0)
+        return INVALID("workspace_bytes is set, but workspace is null");
+    if ((uintptr_t)extras->workspace % 16 != 0)
+        return INVALID("workspace %p is not aligned to 16 bytes", extras->workspace);
+    return GSUM_OK;
+}

@@ -1,0 +1,25 @@
+/* Chooses a problem's config from the stored tunings, going down the ladder of gsum_rung. */
+#ifndef RUNTIME_SELECT_SELECT_H
+#define RUNTIME_SELECT_SELECT_H
+
+#include "db/db.h"
+#include "runtime/codegen/generate.h"
+
+typedef struct selection {
+    config config;
+    gsum_rung rung;
+    char reason[1024];
+
+    /* The row that gave the config, unless the rung is GSUM_RUNG_DEFAULT. */
+    db_source source;
+    gpu_model gpu;
+    char class_name[128];
+} selection;
+
+/* `reason` also names any database that could not be read. Needs no GPU. */
+gsum_status select_config(const form *f, const gpu_model *gpu, selection *out);
+
+/* "pinned", "tuned", "nearest", "same-sm" or "default". */
+const char *select_rung_name(gsum_rung rung);
+
+#endif

@@ -1,0 +1,45 @@
+/* The databases' winners and pins, kept in memory so that each SM version's are read once. */
+#ifndef RUNTIME_SELECT_TUNINGS_H
+#define RUNTIME_SELECT_TUNINGS_H
+
+#include "db/db.h"
+#include "runtime/codegen/generate.h"
+#include "runtime/select/class.h"
+
+typedef struct tuning_row {
+    db_source source;
+    bool pinned;
+    gpu_model gpu;
+    class_name class;
+    form form; /* without any code, which the database never holds */
+    config config;
+} tuning_row;
+
+/* What the databases hold for one SM version. */
+typedef struct shelf {
+    struct shelf *next;
+    int sm;
+    tuning_row *rows; /* in the order of their sources */
+    size_t count, capacity;
+    db_source reading;
+    char trouble[512]; /* why a database was passed over */
+    double read_at;
+} shelf;
+
+enum { TUNINGS_RETRY_SECONDS = 3 };
+
+/* A database that cannot be read is passed over until it is time to retry. After a success, other
+ * threads' calls here wait for tunings_put_back. */
+gsum_status tunings_take(int sm, const shelf **out);
+void tunings_put_back(void);
+
+/* Forgets what was read. */
+void tunings_forget(void);
+
+/* Also forgets. From now on the user's database is `file`, or the usual one for NULL. */
+gsum_status tunings_use_database(const char *file);
+
+/* Also forgets. From now on the sources before this one are left out. */
+void tunings_begin_at(db_source source);
+
+#endif

@@ -1,0 +1,160 @@
+-- Exact sums: what their accumulators hold, and how the complete method shares out its work.
+
+local axes = require("axes")
+local integers = require("integers")
+local types = require("types")
+
+local ceil_div, power_of_two = integers.ceil_div, integers.power_of_two
+
+local exact = { COUNTING_CELLS = 5, CHECKING_CELLS = 2 } -- after the digits: see exact/store.cu.in
+
+local SHARED_BYTES_OF_AN_SM = 200 << 10
+
+---@param problem Problem
+---@return integer
+function exact.parts(problem)
+    return problem.result.category == "complex" and 2 or 1
+end
+
+---@param problem Problem
+---@return string type of the result, or of each part of a complex one
+function exact.part_name(problem)
+    return exact.parts(problem) == 2 and "f" .. problem.result.bytes * 4 or problem.result.name
+end
+
+---@param problem Problem
+---@return boolean
+function exact.has_narrow_terms(problem)
+    return types.inexact(problem.value) and not types.is_double(problem.value)
+end
+
+---Whether the bounds need more precision than one f64 has.
+---@param problem Problem
+---@return boolean
+function exact.compensates(problem)
+    return not exact.has_narrow_terms(problem) or types.is_double(problem.result)
+end
+
+---@param problem Problem
+---@return boolean
+function exact.counts(problem)
+    return problem.op == "mean" and problem.skipnan
+end
+
+---@param problem Problem
+---@return integer
+function exact.accumulator_bytes(problem)
+    local part = exact.compensates(problem) and 24 or 16
+    return exact.parts(problem) * part + (exact.counts(problem) and 8 or 0)
+end
+
+---@param problem Problem
+---@return string[] methods that a fast pass may use
+function exact.methods(problem)
+    return exact.compensates(problem) and { "bounds" } or { "bounds", "split" }
+end
+
+---Only the data-centre GPUs add f64 at the speed of their memory.
+---@param problem Problem
+---@param gpu Gpu
+---@return string
+function exact.method(problem, gpu)
+    local methods = exact.methods(problem)
+    return gpu.sm % 10 == 0 and gpu.sm >= 60 and gpu.sm <= 100 and methods[1] or methods[#methods]
+end
+
+---@alias Range { lowest: integer, digits: integer } 32-bit digits, with room for 2^62 terms
+
+---These are part of the stored format.
+local ranges = {
+    f32 = { lowest = -5, digits = 11 },
+    f32_products = { lowest = -10, digits = 21 },
+    f64 = { lowest = -34, digits = 69 },
+    f64_products = { lowest = -68, digits = 135 },
+}
+
+---@param problem Problem
+---@return Range
+function exact.term_range(problem)
+    local products = problem.op == "sumsq" or problem.op == "dot"
+    local name = exact.has_narrow_terms(problem) and "f32" or "f64"
+    return ranges[products and name .. "_products" or name]
+end
+
+---The same, with room for an initial value.
+---@param problem Problem
+---@return Range
+function exact.working_range(problem)
+    local range = exact.term_range(problem)
+    local wide = problem.takes_initial and not problem.partial and types.is_double(problem.result)
+    return wide and range.digits < ranges.f64.digits and ranges.f64 or range
+end
+
+---@param problem Problem
+---@param threads integer
+---@return integer
+function exact.shared_bytes(problem, threads)
+    return threads * (exact.working_range(problem).digits + exact.COUNTING_CELLS) * 8
+end
+
+---@param problem Problem
+---@return integer
+function exact.most_threads(problem)
+    local threads = 128
+    while exact.shared_bytes(problem, threads) > 48 << 10 do
+        threads = threads // 2
+    end
+    return threads
+end
+
+---@param problem Problem
+---@return integer loads in flight for each thread
+function exact.loads(problem)
+    return power_of_two(math.min(128 // problem.loaded_bytes, problem.count), 1, 16)
+end
+
+---@class Complete
+---@field block integer
+---@field team integer
+---@field items integer
+---@field interleaved boolean
+---@field tiles integer
+---@field splits integer
+---@field blocks integer
+---@field cell_bytes integer scratch memory in which splits add up
+
+---@param problem Problem
+---@param gpu Gpu
+---@param config Config
+---@return Complete
+function exact.complete(problem, gpu, config)
+    local block = config.method and exact.most_threads(problem) or config.block
+    local items = config.method and exact.loads(problem) or config.items
+    local shared = exact.shared_bytes(problem, block)
+    local blocks = math.min(SHARED_BYTES_OF_AN_SM // shared, 1024 // block) * gpu.multiprocessors
+    if config.method then -- even blocks that end at once take time to start
+        blocks = math.min(blocks, math.max(problem.bytes >> 16, 1))
+    end
+
+    local interleaved = axes.results_are_closer(problem)
+    local side_by_side = interleaved and power_of_two(problem.results, 1, 32) or 1
+    local share = problem.merges and 4 or 64 -- elements that repay a thread's clearing its cells
+    local team = power_of_two(problem.count // share, 1, block // side_by_side)
+    local tiles = ceil_div(problem.results, block // team)
+    local units = math.max(tiles, 1) * exact.parts(problem)
+    local steps = ceil_div(problem.count, team * share)
+    local splits = math.max(math.min(blocks // units, steps), 1)
+    local part_bytes = exact.shared_bytes(problem, 1) + 8 * exact.CHECKING_CELLS
+    return {
+        block = block,
+        team = team,
+        items = items,
+        interleaved = interleaved,
+        tiles = tiles,
+        splits = splits,
+        blocks = math.min(units * splits, blocks),
+        cell_bytes = splits > 1 and problem.results * exact.parts(problem) * part_bytes or 0,
+    }
+end
+
+return exact

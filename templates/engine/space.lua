@@ -1,0 +1,290 @@
+-- Configs: reads and spells them, completes them, and checks them against their space.
+
+local exact = require("exact")
+local launch = require("launch")
+local parameters = require("parameters")
+
+---@class Family
+---@field name string? from its file's name
+---@field parameters string[] its own, from parameters.lua; the common ones are added
+---@field never_splits boolean? if so, it has no `step` and no `finish`
+---@field is_complete boolean? it makes exact sums with no fast pass, so it has no `method`
+---@field is_users boolean? it came from GSUM_TEMPLATES
+---@field fit fun(problem: Problem): integer? nil if it cannot serve; the best fit is the default
+---@field default fun(problem: Problem, gpu: Gpu): Config launch.choose completes it
+---@field starts (fun(problem: Problem, gpu: Gpu): Config[])? others to search from
+---@field refuses (fun(problem: Problem, config: Config): string?)?
+---@field tiling fun(problem: Problem, config: Config): Tiling
+
+local space = {}
+
+---@type Family[]
+local families = {}
+for file in pairs(require("files")) do
+    local name = file:match("^families/(.*)%.lua$")
+    if name then
+        local family = require("families/" .. name)
+        family.name, families[#families + 1] = name, family
+    end
+end
+table.sort(families, function(a, b)
+    return a.name < b.name
+end)
+
+---One family's space for one problem on one GPU.
+---@class Space
+---@field family Family
+---@field problem Problem
+---@field gpu Gpu
+---@field parameters string[] the family's own, and then the common ones
+---@field values table<string, Value[]>
+
+---@param family Family
+---@param problem Problem
+---@param gpu Gpu
+---@param values table<string, Value[]> from parameters.values, which all families may share
+---@return Space
+function space.new(family, problem, gpu, values)
+    local names = parameters.names(family, problem)
+    return { family = family, problem = problem, gpu = gpu, parameters = names, values = values }
+end
+
+---@param problem Problem
+---@param gpu Gpu
+---@return Space[] spaces of the families that apply, the best fit first
+function space.spaces_for(problem, gpu)
+    local values, list = parameters.values(problem, gpu), {}
+    local needs_digits = problem.exact and (problem.partial or problem.merges) -- not just bounds
+    for _, family in ipairs(families) do
+        local fit, at = family.fit(problem), #list + 1
+        if fit and (family.is_complete or not needs_digits) then
+            while at > 1 and list[at - 1].family.fit(problem) < fit do
+                at = at - 1
+            end
+            table.insert(list, at, space.new(family, problem, gpu, values))
+        end
+    end
+    return list
+end
+
+---@param base Config
+---@param changes Config
+---@return Config
+function space.merge(base, changes)
+    local config = {}
+    for _, source in ipairs({ base, changes }) do
+        for name, value in pairs(source) do
+            config[name] = value
+        end
+    end
+    return config
+end
+
+---@param list Value[]
+---@param value Value?
+---@return boolean
+local function contains(list, value)
+    for _, member in ipairs(list) do
+        if member == value then
+            return true
+        end
+    end
+    return false
+end
+
+---Families' rules suit a plain sum. Other inputs take registers too, and so does an operator that
+---goes over its tile twice.
+---@param problem Problem
+---@param config Config
+local function lighten(problem, config)
+    local element = problem.input.bytes
+    local in_a_load = (config.vector or element) // element * (config.rows or 1)
+    local in_flight = (#problem.others > 0 and 128 or 256) // problem.loaded_bytes
+    local most = math.min(in_flight, problem.two_passes and 32 or 256)
+    while config.items and config.items > 1 and config.items * in_a_load > most do
+        config.items = config.items // 2
+    end
+end
+
+---Makes a default smaller, for an accumulator too large for it.
+---@param problem Problem
+---@param config Config
+---@return boolean changed
+local function shrink(problem, config)
+    if config.vector and config.vector > problem.input.bytes and config.block <= 128 then
+        config.vector = problem.input.bytes
+    elseif config.rows and config.rows > 1 then
+        config.rows = config.rows // 2
+    elseif config.block > 32 then
+        config.block = config.block // 2
+        config.team = config.team and math.min(config.team, config.block)
+        config.lanes = config.lanes and math.min(config.lanes, config.block)
+    else
+        return false
+    end
+    return true
+end
+
+---Chooses the launch for a config of the family's own, and keeps it within the GPU's limits.
+---@param s Space
+---@param config Config
+---@return Config
+function space.settle(s, config)
+    local settled
+    lighten(s.problem, config)
+    if contains(s.parameters, "method") then
+        config.method = config.method or exact.method(s.problem, s.gpu)
+    end
+    repeat
+        local refused = s.family.refuses and s.family.refuses(s.problem, config)
+        local tiling = not refused and s.family.tiling(s.problem, config)
+        local chosen = tiling and launch.choose(s.problem, s.gpu, config, tiling) or {}
+        settled = space.merge(chosen, config)
+    until not space.refusal(s, settled) or not shrink(s.problem, config)
+    return settled
+end
+
+---@param s Space
+---@return Config
+function space.default(s)
+    return space.settle(s, s.family.default(s.problem, s.gpu))
+end
+
+---@param s Space
+---@param config Config
+---@return string? reason
+function space.refusal(s, config)
+    for _, name in ipairs(s.parameters) do
+        if not config[name] then -- a default that its own family refuses has no launch
+            return s.family.refuses and s.family.refuses(s.problem, config)
+                or name .. " must be given, since the family's default does not suit this problem"
+        elseif not contains(s.values[name], config[name]) then
+            local choices = table.concat(s.values[name], ", ")
+            return ("%s=%s is not one of %s"):format(name, config[name], choices)
+        end
+    end
+    return s.family.refuses and s.family.refuses(s.problem, config)
+        or launch.refuses(s.problem, s.gpu, config, s.family.tiling(s.problem, config))
+end
+
+---Whether one block does all the work, so that every `grid` is the same config.
+---@param s Space
+---@param config Config
+---@return boolean
+function space.is_lone_block(s, config)
+    return config.finish == "one" and s.problem.results <= 1
+end
+
+---@param s Space
+---@param config Config
+---@return string
+function space.text_of(s, config)
+    local lone_block = space.is_lone_block(s, config)
+    local parts = { "family=" .. s.family.name }
+    for _, name in ipairs(s.parameters) do
+        parts[#parts + 1] = name .. "=" .. (name == "grid" and lone_block and 1 or config[name])
+    end
+    return table.concat(parts, ",")
+end
+
+---@param text string
+---@return Value
+local function parse_value(text)
+    local base, power = text:match("^(%d+)%^(%d+)$")
+    local number = base and tonumber(base) ^ tonumber(power) or tonumber(text:match("^%d+$") or "")
+    return number and math.tointeger(number) or text
+end
+
+---Commas or spaces divide the settings.
+---@param text string
+---@return Config? settings, string[]|string names_or_reason
+local function parse(text)
+    local settings, names = {}, {}
+    for part in text:lower():gsub("%*%*", "^"):gsub("%s*([=^])%s*", "%1"):gmatch("[^,%s]+") do
+        local name, value = part:match("^([%w_]+)=([%w_^]+)$")
+        if not name then
+            return nil, ("'%s' is not NAME=VALUE"):format(part:sub(1, 40))
+        elseif settings[name] then
+            return nil, name .. " is given twice"
+        end
+        settings[name] = parse_value(value)
+        names[#names + 1] = name
+    end
+    return settings, names
+end
+
+---@param spaces Space[]
+---@param name Value?
+---@return Space? found, string? reason
+local function find_family(spaces, name)
+    local names = {}
+    for _, s in ipairs(spaces) do
+        if name == nil or s.family.name == name then
+            return s
+        end
+        names[#names + 1] = s.family.name
+    end
+    local choices = table.concat(names, " or ")
+    if not require("files")["families/" .. name .. ".cu.in"] then
+        local hint = "unknown family '%s': use %s, or set GSUM_TEMPLATES to the folder that has it"
+        return nil, hint:format(name, choices)
+    end
+    return nil, ("family=%s does not serve this problem: use %s"):format(name, choices)
+end
+
+---The fault may lie in one of the family's own parameters that the caller never set.
+---@param s Space
+---@param config Config
+---@param settings Config
+---@return string
+local function filled_in(s, config, settings)
+    local parts = {}
+    for _, name in ipairs(s.family.parameters) do
+        if not settings[name] then
+            parts[#parts + 1] = name .. "=" .. config[name]
+        end
+    end
+    return #parts > 0 and (" (the default has %s)"):format(table.concat(parts, ",")) or ""
+end
+
+---Completes and checks some settings.
+---@param problem Problem
+---@param gpu Gpu
+---@param text string
+---@return Space? found, Config|string config_or_reason
+function space.resolve(problem, gpu, text)
+    local settings, names = parse(text)
+    if not settings then
+        return nil, names --[[@as string]]
+    end
+    local s, reason = find_family(space.spaces_for(problem, gpu), settings.family)
+    if not s then
+        return nil, reason --[[@as string]]
+    end
+    for _, name in ipairs(names --[=[@as string[]]=]) do
+        if name ~= "family" and not contains(s.parameters, name) then
+            local known = table.concat(s.parameters, ", ")
+            return nil, ("unknown parameter '%s': %s has %s"):format(name, s.family.name, known)
+        end
+    end
+    local config = space.merge(space.default(s), settings)
+    reason = space.refusal(s, config)
+    if reason then
+        return nil, reason .. filled_in(s, config, settings)
+    end
+    return s, config
+end
+
+---@param problem Problem
+---@param gpu Gpu
+---@param text string
+---@return string? spelling, string? reason
+function space.spell(problem, gpu, text)
+    local s, config = space.resolve(problem, gpu, text)
+    if not s then
+        return nil, config --[[@as string]]
+    end
+    return space.text_of(s, config --[[@as Config]])
+end
+
+return space

@@ -1,0 +1,14 @@
+/* Compiles CUDA source as host C++. */
+#ifndef TESTS_EMULATOR_NVRTC_HOST_COMPILER_H
+#define TESTS_EMULATOR_NVRTC_HOST_COMPILER_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+/* Writes the C++ for `source`: the built-ins, the prelude's twin, and each kernel's description. */
+void translate(const char *source, const char *name, int sm, FILE *out);
+
+/* Writes the shared object to `object`, and the compiler's messages to `log`. */
+bool host_compile(const char *text, FILE *object, FILE *log);
+
+#endif

@@ -1,0 +1,7 @@
+#!/usr/bin/env bash
+# The Python package against NumPy and fractions, through small array classes of the tests' own.
+# tests/run: slow
+# shellcheck source=run.sh
+source "$GSUM_SOURCE/tests/python/run.sh"
+
+GSUM_EMU_DEVICES=2 run_pytest test numpy.py exact.py arguments.py shortcut.py

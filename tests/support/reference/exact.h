@@ -1,0 +1,12 @@
+/* The true value of a sum, rounded once, by schoolbook arithmetic on long integers. */
+#ifndef TESTS_SUPPORT_REFERENCE_EXACT_H
+#define TESTS_SUPPORT_REFERENCE_EXACT_H
+
+#include "tests/support/reference/arithmetic.h"
+
+/* Whether the problem asks for GSUM_EXACT, and that changes its answer. */
+bool exact_applies(const reference *r);
+
+answers exact_answers(const slice *s);
+
+#endif

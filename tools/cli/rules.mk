@@ -1,0 +1,3 @@
+# What the command-line tools share.
+
+CLI_OBJECTS = $(call objects,$(wildcard tools/cli/*.c))

@@ -1,0 +1,129 @@
+#include "tools/gsum-gen/needed.h"
+
+#include "base/error.h"
+#include "base/hash.h"
+#include "base/paths.h"
+#include "runtime/problem/text.h"
+#include "runtime/select/select.h"
+#include "runtime/select/tunings.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+static gsum_status add_model(needed *d, const gpu_model *gpu)
+{
+    for (size_t i = 0; i < d->nmodels; i++)
+        if (gpu_same_model(&d->models[i], gpu))
+            return GSUM_OK;
+    gpu_model *grown = reallocarray(d->models, d->nmodels + 1, sizeof *grown);
+    if (!grown)
+        return FAIL_NO_MEMORY();
+    d->models = grown;
+    grown[d->nmodels++] = *gpu;
+    return GSUM_OK;
+}
+
+typedef struct model_search {
+    needed *needed;
+    const char *name;
+} model_search;
+
+static gsum_status take_model(const db_choice *choice, void *context)
+{
+    const model_search *search = context;
+    bool wanted = !search->name || strcasestr(choice->gpu.name, search->name);
+    return wanted ? add_model(search->needed, &choice->gpu) : GSUM_OK;
+}
+
+/* A database that cannot be read is a failure: the nodes may well be able to read it. */
+static gsum_status find_models(int sm, const char *name, needed *d)
+{
+    model_search search = {d, name};
+    path buffer;
+    const char *file = NULL;
+    for (db_source source = 0; source < DB_SOURCES; source++)
+        if (db_source_file(source, NULL, &buffer, &file) == GSUM_OK)
+            TRY(db_visit_choices(file, sm, take_model, &search));
+    for (int count = 1; !name && count <= NEEDED_MOST_MULTIPROCESSORS; count++)
+        TRY(add_model(d, &(gpu_model){.sm = sm, .multiprocessors = count}));
+    return GSUM_OK;
+}
+
+static bool has_kernel(const needed *d, const needed_kernel *k)
+{
+    for (size_t i = 0; i < d->nkernels; i++)
+        if (d->kernels[i].hash == k->hash && strcmp(d->kernels[i].source, k->source) == 0)
+            return true;
+    return false;
+}
+
+static gsum_status add_kernel(needed *d, const form *f, const gpu_model *gpu, const config *c)
+{
+    variant v;
+    TRY(generate_variant(f, gpu, c, &v));
+    needed_kernel k = {v.source, hash_bytes(0, v.source, strlen(v.source)), f};
+    bool wanted = v.nlaunches > 0 && !has_kernel(d, &k);
+    needed_kernel *grown = wanted ? reallocarray(d->kernels, d->nkernels + 1, sizeof k) : NULL;
+    if (!grown) {
+        free(v.source);
+        return wanted ? FAIL_NO_MEMORY() : GSUM_OK;
+    }
+    d->kernels = grown;
+    grown[d->nkernels++] = k;
+    return GSUM_OK;
+}
+
+/* The source follows from the problem, the SM version and the config, and neighbouring models
+ * mostly select the same config. */
+static gsum_status add_problem(needed *d, const form *f)
+{
+    config previous = {""};
+    for (size_t i = 0; i < d->nmodels; i++) {
+        selection chosen;
+        TRY(select_config(f, &d->models[i], &chosen));
+        if (strcmp(chosen.config.text, previous.text) != 0)
+            TRY(add_kernel(d, f, &d->models[i], &chosen.config));
+        previous = chosen.config;
+    }
+    return GSUM_OK;
+}
+
+static gsum_status add_problems(needed *d, const workload *problems)
+{
+    for (size_t i = 0; i < problems->count; i++) {
+        gsum_problem problem = form_to_problem(&problems->forms[i]);
+        gsum_status status = add_problem(d, &problems->forms[i]);
+        if (status != GSUM_OK)
+            return FAIL(status, "'%s': %s", problem_print(&problem).text, gsum_last_error());
+    }
+    return GSUM_OK;
+}
+
+static bool exists(db_source source)
+{
+    path buffer;
+    const char *file = NULL;
+    return db_source_file(source, NULL, &buffer, &file) == GSUM_OK &&
+           (!file || access(file, F_OK) == 0);
+}
+
+/* A node may not see the database of the user who runs this, and may find the site's locked. */
+gsum_status needed_find(const workload *problems, int sm, const char *gpu_name, needed *out)
+{
+    *out = (needed){0};
+    TRY(find_models(sm, gpu_name, out));
+    for (int first = DB_SHIPPED; first >= DB_USER; first--) {
+        tunings_begin_at((db_source)first);
+        if (exists((db_source)first))
+            TRY(add_problems(out, problems));
+    }
+    return GSUM_OK;
+}
+
+void needed_free(needed *d)
+{
+    for (size_t i = 0; i < d->nkernels; i++)
+        free(d->kernels[i].source);
+    free(d->kernels);
+    free(d->models);
+}

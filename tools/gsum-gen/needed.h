@@ -1,0 +1,31 @@
+/* The kernels that the nodes of a cluster could ask for, when they run a workload. */
+#ifndef TOOLS_GSUM_GEN_NEEDED_H
+#define TOOLS_GSUM_GEN_NEEDED_H
+
+#include "base/gpu.h"
+#include "tuner/run/workload.h"
+
+/* A model that is in no database is covered if it has at most so many. */
+enum { NEEDED_MOST_MULTIPROCESSORS = 256 };
+
+typedef struct needed_kernel {
+    char *source;
+    uint64_t hash;
+    const form *problem; /* the first that needs it */
+} needed_kernel;
+
+/* For one SM version. */
+typedef struct needed {
+    gpu_model *models; /* those with no name stand for the models that no database has */
+    size_t nmodels;
+    needed_kernel *kernels;
+    size_t nkernels;
+} needed;
+
+/* Covers every model, or only those in a database whose name holds `gpu_name`. Call needed_free
+ * even if it fails. */
+gsum_status needed_find(const workload *problems, int sm, const char *gpu_name, needed *out);
+
+void needed_free(needed *d);
+
+#endif

@@ -1,0 +1,145 @@
+#include "tuner/run/jobs.h"
+
+#include "base/error.h"
+#include "db/write/history.h"
+#include "runtime/problem/catalog.h"
+#include "tuner/run/standard.h"
+#include "tuner/search/digest.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static const int64_t standard_max_bytes = INT64_C(4) << 30;
+
+static const struct {
+    const char *name, *cut_short;
+    int thoroughness;
+} efforts[] = {[SEARCH_QUICK] = {"quick", "quick, cut short", 1},
+               [SEARCH_NORMAL] = {"normal", "normal, cut short", 2},
+               [SEARCH_EXHAUSTIVE] = {"exhaustive", "exhaustive, cut short", 3}};
+
+const char *jobs_effort_name(search_effort effort, bool cut_short)
+{
+    return cut_short ? efforts[effort].cut_short : efforts[effort].name;
+}
+
+bool jobs_effort_is_quick(const char *name)
+{
+    return strcmp(name, efforts[SEARCH_QUICK].name) == 0 ||
+           strcmp(name, efforts[SEARCH_QUICK].cut_short) == 0;
+}
+
+/* 0 for a search that is not known to have ended. */
+static int thoroughness(const char *effort)
+{
+    for (size_t i = 0; i < sizeof efforts / sizeof *efforts; i++)
+        if (strcmp(effort, efforts[i].name) == 0)
+            return efforts[i].thoroughness;
+    return 0;
+}
+
+void job_end(job *b, job_state state, const char *note)
+{
+    b->state = state;
+    snprintf(b->note, sizeof b->note, "%s", note);
+}
+
+static void skip_class(journal *j, size_t first, const char *name, const char *note)
+{
+    for (size_t i = first; i < j->count; i++)
+        if (j->jobs[i].state == JOB_WAITING && strcmp(j->jobs[i].class.text, name) == 0)
+            job_end(&j->jobs[i], JOB_SKIPPED, note);
+}
+
+typedef struct skipping {
+    journal *journal;
+    int enough; /* thoroughness */
+} skipping;
+
+static gsum_status skip_if_tuned(const db_search *stored, void *context)
+{
+    const skipping *s = context;
+    const db_run *run = &s->journal->run;
+    const db_tuning *t = &stored->tuning;
+    const char *winner = t->measurements[t->winner].config;
+    if (!gpu_same_model(&stored->run.gpu, &run->gpu) ||
+        !digest_is_current(stored->run.template_version, winner) ||
+        thoroughness(stored->run.effort) < s->enough)
+        return GSUM_OK;
+    for (job *b = s->journal->jobs; b < s->journal->jobs + s->journal->count; b++) {
+        if (b->state != JOB_WAITING || strcmp(b->class.text, t->class_name) != 0)
+            continue;
+        /* A winner need not suit every member of its class, so the one that was measured decides.
+         */
+        gsum_problem problem;
+        form measured;
+        if (gsum_problem_parse(&problem, t->problem) == GSUM_OK &&
+            form_from_problem(&measured, &problem) == GSUM_OK &&
+            generate_config(&measured, &run->gpu, winner, &(config){0}) == GSUM_OK)
+            skip_class(s->journal, 0, t->class_name, "already tuned; --force tunes it again");
+        break;
+    }
+    return GSUM_OK;
+}
+
+/* A partial problem shares its class with the plain one, whose results can be judged. So does one
+ * that overlaps, which gains nothing between two ordinary kernels. */
+static form tuned_as(const form *f)
+{
+    uint32_t dropped = GSUM_OVERLAP | (f->operation.exact ? 0 : GSUM_PARTIAL);
+    form plain;
+    gsum_problem problem = form_to_problem(f);
+    if (!(problem.flags & dropped))
+        return *f;
+    problem.flags &= ~dropped;
+    return form_from_problem(&plain, &problem) == GSUM_OK ? plain : *f;
+}
+
+job job_new(const form *asked, const options *o)
+{
+    job b = {.form = tuned_as(asked), .class = class_of(asked)};
+    const form *f = &b.form;
+    double bytes = (double)form_input_span(f, 0).length * catalog_type(f->type)->bytes;
+    if (f->count == 0 || f->results == 0)
+        job_end(&b, JOB_SKIPPED, "it is empty");
+    else if (f->operation.merges)
+        job_end(&b, JOB_SKIPPED, "a merge needs no tuning");
+    else if (f->operation.partial)
+        job_end(&b, JOB_SKIPPED, "an exact partial state needs no tuning");
+    else if (o->max_memory > 0 && bytes > o->max_memory)
+        job_end(&b, JOB_FAILED, "its input is larger than --max-memory");
+    return b;
+}
+
+static gsum_status list_workload(journal *j, const options *o, const workload *w)
+{
+    if (w->count == 0)
+        return FAIL(GSUM_ERROR_NO_MEMORY, "too little memory is free for the standard set");
+    if (w->count > j->capacity)
+        return FAIL(GSUM_ERROR_UNSUPPORTED, "the standard set has too many problems");
+    j->count = w->count;
+    for (size_t i = 0; i < w->count; i++)
+        j->jobs[i] = job_new(&w->forms[i], o);
+    /* A budget is best spent on the classes that have no finished search. */
+    skipping s = {j, efforts[isfinite(o->budget) ? SEARCH_QUICK : o->effort].thoroughness};
+    if (!o->force)
+        TRY(db_visit_searches(o->db.text, DB_WINNERS, skip_if_tuned, &s));
+    for (size_t i = 0; i < w->count; i++)
+        if (j->jobs[i].state == JOB_WAITING)
+            skip_class(j, i + 1, j->jobs[i].class.text, "it shares an earlier problem's tuning");
+    return GSUM_OK;
+}
+
+gsum_status jobs_list(journal *j, const options *o, int64_t memory_limit)
+{
+    if (o->problems.count > 0)
+        return list_workload(j, o, &o->problems);
+    workload standard = {0};
+    bool capped = o->max_memory == 0 && memory_limit > standard_max_bytes;
+    gsum_status status = standard_set(&standard, capped ? standard_max_bytes : memory_limit);
+    if (status == GSUM_OK)
+        status = list_workload(j, o, &standard);
+    free(standard.forms);
+    return status;
+}

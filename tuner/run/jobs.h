@@ -1,0 +1,23 @@
+/* Lists a GPU's jobs, and marks those that need no tuning. */
+#ifndef TUNER_RUN_JOBS_H
+#define TUNER_RUN_JOBS_H
+
+#include "tuner/run/journal.h"
+#include "tuner/run/options.h"
+
+/* What the database calls a run's searches: those that ended, or those that the budget cut short.
+ */
+const char *jobs_effort_name(search_effort effort, bool cut_short);
+
+/* Whether a stored name is that of a quick search, ended or cut short. */
+bool jobs_effort_is_quick(const char *name);
+
+/* `memory_limit` is the rig's. The journal's run must have begun. */
+gsum_status jobs_list(journal *j, const options *o, int64_t memory_limit);
+
+/* A job that cannot be done has already ended. */
+job job_new(const form *asked, const options *o);
+
+void job_end(job *b, job_state state, const char *note);
+
+#endif

@@ -1,0 +1,15 @@
+/* Turns a race into rows of the database. */
+#ifndef TUNER_RUN_STORE_H
+#define TUNER_RUN_STORE_H
+
+#include "tuner/run/journal.h"
+#include "tuner/run/options.h"
+#include "tuner/search/race.h"
+
+/* Stores a race that has a winner. One that the budget cut short goes in j->short_run. */
+gsum_status store_race(journal *j, const options *o, const form *f, const race *r);
+
+/* A race with no winner leaves only these. */
+gsum_status store_crashes(const journal *j, const options *o, const form *f, const race *r);
+
+#endif

@@ -1,0 +1,53 @@
+#include "tuner/search/configs.h"
+
+#include "base/error.h"
+#include "runtime/codegen/lua_values.h"
+
+#include <stdlib.h>
+
+gsum_status configs_read(lua_State *lua, void *list)
+{
+    size_t count = (size_t)luaL_len(lua, -1);
+    config *items = lua_newuserdatauv(lua, (count + 1) * sizeof *items, 0); /* which cannot leak */
+    for (size_t i = 0; i < count; i++) {
+        lua_geti(lua, -2, (lua_Integer)i + 1);
+        pop_string(lua, items[i].text, sizeof items->text);
+    }
+    config *copy = calloc(count + 1, sizeof *copy);
+    if (!copy)
+        return FAIL_NO_MEMORY();
+    *(config_list *)list = (config_list){memcpy(copy, items, count * sizeof *copy), count};
+    return GSUM_OK;
+}
+
+static gsum_status read_layer(lua_State *lua, void *out)
+{
+    config_layer *layer = out;
+    layer->space = get_integer(lua, "space", 0, INT64_MAX);
+    get_string(lua, "heading", layer->heading.text, sizeof layer->heading.text);
+    lua_getfield(lua, -1, "configs");
+    return configs_read(lua, &layer->configs);
+}
+
+gsum_status configs_starts(const form *f, const gpu_model *gpu, config_list *out)
+{
+    *out = (config_list){0};
+    return generate_ask(&(generate_request){
+        search_scripts, "candidates", "starts", f, gpu, {0}, configs_read, out});
+}
+
+gsum_status configs_nearby(const form *f, const gpu_model *gpu, const config *centre,
+                           config_list *out)
+{
+    *out = (config_list){0};
+    return generate_ask(&(generate_request){
+        search_scripts, "candidates", "nearby", f, gpu, {centre->text}, configs_read, out});
+}
+
+gsum_status configs_layer(const form *f, const gpu_model *gpu, const char *name,
+                          const config *centre, config_layer *out)
+{
+    *out = (config_layer){0};
+    return generate_ask(&(generate_request){
+        search_scripts, "sweep", "layer", f, gpu, {centre->text, name}, read_layer, out});
+}

@@ -1,0 +1,35 @@
+/* Lists the configs that a search may try. Needs no GPU. */
+#ifndef TUNER_SEARCH_CONFIGS_H
+#define TUNER_SEARCH_CONFIGS_H
+
+#include "runtime/codegen/generate.h"
+
+extern const script_file search_scripts[]; /* the Lua in this folder */
+
+typedef struct config_list {
+    config *items; /* the caller frees it */
+    size_t count;
+} config_list;
+
+/* Where to begin a search: the default, and then a few of each family. */
+gsum_status configs_starts(const form *f, const gpu_model *gpu, config_list *out);
+
+/* Those a small step from `centre`, in one parameter or two that trade off. */
+gsum_status configs_nearby(const form *f, const gpu_model *gpu, const config *centre,
+                           config_list *out);
+
+/* One stage of a wide or an exhaustive search. */
+typedef struct config_layer {
+    config heading; /* no config, but a name shared by the centres that count as one */
+    int64_t space;  /* for "shapes", the number of configs in the whole space; otherwise 0 */
+    config_list configs;
+} config_layer;
+
+/* Lists one of the layers of sweep.lua around `centre`. The list may be empty. */
+gsum_status configs_layer(const form *f, const gpu_model *gpu, const char *name,
+                          const config *centre, config_layer *out);
+
+/* A read_answer for a Lua list of configs. A failure leaves nothing to free. */
+gsum_status configs_read(lua_State *lua, void *list);
+
+#endif

@@ -1,0 +1,14 @@
+/* Tells whether a tuning was measured with the templates in use. */
+#ifndef TUNER_SEARCH_DIGEST_H
+#define TUNER_SEARCH_DIGEST_H
+
+#include <stdbool.h>
+
+/* What a run stores as its templates: "columns=1a2b3c4d,rows=...", with a digest for each family.
+ * It is empty if memory ran out. For one thread at a time. */
+const char *digest_of_families(void);
+
+/* Whether such a list has the present digest for the family of a config. */
+bool digest_is_current(const char *stored, const char *winner);
+
+#endif

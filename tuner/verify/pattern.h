@@ -1,0 +1,27 @@
+/* The test data: random-looking, and such that a dropped, doubled or misplaced element changes the
+ * result. It repeats, so a few kilobytes describe an input of any size. */
+#ifndef TUNER_VERIFY_PATTERN_H
+#define TUNER_VERIFY_PATTERN_H
+
+#include "runtime/problem/form.h"
+#include "tuner/verify/values.h"
+
+/* A prime, so that no tile, grid or 32-bit wrap is in step with it. */
+enum { PERIOD = 7919 };
+
+typedef struct pattern {
+    unsigned char bytes[PERIOD * LARGEST_ELEMENT_BYTES];
+} pattern;
+
+/* Whether a built-in operator gets the elements as they are, from inputs that lie alike. Only then
+ * can the host work out the results, and is the data made to suit the operator. */
+bool pattern_is_predictable(const form *f);
+
+/* Makes one period of input 0, 1, 2 or 3. */
+void pattern_make(pattern *out, const form *f, int input);
+
+/* A value that shows in a result of `op`, however many elements that has. It is NaN where the
+ * pattern alone is enough. With a user's code, odd turns give a low value and even turns a high. */
+number pattern_marker(const form *f, gsum_op op, int turn);
+
+#endif
