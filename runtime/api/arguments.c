@@ -6,77 +6,51 @@
 
 #include <inttypes.h>
 
-const char *arguments_role_name(array_role role)
+static inline gsum_status add_array(array_list *list, operand_role role, const void *address,
+                                    operand o)
 {
-    static const char *const names[ROLES] = {
-        "input",  "extras.others[0]", "extras.others[1]", "extras.others[2]",
-        "result", "second_result",    "initial",          "workspace"};
-    return names[role];
-}
-
-static inline gsum_status add_array(array_list *list, array_role role, const void *address,
-                                    gsum_type type, form_span span)
-{
-    if (span.length == 0)
+    if (o.length == 0)
         return GSUM_OK;
-    int bytes = catalog_type(type)->bytes;
+    const char *name = roles[role].argument;
+    int bytes = catalog_type(o.type)->bytes;
     int alignment = (bytes | 16) & -(bytes | 16);
     uintptr_t pointer = (uintptr_t)address;
-    uintptr_t low = pointer + (uintptr_t)(span.low * bytes);
-    uintptr_t end = low + (uintptr_t)(span.length * bytes);
+    uintptr_t low = pointer + (uintptr_t)(o.low * bytes);
+    uintptr_t end = low + (uintptr_t)(o.length * bytes);
     if (!pointer)
-        return INVALID("%s is null", arguments_role_name(role));
+        return INVALID("%s is null", name);
     if (pointer & (uintptr_t)(alignment - 1))
-        return INVALID("%s %p is not aligned to %d bytes", arguments_role_name(role), address,
-                       alignment);
+        return INVALID("%s %p is not aligned to %d bytes", name, address, alignment);
     if (low > pointer || end < pointer)
-        return INVALID("%s overflows the address space", arguments_role_name(role));
-    list->arrays[list->count++] = (array_range){role, type, pointer, low, end};
+        return INVALID("%s overflows the address space", name);
+    list->arrays[list->count++] = (array_range){role, o.type, pointer, low, end};
     return GSUM_OK;
 }
 
-static gsum_status add_others(array_list *list, const gsum_extras *extras, const form *f)
+/* For an array that is given, though the problem has no place for it. */
+__attribute__((cold)) static gsum_status refuse_array(operand_role role, const form *f)
 {
-    for (int i = 0; i < GSUM_MAX_OTHERS; i++) {
-        if (extras->others[i] && i >= f->operation.nothers)
-            return INVALID("extras.others[%d] is given, but the problem has no such input", i);
-        TRY(add_array(list, ROLE_INPUT + 1 + i, extras->others[i], form_input_type(f, 1 + i),
-                      form_input_span(f, 1 + i)));
-    }
-    for (int i = 0; i < GSUM_MAX_PARAMETERS; i++)
-        if ((extras->parameters[i] != NULL) != (i < f->operation.nparameters))
-            return INVALID("parameters[%d] is %s, but the problem has %d", i,
-                           extras->parameters[i] ? "given" : "null", f->operation.nparameters);
-    return GSUM_OK;
-}
-
-static gsum_status add_second(array_list *list, const gsum_extras *extras, const form *f)
-{
-    if (!extras->second_result && (!catalog_op_has(f->op, OP_SECOND) || f->operation.partial))
-        return GSUM_OK;
-    if (f->operation.partial)
+    const char *op = catalog_op(f->op)->name;
+    if (role == ROLE_SECOND && f->operation.partial)
         return INVALID("a partial state has no second_result: ask the merge for it");
-    if (f->operation.second_type == GSUM_TYPE_DEFAULT)
-        return INVALID("second_result is given, but %s has none", catalog_op(f->op)->name);
-    return add_array(list, ROLE_SECOND, extras->second_result, f->operation.second_type, f->result);
-}
-
-static gsum_status add_initial(array_list *list, const arguments *args, const gsum_extras *extras,
-                               const form *f)
-{
-    if (!extras->initial)
-        return GSUM_OK;
+    if (role == ROLE_SECOND)
+        return INVALID("second_result is given, but %s has none", op);
+    if (role != ROLE_INITIAL)
+        return INVALID("%s is given, but the problem has no such input", roles[role].argument);
     if (f->operation.partial)
         return INVALID("a partial state takes no initial value: give it to the merge");
-    if (!f->operation.takes_initial)
-        return INVALID("%s takes no initial value%s", catalog_op(f->op)->name,
-                       f->op == GSUM_CUSTOM                ? " if it has accumulator_bytes"
-                       : catalog_op_has(f->op, OP_INITIAL) ? " if it makes a real result complex"
-                                                           : "");
+    return INVALID("%s takes no initial value%s", op,
+                   f->op == GSUM_CUSTOM                ? " if it has accumulator_bytes"
+                   : catalog_op_has(f->op, OP_INITIAL) ? " if it makes a real result complex"
+                                                       : "");
+}
+
+static gsum_status add_initial(array_list *list, const arguments *args, bool to_host, const form *f)
+{
+    const gsum_extras *extras = &args->extras;
     if (extras->initial_place == GSUM_INITIAL_ON_HOST)
         return GSUM_OK;
-
-    if (args->to_host && extras->initial == args->result)
+    if (to_host && extras->initial == args->result)
         return INVALID("initial is the host result, but initial_place says that it is on the "
                        "device: only a single value may be on the host");
 
@@ -84,8 +58,18 @@ static gsum_status add_initial(array_list *list, const arguments *args, const gs
     bool per_result = extras->initial_place == GSUM_INITIAL_PER_RESULT || f->results <= 1;
     if (per_result && extras->initial == args->result && !extras->second_result)
         return GSUM_OK;
-    return add_array(list, ROLE_INITIAL, extras->initial, f->result_type,
-                     per_result ? f->result : (form_span){0, 1});
+    return add_array(list, ROLE_INITIAL, extras->initial,
+                     per_result ? f->operands[ROLE_INITIAL]
+                                : (operand){.type = f->result_type, .length = 1});
+}
+
+static gsum_status check_parameters(const gsum_extras *extras, const form *f)
+{
+    for (int i = 0; i < GSUM_MAX_PARAMETERS; i++)
+        if ((extras->parameters[i] != NULL) != (i < f->operation.nparameters))
+            return INVALID("parameters[%d] is %s, but the problem has %d", i,
+                           extras->parameters[i] ? "given" : "null", f->operation.nparameters);
+    return GSUM_OK;
 }
 
 static gsum_status check_index_offset(int64_t offset, const form *f)
@@ -104,19 +88,17 @@ static gsum_status add_workspace(array_list *list, const gsum_extras *extras, si
     if (extras->workspace_bytes < needed)
         return INVALID("workspace has %zu bytes, and this problem needs %zu",
                        extras->workspace_bytes, needed);
-    return add_array(list, ROLE_WORKSPACE, extras->workspace, GSUM_U8,
-                     (form_span){0, (int64_t)needed});
+    return add_array(list, ROLE_WORKSPACE, extras->workspace,
+                     (operand){.type = GSUM_U8, .length = (int64_t)needed});
 }
 
 static footprint footprint_of(const array_range *array, const form *f)
 {
     int bytes = catalog_type(array->type)->bytes;
     int64_t length = (int64_t)(array->end - array->low) / bytes;
-    if (array->role < ROLE_RESULT)
-        return form_input_footprint(f, (int)array->role, (const void *)array->pointer);
     if (array->role == ROLE_WORKSPACE || length == 1)
         return (footprint){array->low, bytes, 1, {{length, 1}}};
-    return form_result_footprint(f, array->type, (const void *)array->pointer);
+    return form_footprint(f, array->role, (const void *)array->pointer);
 }
 
 bool arguments_has_gaps(const array_range *array, const form *f)
@@ -128,47 +110,40 @@ bool arguments_has_gaps(const array_range *array, const form *f)
     return bytes < array->end - array->low;
 }
 
-static bool is_written(const array_range *array)
-{
-    return array->role >= ROLE_RESULT && array->role != ROLE_INITIAL;
-}
-
 __attribute__((cold)) static gsum_status check_pair(const array_range *a, const array_range *b,
                                                     const form *f)
 {
     footprint print_a = footprint_of(a, f);
     footprint print_b = footprint_of(b, f);
-    if (!(is_written(a) || is_written(b)) || !footprints_meet(&print_a, &print_b))
+    if (!(roles[a->role].is_written || roles[b->role].is_written) ||
+        !footprints_meet(&print_a, &print_b))
         return GSUM_OK;
-    bool meant_to_chain = b->role == ROLE_INITIAL && !catalog_op_has(f->op, OP_SECOND);
-    return INVALID("%s overlaps the %s%s", arguments_role_name(b->role),
-                   arguments_role_name(a->role),
-                   meant_to_chain ? ": to continue from the results, pass the same pointer with "
-                                    "GSUM_INITIAL_PER_RESULT"
-                                  : "");
+    bool meant_to_continue = b->role == ROLE_INITIAL && !catalog_op_has(f->op, OP_SECOND);
+    return INVALID("%s overlaps the %s%s", roles[b->role].argument, roles[a->role].argument,
+                   meant_to_continue ? ": to continue from the results, pass the same pointer with "
+                                       "GSUM_INITIAL_PER_RESULT"
+                                     : "");
 }
 
 gsum_status arguments_check(const arguments *args, const form *f, size_t workspace_bytes,
-                            array_list *out)
+                            bool to_host, array_list *out)
 {
-    static const gsum_extras none;
-    const gsum_extras *extras = args->extras ? args->extras : &none;
+    const gsum_extras *extras = &args->extras;
     const operation *does = &f->operation;
-    bool plain = !args->extras && !does->nothers && !does->nparameters && !does->second_type;
+    TRY(validate_extras(extras));
+    TRY(check_index_offset(extras->index_offset, f));
+    TRY(check_parameters(extras, f));
     out->count = 0;
-    if (f->type != GSUM_NO_INPUT)
-        TRY(add_array(out, ROLE_INPUT, args->input, f->type, f->input));
-    if (!plain) {
-        TRY(validate_extras(extras));
-        TRY(check_index_offset(extras->index_offset, f));
-        TRY(add_others(out, extras, f));
+    for (operand_role role = 0; role < ROLE_WORKSPACE; role++) {
+        const operand *o = &f->operands[role];
+        const void *pointer = roles[role].argument ? ROLE_POINTER(args, role) : NULL;
+        if (!o->type && pointer && role != ROLE_X)
+            return refuse_array(role, f);
+        if (o->type && (pointer || !o->is_optional))
+            TRY(role == ROLE_INITIAL ? add_initial(out, args, to_host, f)
+                                     : add_array(out, role, pointer, *o));
     }
-    TRY(add_array(out, ROLE_RESULT, args->result, f->result_type, f->result));
-    if (!plain) {
-        TRY(add_second(out, extras, f));
-        TRY(add_initial(out, args, extras, f));
-        TRY(add_workspace(out, extras, workspace_bytes));
-    }
+    TRY(add_workspace(out, extras, workspace_bytes));
     if (f->count == 0 && !extras->initial && !does->partial && catalog_op_has(f->op, OP_NONEMPTY))
         return INVALID("the %s of an empty array %s", catalog_op(f->op)->name,
                        does->takes_initial ? "needs an initial value" : "does not exist");

@@ -4,25 +4,9 @@
 
 #include "runtime/problem/form.h"
 
-typedef struct arguments {
-    const void *input;
-    void *result;
-    const gsum_extras *extras; /* may be NULL */
-    bool to_host;
-} arguments;
-
-typedef enum array_role {
-    ROLE_INPUT, /* and the three after it */
-    ROLE_RESULT = 1 + GSUM_MAX_OTHERS,
-    ROLE_SECOND,
-    ROLE_INITIAL,
-    ROLE_WORKSPACE,
-    ROLES
-} array_role;
-
 /* The bytes from an array's first element to its last. */
 typedef struct array_range {
-    array_role role;
+    operand_role role;
     gsum_type type;
     uintptr_t pointer, low, end;
 } array_range;
@@ -33,13 +17,11 @@ typedef struct array_list {
     array_range arrays[ROLES];
 } array_list;
 
-const char *arguments_role_name(array_role role);
-
 /* Whether the array's elements are too few to fill its range. */
 bool arguments_has_gaps(const array_range *array, const form *f);
 
 /* Checks what needs no driver: nulls, alignment, overlap, and whether there is an answer. */
 gsum_status arguments_check(const arguments *args, const form *f, size_t workspace_bytes,
-                            array_list *out);
+                            bool to_host, array_list *out);
 
 #endif

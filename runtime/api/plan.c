@@ -6,62 +6,39 @@
 #include "runtime/cuda/scratch.h"
 #include "runtime/problem/catalog.h"
 #include "runtime/problem/state.h"
-#include "runtime/problem/text.h"
-#include "runtime/select/recorder.h"
 
-#include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
-
-static gsum_status choose(gsum_plan *plan, const char *settings)
-{
-    selection *choice = &plan->selection;
-    if (settings) {
-        choice->rung = GSUM_RUNG_PINNED;
-        snprintf(choice->reason, sizeof choice->reason, "pinned: given by the caller");
-        return generate_config(&plan->form, &plan->device->model, settings, &choice->config);
-    }
-    TRY(select_config(&plan->form, &plan->device->model, choice));
-    gsum_problem canonical = form_to_problem(&plan->form);
-    error_log("%s runs %s (%s)", problem_print(&canonical).text, choice->config.text,
-              choice->reason);
-    return GSUM_OK;
-}
-
-static uint64_t fingerprint(const variant *v)
-{
-    uint64_t hash = hash_bytes(0, v->source, strlen(v->source));
-    for (int i = 0; i < v->nlaunches; i++)
-        hash = hash_word(hash_word(hash, v->launches[i].blocks), v->launches[i].threads);
-    return hash_bytes(hash, v->sizes, (size_t)v->nsizes * sizeof *v->sizes);
-}
 
 static gsum_status load_kernels(gsum_plan *plan)
 {
     const variant *v = &plan->variant;
     CUlibrary library = NULL;
-    if (v->nlaunches > 0)
-        TRY(library_get(v->source, plan->device->model.sm, &library));
-    for (int i = 0; i < v->nlaunches; i++)
-        TRY(CU(LibraryGetKernel, &plan->kernels[i], library, v->launches[i].kernel));
-    plan->fingerprint = fingerprint(v);
+    if (v->npasses > 0)
+        TRY(library_get(v, plan->device->model.sm, &library));
+    for (int i = 0; i < v->npasses; i++)
+        TRY(CU(LibraryGetKernel, &plan->kernels[i], library, v->passes[i].kernel));
+    plan->source_hash = hash_bytes(0, v->source, strlen(v->source));
     return GSUM_OK;
 }
 
-static gsum_status prepare(gsum_plan *plan, const char *settings)
+static gsum_status generate(gsum_plan *plan, const char *settings, recipe **r)
 {
     const gpu_model *gpu = &plan->device->model;
-    TRY(choose(plan, settings));
-    TRY(generate_variant(&plan->form, gpu, &plan->selection.config, &plan->variant));
-    CUstreamCaptureMode mode = driver_relax_capture();
-    gsum_status status = load_kernels(plan);
-    driver_restore_capture(mode);
-    free(plan->variant.source);
-    plan->variant.source = NULL;
+    selection *s = &plan->selection;
+    if (settings) {
+        *s = (selection){.rung = GSUM_RUNG_PINNED, .reason = "pinned: given by the caller"};
+        TRY(generate_config(&plan->form, gpu, settings, &s->config));
+        return generate_variant(&plan->form, gpu, &s->config, &plan->variant);
+    }
+    config_choice choice = {.builds = true};
+    gsum_status status = select_choice(&plan->form, gpu, &choice, s);
+    plan->variant = choice.variant;
+    *r = choice.recipe;
     return status;
 }
 
-gsum_status plan_create(gsum_plan **out, const form *f, const device *dev, const char *settings)
+static gsum_status create(gsum_plan **out, const form *f, const device *dev, const char *settings,
+                          recipe **r)
 {
     *out = NULL;
     gsum_plan *plan = calloc(1, sizeof *plan);
@@ -70,12 +47,14 @@ gsum_status plan_create(gsum_plan **out, const form *f, const device *dev, const
     atomic_init(&plan->references, 1);
     plan->device = dev;
     plan->form = *f;
-    int cancelling = 0; /* a thread that was cancelled in here would keep its locks */
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancelling);
-    gsum_status status = prepare(plan, settings);
-    if (!settings)
-        recorder_note(f, status);
-    pthread_setcancelstate(cancelling, &cancelling);
+    gsum_status status = generate(plan, settings, r);
+    if (status == GSUM_OK) {
+        CUstreamCaptureMode mode = driver_relax_capture();
+        status = load_kernels(plan);
+        driver_restore_capture(mode);
+    }
+    free(plan->variant.source);
+    plan->variant.source = NULL;
     if (status == GSUM_OK)
         *out = plan;
     else
@@ -83,17 +62,40 @@ gsum_status plan_create(gsum_plan **out, const form *f, const device *dev, const
     return status;
 }
 
-gsum_status gsum_plan_create(gsum_plan **plan, const gsum_problem *problem, int ordinal)
+gsum_status plan_create(gsum_plan **out, const form *f, const device *dev, const char *settings)
 {
-    if (!plan)
-        return FAIL(GSUM_ERROR_INVALID, "plan is null");
-    *plan = NULL;
-    form f;
-    const device *dev = NULL;
-    TRY(form_for_call(&f, problem));
-    TRY(form_check_answer(&f));
-    TRY(device_get(ordinal, &dev));
-    return plan_create(plan, &f, dev, NULL);
+    recipe *r = NULL;
+    gsum_status status = create(out, f, dev, settings, &r);
+    free(r);
+    return status;
+}
+
+gsum_status plan_select(gsum_plan **out, const form *f, const device *dev, recipe **r)
+{
+    return create(out, f, dev, NULL, r);
+}
+
+gsum_status plan_resize(gsum_plan **out, const gsum_plan *plan, const recipe *r, const form *f)
+{
+    gsum_plan *resized = *out = malloc(sizeof *resized);
+    if (!resized)
+        return FAIL_NO_MEMORY();
+    size_t changing = offsetof(gsum_plan, device);
+    memset(resized, 0, changing);
+    memcpy((char *)resized + changing, (const char *)plan + changing, sizeof *plan - changing);
+    atomic_init(&resized->references, 1);
+    resized->form = *f;
+    recipe_apply(r, f, &resized->variant);
+    return GSUM_OK;
+}
+
+uint64_t plan_fingerprint(const gsum_plan *plan)
+{
+    const variant *v = &plan->variant;
+    uint64_t hash = plan->source_hash;
+    for (int i = 0; i < v->npasses; i++)
+        hash = hash_word(hash_word(hash, v->passes[i].blocks), v->passes[i].threads);
+    return hash_bytes(hash, v->sizes, (size_t)v->nsizes * sizeof *v->sizes);
 }
 
 void gsum_plan_destroy(gsum_plan *plan)
@@ -112,10 +114,10 @@ gsum_status gsum_plan_describe(const gsum_plan *plan, gsum_plan_info *info)
         .reason = plan->selection.reason,
         .rung = plan->selection.rung,
         .result_type = does->result_type,
-        .second_type = does->partial ? GSUM_TYPE_DEFAULT : does->second_type,
+        .second_type = plan->form.operands[ROLE_SECOND].type,
         .results = plan->form.results,
         .bytes = form_bytes(&plan->form),
-        .workspace_bytes = scratch_bytes(&plan->variant),
+        .workspace_bytes = scratch_bytes(plan->variant.scratch),
         .result_bytes = (size_t)catalog_type(plan->form.result_type)->bytes,
         .rung_name = select_rung_name(plan->selection.rung),
     };

@@ -14,19 +14,28 @@ struct gsum_plan {
     /* The kernels as loaded in the first context that ran them, which launch more cheaply. */
     atomic_flag functions_claimed;
     _Atomic(const struct context *) functions_context;
-    CUfunction functions[VARIANT_MAX_LAUNCHES];
+    CUfunction functions[VARIANT_MAX_PASSES];
 
     const device *device;
     form form;
     variant variant; /* without its source */
-    CUkernel kernels[VARIANT_MAX_LAUNCHES];
-    uint64_t
-        fingerprint; /* equal for plans of one problem that launch the same code the same way */
+    CUkernel kernels[VARIANT_MAX_PASSES];
+    uint64_t source_hash;
     selection selection;
 };
 
-/* As gsum_plan_create. `settings` forces a config, as in generate_config; NULL selects one.
- * Needs no current context. Threads that create plans compile side by side. */
+/* These need no current context. Threads that make plans compile side by side. */
+
+/* `settings` forces a config, as in generate_config; NULL selects one. */
 gsum_status plan_create(gsum_plan **out, const form *f, const device *dev, const char *settings);
+
+/* Selects a config, and gives its recipe too. The caller frees the recipe, even after a failure. */
+gsum_status plan_select(gsum_plan **out, const form *f, const device *dev, recipe **r);
+
+/* A plan for other sizes, which its recipe must serve. */
+gsum_status plan_resize(gsum_plan **out, const gsum_plan *plan, const recipe *r, const form *f);
+
+/* Equal for plans of one problem that launch the same code the same way. */
+uint64_t plan_fingerprint(const gsum_plan *plan);
 
 #endif

@@ -1,107 +1,195 @@
 #include "runtime/api/plan_cache.h"
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/setting.h"
 #include "runtime/problem/intern.h"
+#include "runtime/problem/text.h"
+#include "runtime/select/recorder.h"
 #include "runtime/select/tunings.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 
-enum { SETS = 256, WAYS = 4 };
+enum { LISTS = 256, MOST_PLANS = 4, MOST_RECIPES = 16 }; /* the last two, in each list */
 
 _Static_assert(sizeof(gsum_problem) == 664, "a released struct never changes size");
 
 typedef struct entry {
-    gsum_problem problem; /* which has no padding, so it compares as bytes */
+    struct entry *next;
     gsum_plan *plan;
+    gsum_problem problem; /* which has no padding, so it compares as bytes */
+    bool all_exact;       /* whether GSUM_EXACT was on when it was made */
+    recipe *recipe;       /* in place of those two, with the sizes of its class */
+    class_sizes sizes;
 } entry;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static entry *sets[SETS][WAYS]; /* the latest first */
-static atomic_uint reloads;     /* a plan that was begun before one is not kept */
+static entry *plans[LISTS], *recipes[LISTS]; /* the latest first */
+static atomic_uint reloads;                  /* a plan that was begun before one is not kept */
 
 /* This is on the path of every call, so the products are independent of each other. */
-static entry **set_of(const gsum_problem *p, const device *dev)
+static size_t list_of(const gsum_problem *p, const device *dev)
 {
     uint64_t words[offsetof(gsum_problem, reserved) / sizeof(uint64_t) + 1];
     uint64_t sum = (uint64_t)dev->ordinal;
     memcpy(words, p, sizeof words);
     for (size_t i = 0; i < sizeof words / sizeof *words; i++)
         sum += words[i] * (0x9e3779b97f4a7c15U * (2 * i + 1) ^ i << 33);
-    return sets[hash_word(hash_word(0, sum), sum >> 32) % SETS];
+    return hash_word(hash_word(0, sum), sum >> 32) % LISTS;
 }
 
-/* Puts `e` first, in place of the entry at `way`. */
-static void promote(entry **set, int way, entry *e)
+static void move_to_front(entry **list, entry **link)
 {
-    for (; way > 0; way--)
-        set[way] = set[way - 1];
-    set[0] = e;
+    entry *e = *link;
+    *link = e->next;
+    e->next = *list;
+    *list = e;
 }
 
-static gsum_plan *find(entry **set, const gsum_problem *problem, const device *dev)
+/* Frees all but the first `kept` of a list. */
+static void trim(entry **link, int kept)
 {
-    gsum_plan *plan = NULL;
-    pthread_mutex_lock(&lock);
-    for (int way = 0; way < WAYS && set[way] && !plan; way++) {
-        entry *e = set[way];
-        /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-*): -0.0 only misses */
-        if (e->plan->device == dev && memcmp(&e->problem, problem, sizeof *problem) == 0) {
-            plan = e->plan;
-            plan->references++;
-            promote(set, way, e);
-        }
-    }
-    pthread_mutex_unlock(&lock);
-    return plan;
-}
-
-static void drop(entry *e)
-{
-    if (e)
+    for (; *link && kept > 0; kept--)
+        link = &(*link)->next;
+    for (entry *e; (e = *link); free(e)) {
+        *link = e->next;
         gsum_plan_destroy(e->plan);
-    free(e);
+        free(e->recipe);
+    }
 }
 
-static void remember(entry **set, const gsum_problem *problem, gsum_plan *plan, unsigned begun)
+/* Takes over the entry's recipe. */
+static void remember(entry **list, int most, const entry *wanted, unsigned begun)
 {
     entry *e = malloc(sizeof *e);
-    if (!e)
+    if (!e) {
+        free(wanted->recipe);
         return;
-    *e = (entry){*problem, plan};
-    plan->references++;
+    }
+    *e = *wanted;
+    e->plan->references++;
     pthread_mutex_lock(&lock);
-    entry *unwanted = begun == reloads ? set[WAYS - 1] : e;
-    if (unwanted != e)
-        promote(set, WAYS - 1, e);
+    entry *unkept = NULL;
+    list = begun == reloads ? list : &unkept;
+    e->next = *list;
+    *list = e;
+    trim(list, list == &unkept ? 0 : most);
     pthread_mutex_unlock(&lock);
-    drop(unwanted);
 }
 
-static gsum_status find_or_create(const gsum_problem *problem, const device *dev, gsum_plan **out)
+/* Whether a database that it had to do without is due to be read again. */
+static bool is_due(const gsum_plan *plan)
 {
-    entry **set = set_of(problem, dev);
-    *out = find(set, problem, dev);
-    if (*out)
-        return GSUM_OK;
+    return plan->selection.retry_at && clock_seconds() > plan->selection.retry_at;
+}
+
+static bool has_recipe_for(const entry *e, const form *f, const device *dev,
+                           const class_sizes *sizes)
+{
+    return e->plan->device == dev && memcmp(&e->sizes, sizes, sizeof *sizes) == 0 &&
+           memcmp((const char *)&e->plan->form, (const char *)f, offsetof(form, count)) == 0 &&
+           !is_due(e->plan) && recipe_serves(e->recipe, f);
+}
+
+/* A recipe gives just what selecting anew would, so no answer depends on what was asked before. */
+static gsum_status resize_or_select(const form *f, const device *dev, unsigned begun,
+                                    gsum_plan **out)
+{
+    entry made = {.sizes = class_sizes_of(f)};
+    uint64_t hash =
+        hash_bytes(hash_bytes(0, f, offsetof(form, count)), &made.sizes, sizeof made.sizes);
+    entry **list = &recipes[hash % LISTS], **link = list;
+    pthread_mutex_lock(&lock);
+    while (*link && !has_recipe_for(*link, f, dev, &made.sizes))
+        link = &(*link)->next;
+    bool found = *link != NULL;
+    gsum_status status = found ? plan_resize(out, (*link)->plan, (*link)->recipe, f) : GSUM_OK;
+    if (found)
+        move_to_front(list, link);
+    pthread_mutex_unlock(&lock);
+    if (found)
+        return status;
+    status = plan_select(out, f, dev, &made.recipe);
+    made.plan = *out;
+    if (status == GSUM_OK)
+        remember(list, MOST_RECIPES, &made, begun);
+    else
+        free(made.recipe);
+    return status;
+}
+
+static gsum_status create(const gsum_problem *problem, const device *dev, entry **list,
+                          gsum_plan **out)
+{
     unsigned begun = reloads;
     form f;
     TRY(form_for_call(&f, problem));
     TRY(form_check_answer(&f));
-    TRY(plan_create(out, &f, dev, NULL));
-    remember(set, problem, *out, begun);
-    return GSUM_OK;
+    int cancelling = 0; /* a thread that was cancelled in here would keep its locks */
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancelling);
+    gsum_status status = resize_or_select(&f, dev, begun, out);
+    recorder_note(&f, status);
+    if (status == GSUM_OK && setting_is_on("GSUM_LOG")) {
+        gsum_problem canonical = form_to_problem(&f);
+        error_log("%s runs %s (%s)", problem_print(&canonical).text, (*out)->selection.config.text,
+                  (*out)->selection.reason);
+    }
+    pthread_setcancelstate(cancelling, &cancelling);
+    if (status == GSUM_OK)
+        remember(list, MOST_PLANS, &(entry){.plan = *out, *problem, setting_is_on("GSUM_EXACT")},
+                 begun);
+    return status;
+}
+
+/* With `as_new`, it takes no plan that differs from one made now. The one-call forms keep theirs.
+ */
+static gsum_status find_or_create(const gsum_problem *problem, const device *dev, bool as_new,
+                                  gsum_plan **out)
+{
+    gsum_problem by_text; /* the caller's strings may move or change */
+    if (problem->map || problem->code) {
+        by_text = *problem;
+        TRY(intern(problem->map, "map", &by_text.map));
+        TRY(intern(problem->code, "code", &by_text.code));
+        problem = &by_text;
+    }
+    bool all_exact = as_new && setting_is_on("GSUM_EXACT");
+    entry **list = &plans[list_of(problem, dev)];
+    *out = NULL;
+    pthread_mutex_lock(&lock);
+    for (entry **link = list, *e; !*out && (e = *link); link = &e->next) {
+        if (e->plan->device == dev &&
+            memcmp((const char *)&e->problem, (const char *)problem, sizeof *problem) == 0 &&
+            (!as_new || (e->all_exact == all_exact && !is_due(e->plan)))) {
+            *out = e->plan;
+            e->plan->references++;
+            move_to_front(list, link);
+        }
+    }
+    pthread_mutex_unlock(&lock);
+    return *out ? GSUM_OK : create(problem, dev, list, out);
 }
 
 gsum_status plan_cache_get(const gsum_problem *problem, const device *dev, gsum_plan **out)
 {
-    if (!problem->map && !problem->code)
-        return find_or_create(problem, dev, out);
-    gsum_problem by_text = *problem; /* the caller's strings may move or change */
-    TRY(intern(problem->map, "map", &by_text.map));
-    TRY(intern(problem->code, "code", &by_text.code));
-    return find_or_create(&by_text, dev, out);
+    return find_or_create(problem, dev, false, out);
+}
+
+gsum_status gsum_plan_create(gsum_plan **plan, const gsum_problem *problem, int ordinal)
+{
+    if (!plan)
+        return INVALID("plan is null");
+    *plan = NULL;
+    const device *dev = NULL;
+    gsum_status status = problem ? device_get(ordinal, &dev) : GSUM_ERROR_INVALID;
+    if (status == GSUM_OK)
+        return find_or_create(problem, dev, true, plan);
+    form f; /* a mistake in the problem is told first, with or without a GPU */
+    TRY(form_for_call(&f, problem));
+    TRY(form_check_answer(&f));
+    return status;
 }
 
 gsum_status gsum_reload_tunings(void)
@@ -110,11 +198,9 @@ gsum_status gsum_reload_tunings(void)
     tunings_forget();
     pthread_mutex_lock(&lock);
     reloads++;
-    for (int set = 0; set < SETS; set++) {
-        for (int way = 0; way < WAYS; way++) {
-            drop(sets[set][way]);
-            sets[set][way] = NULL;
-        }
+    for (int i = 0; i < LISTS; i++) {
+        trim(&plans[i], 0);
+        trim(&recipes[i], 0);
     }
     pthread_mutex_unlock(&lock);
     return GSUM_OK;

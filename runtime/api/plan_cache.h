@@ -1,4 +1,4 @@
-/* The plans of the problems met lately, so that the one-call forms seldom make one. */
+/* The plans of the problems met lately, and the recipes that make plans for their other sizes. */
 #ifndef RUNTIME_API_PLAN_CACHE_H
 #define RUNTIME_API_PLAN_CACHE_H
 

@@ -53,7 +53,7 @@ static bool may_be_reachable(const array_range *array, const stream_scope *where
 static gsum_status judge_unreached(const array_range *array, const stream_scope *where)
 {
     const device *dev = where->context->device;
-    const char *name = arguments_role_name(array->role);
+    const char *name = roles[array->role].argument;
     allocation found;
     TRY(look_up(array->low, WHERE_AND_WHAT, &found));
     if (found.type != 0)
@@ -93,7 +93,7 @@ static gsum_status check_device_reaches(const array_range *array, const form *f,
         TRY(look_up(next, WHERE, &found));
         if (found.on_device != next)
             return INVALID("%s runs %" PRIuPTR " bytes past the end of its allocation",
-                           arguments_role_name(array->role), array->end - end);
+                           roles[array->role].argument, array->end - end);
     }
     return GSUM_OK;
 }
@@ -117,15 +117,15 @@ static gsum_status check_host_values(const gsum_extras *extras)
     return GSUM_OK;
 }
 
-gsum_status pointers_check(const arguments *args, const array_list *list, const form *f,
-                           const stream_scope *where)
+gsum_status pointers_check(const arguments *args, bool to_host, const array_list *list,
+                           const form *f, const stream_scope *where)
 {
     for (const array_range *array = list->arrays; array < list->arrays + list->count; array++) {
-        if (args->to_host && (array->role == ROLE_RESULT || array->role == ROLE_SECOND))
-            TRY(check_host_reaches(array->pointer, arguments_role_name(array->role),
+        if (to_host && roles[array->role].is_written && array->role != ROLE_WORKSPACE)
+            TRY(check_host_reaches(array->pointer, roles[array->role].argument,
                                    "use the call without _to_host"));
         else
             TRY(check_device_reaches(array, f, where));
     }
-    return args->extras ? check_host_values(args->extras) : GSUM_OK;
+    return check_host_values(&args->extras);
 }

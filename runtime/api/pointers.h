@@ -5,7 +5,7 @@
 #include "runtime/api/arguments.h"
 #include "runtime/cuda/context.h"
 
-gsum_status pointers_check(const arguments *args, const array_list *list, const form *f,
-                           const stream_scope *where);
+gsum_status pointers_check(const arguments *args, bool to_host, const array_list *list,
+                           const form *f, const stream_scope *where);
 
 #endif

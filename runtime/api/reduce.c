@@ -5,13 +5,18 @@
 #include "runtime/api/pointers.h"
 #include "runtime/api/to_host.h"
 
+static inline arguments arguments_of(const void *input, void *result, const gsum_extras *extras)
+{
+    return (arguments){input, result, extras ? *extras : (gsum_extras){0}};
+}
+
 /* What tells the context to a thread that has none. */
 static const void *telling_memory(const arguments *args)
 {
     return args->input ? args->input : args->result;
 }
 
-static inline gsum_status dispatch(const gsum_plan *plan, const arguments *args,
+static inline gsum_status dispatch(const gsum_plan *plan, const arguments *args, bool to_host,
                                    const stream_scope *where)
 {
     if (plan->device != where->context->device)
@@ -19,23 +24,25 @@ static inline gsum_status dispatch(const gsum_plan *plan, const arguments *args,
                     plan->device->ordinal, where->context->device->ordinal);
     if (!where->capturing)
         TRY(faults_take(&where->context->faults, where->stream_id));
-    return args->to_host ? to_host_run(plan, args, where) : launch_plan(plan, args, NULL, where);
+    return to_host ? to_host_run(plan, args, where) : launch_plan(plan, args, NULL, where);
 }
 
-static gsum_status run_plan(const gsum_plan *plan, arguments args, gsum_stream stream)
+static gsum_status run_plan(const gsum_plan *plan, arguments args, bool to_host, gsum_stream stream)
 {
     if (!plan)
         return FAIL(GSUM_ERROR_INVALID, "plan is null");
     stream_scope where;
     array_list arrays;
-    TRY(arguments_check(&args, &plan->form, scratch_bytes(&plan->variant), &arrays));
+    TRY(arguments_check(&args, &plan->form, scratch_bytes(plan->variant.scratch), to_host,
+                        &arrays));
     TRY(context_enter(stream, telling_memory(&args), plan->device->ordinal, &where));
-    gsum_status status = dispatch(plan, &args, &where);
+    gsum_status status = dispatch(plan, &args, to_host, &where);
     context_leave(&where);
     return status;
 }
 
-static gsum_status run_problem(const gsum_problem *problem, arguments args, gsum_stream stream)
+static gsum_status run_problem(const gsum_problem *problem, arguments args, bool to_host,
+                               gsum_stream stream)
 {
     if (!problem)
         return FAIL(GSUM_ERROR_INVALID, "problem is null");
@@ -45,22 +52,24 @@ static gsum_status run_problem(const gsum_problem *problem, arguments args, gsum
     TRY(context_enter(stream, telling_memory(&args), 0, &where));
     gsum_status status = plan_cache_get(problem, where.context->device, &plan);
     if (status == GSUM_OK)
-        status = arguments_check(&args, &plan->form, scratch_bytes(&plan->variant), &arrays);
+        status = arguments_check(&args, &plan->form, scratch_bytes(plan->variant.scratch), to_host,
+                                 &arrays);
     if (status == GSUM_OK)
-        status = pointers_check(&args, &arrays, &plan->form, &where);
+        status = pointers_check(&args, to_host, &arrays, &plan->form, &where);
     if (status == GSUM_OK)
-        status = dispatch(plan, &args, &where);
+        status = dispatch(plan, &args, to_host, &where);
     gsum_plan_destroy(plan);
     context_leave(&where);
     return status;
 }
 
-static gsum_status run_sum(gsum_type type, int64_t count, arguments args, gsum_stream stream)
+static gsum_status run_sum(gsum_type type, int64_t count, arguments args, bool to_host,
+                           gsum_stream stream)
 {
     if (count < 0)
         return FAIL(GSUM_ERROR_INVALID, "count is negative: %lld", (long long)count);
     gsum_problem problem = {.op = GSUM_SUM, .type = type, .ndim = 1, .shape = {count}};
-    return run_problem(&problem, args, stream);
+    return run_problem(&problem, args, to_host, stream);
 }
 
 gsum_status gsum_check_sum_result(gsum_type type, size_t bytes)
@@ -80,37 +89,37 @@ gsum_status gsum_check_sum_result(gsum_type type, size_t bytes)
 gsum_status gsum_sum(const void *input, gsum_type type, int64_t count, void *result,
                      gsum_stream stream)
 {
-    return run_sum(type, count, (arguments){input, result, NULL, false}, stream);
+    return run_sum(type, count, arguments_of(input, result, NULL), false, stream);
 }
 
 gsum_status gsum_sum_to_host(const void *input, gsum_type type, int64_t count, void *result,
                              gsum_stream stream)
 {
-    return run_sum(type, count, (arguments){input, result, NULL, true}, stream);
+    return run_sum(type, count, arguments_of(input, result, NULL), true, stream);
 }
 
 gsum_status gsum_reduce(const gsum_problem *problem, const void *input, void *result,
                         const gsum_extras *extras, gsum_stream stream)
 {
-    return run_problem(problem, (arguments){input, result, extras, false}, stream);
+    return run_problem(problem, arguments_of(input, result, extras), false, stream);
 }
 
 gsum_status gsum_reduce_to_host(const gsum_problem *problem, const void *input, void *result,
                                 const gsum_extras *extras, gsum_stream stream)
 {
-    return run_problem(problem, (arguments){input, result, extras, true}, stream);
+    return run_problem(problem, arguments_of(input, result, extras), true, stream);
 }
 
 gsum_status gsum_plan_run(const gsum_plan *plan, const void *input, void *result,
                           const gsum_extras *extras, gsum_stream stream)
 {
-    return run_plan(plan, (arguments){input, result, extras, false}, stream);
+    return run_plan(plan, arguments_of(input, result, extras), false, stream);
 }
 
 gsum_status gsum_plan_run_to_host(const gsum_plan *plan, const void *input, void *result,
                                   const gsum_extras *extras, gsum_stream stream)
 {
-    return run_plan(plan, (arguments){input, result, extras, true}, stream);
+    return run_plan(plan, arguments_of(input, result, extras), true, stream);
 }
 
 static gsum_status wait_and_ask(const stream_scope *where)

@@ -6,26 +6,30 @@
 
 #include <string.h>
 
-/* Copies the results, and not what lies between them. Both arrays have the result's layout. */
-static void copy_results(const form *f, gsum_type type, const char *from, char *to)
+/* Copies the results, and not what lies between them. Both arrays have the operand's layout. */
+static void copy_results(const form *f, const operand *o, const char *from, char *to)
 {
-    int64_t size = catalog_type(type)->bytes;
-    if (f->result.length == f->results) {
-        memcpy(to + f->result.low * size, from + f->result.low * size, (size_t)(f->results * size));
+    int64_t size = catalog_type(o->type)->bytes;
+    if (o->length == f->results) {
+        memcpy(to + o->low * size, from + o->low * size, (size_t)(f->results * size));
         return;
     }
     for (int64_t i = 0; i < f->results; i++) {
-        int64_t offset = f->result_start;
+        int64_t offset = o->start;
         int64_t rest = i;
         for (int axis = 0; axis < f->nkept; rest /= f->kept[axis++].extent)
-            offset += rest % f->kept[axis].extent * f->kept[axis].result_stride;
+            offset += rest % f->kept[axis].extent * f->kept[axis].strides[ROLE_RESULT];
         memcpy(to + offset * size, from + offset * size, (size_t)size);
     }
 }
 
-static size_t staged_bytes(const form *f, gsum_type type)
+/* 0 for an array that is not a result of this call. */
+static size_t staged_bytes(const form *f, const arguments *args, operand_role role)
 {
-    return ((size_t)f->result.length * (size_t)catalog_type(type)->bytes + 15) / 16 * 16;
+    const operand *o = &f->operands[role];
+    if (!o->type || !roles[role].is_written || !ROLE_POINTER(args, role))
+        return 0;
+    return ((size_t)o->length * (size_t)catalog_type(o->type)->bytes + 15) / 16 * 16;
 }
 
 gsum_status to_host_run(const gsum_plan *plan, const arguments *args, const stream_scope *where)
@@ -37,23 +41,20 @@ gsum_status to_host_run(const gsum_plan *plan, const arguments *args, const stre
     if (f->results == 0)
         return GSUM_OK;
 
-    void *second = args->extras ? args->extras->second_result : NULL;
-    gsum_type second_type = f->operation.second_type;
-    size_t first_bytes = staged_bytes(f, f->result_type);
-    size_t bytes = first_bytes + (second ? staged_bytes(f, second_type) : 0);
+    size_t starts[ROLES + 1] = {0};
+    for (operand_role role = 0; role < ROLES; role++)
+        starts[role + 1] = starts[role] + staged_bytes(f, args, role);
     staging_buffer *buffer = NULL;
-    TRY(staging_take(&where->context->staging, where->stream, bytes + sizeof(fault_note), &buffer));
-    fault_note *note = (fault_note *)((char *)buffer->memory + bytes);
-
-    gsum_extras extras;
+    TRY(staging_take(&where->context->staging, where->stream, starts[ROLES] + sizeof(fault_note),
+                     &buffer));
+    char *memory = buffer->memory;
+    fault_note *note = (fault_note *)(memory + starts[ROLES]);
     arguments staged = *args;
-    staged.result = (void *)launch_address(buffer->memory, -f->result.low, f->result_type);
-    if (second) {
-        extras = *args->extras;
-        extras.second_result = (void *)launch_address((char *)buffer->memory + first_bytes,
-                                                      -f->result.low, second_type);
-        staged.extras = &extras;
-    }
+    for (operand_role role = 0; role < ROLES; role++)
+        if (starts[role + 1] > starts[role])
+            ROLE_POINTER(&staged, role) = (void *)launch_address(
+                memory + starts[role], -f->operands[role].low, f->operands[role].type);
+
     gsum_status status = staging_zero(buffer, note, sizeof *note);
     if (status == GSUM_OK)
         status = launch_plan(plan, &staged, note, where);
@@ -62,10 +63,11 @@ gsum_status to_host_run(const gsum_plan *plan, const arguments *args, const stre
         status = faults_take(&where->context->faults, where->stream_id);
     if (status == GSUM_OK)
         status = faults_read(staging_on_host(buffer, note));
-    if (status == GSUM_OK)
-        copy_results(f, f->result_type, staging_on_host(buffer, staged.result), args->result);
-    if (status == GSUM_OK && second)
-        copy_results(f, second_type, staging_on_host(buffer, extras.second_result), second);
+    for (operand_role role = 0; role < ROLES && status == GSUM_OK; role++)
+        if (starts[role + 1] > starts[role])
+            copy_results(f, &f->operands[role],
+                         staging_on_host(buffer, ROLE_POINTER(&staged, role)),
+                         ROLE_POINTER(args, role));
     staging_give_back(&where->context->staging, buffer);
     return status;
 }

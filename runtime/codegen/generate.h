@@ -3,8 +3,7 @@
 #define RUNTIME_CODEGEN_GENERATE_H
 
 #include "base/gpu.h"
-#include "runtime/codegen/script.h"
-#include "runtime/problem/form.h"
+#include "runtime/codegen/recipe.h"
 
 /* A family and a value for each of its parameters: "family=whole,block=256,items=4,...".
  * The functions here always spell one config the same way. */
@@ -16,33 +15,27 @@ typedef struct config {
  * checks it against the family's space. Without `family=`, the problem's default family is used. */
 gsum_status generate_config(const form *f, const gpu_model *gpu, const char *settings, config *out);
 
-/* The blocks of a config's first kernel. `f` need not have its code. */
-gsum_status generate_blocks(const form *f, const gpu_model *gpu, const config *c, int64_t *out);
-
-enum { VARIANT_MAX_LAUNCHES = 3, VARIANT_MAX_SIZES = 112, VARIANT_MAX_ZEROED = 8 << 20 };
-
-typedef struct scratch_size {
-    size_t zeroed; /* mailboxes, which start at zero; a multiple of 16 */
-    size_t plain;  /* bytes with any contents */
-} scratch_size;
-
-typedef struct variant_launch {
-    char kernel[32];
-    unsigned blocks, threads;
-    bool dependent;     /* may begin before the kernel ahead of it in the stream ends */
-    bool for_workspace; /* only a call with the caller's workspace needs it */
-} variant_launch;
-
-/* One config made concrete for one problem. Each kernel takes (Call, Sizes). */
-typedef struct variant {
-    char *source; /* the caller frees it */
-    int nlaunches, nsizes;
-    variant_launch launches[VARIANT_MAX_LAUNCHES];
-    int64_t sizes[VARIANT_MAX_SIZES];
-    scratch_size scratch;
-} variant;
-
+/* A failure leaves nothing to free. */
 gsum_status generate_variant(const form *f, const gpu_model *gpu, const config *c, variant *out);
+
+typedef struct candidate_config {
+    const char *config;
+    const form *lender; /* the problem that it won on, if that is of another class */
+    char refusal[128];  /* set for one that was passed over, unless it was no guide at all */
+} candidate_config;
+
+typedef struct config_choice {
+    candidate_config *candidates;
+    size_t count;
+    bool builds; /* whether to make the variant and the recipe, which the caller then frees */
+
+    size_t index; /* of the first candidate that suits, or `count` for the default */
+    config config;
+    variant variant;
+    recipe *recipe; /* serves only the sizes for which the same choice would be made */
+} config_choice;
+
+gsum_status generate_choice(const form *f, const gpu_model *gpu, config_choice *choice);
 
 enum { GENERATE_TEXTS = 5 };
 
@@ -52,7 +45,7 @@ typedef struct generate_request {
     const char *module, *function;
     const form *form;
     const gpu_model *gpu;
-    const char *texts[GENERATE_TEXTS]; /* up to the first NULL */
+    const char *texts[GENERATE_TEXTS]; /* NULL is nil */
     script_task read_answer;           /* finds it on top of the stack */
     void *out;
 } generate_request;

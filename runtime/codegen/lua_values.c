@@ -6,8 +6,6 @@
 
 #include <string.h>
 
-static const char *const companions[FORM_COMPANIONS] = {"y", "z", "w", "i"};
-
 void set_integer(lua_State *lua, const char *name, int64_t value)
 {
     lua_pushinteger(lua, value);
@@ -61,29 +59,51 @@ static void set_types(lua_State *lua, const char *name, const gsum_type *types, 
     lua_setfield(lua, -2, name);
 }
 
-static void set_axes(lua_State *lua, const char *name, const form_axis *axes, int count)
+/* Also says where in the form the size is, so that templates/engine/trace.lua can follow it. */
+static void set_size(lua_State *lua, const char *name, const form *f, const int64_t *size)
+{
+    set_integer(lua, name, *size);
+    luaL_getsubtable(lua, -1, "places");
+    set_integer(lua, name, (const char *)size - (const char *)f);
+    lua_pop(lua, 1);
+}
+
+static void set_axes(lua_State *lua, const char *name, const form *f, const form_axis *axes,
+                     int count)
 {
     lua_newtable(lua);
     for (int i = 0; i < count; i++) {
         lua_newtable(lua);
-        set_integer(lua, "extent", axes[i].extent);
-        set_integer(lua, "stride", axes[i].stride);
-        set_integer(lua, "result_stride", axes[i].result_stride);
-        for (int c = 0; c < FORM_COMPANIONS; c++)
-            set_integer(lua, companions[c], axes[i].companion_strides[c]);
+        set_size(lua, "extent", f, &axes[i].extent);
+        for (operand_role role = 0; role < STRIDED_ROLES; role++)
+            set_size(lua, roles[role].name, f, &axes[i].strides[role]);
         lua_seti(lua, -2, i + 1);
     }
     lua_setfield(lua, -2, name);
 }
 
-static void set_operation(lua_State *lua, const operation *does, gsum_op op)
+static void set_operator(lua_State *lua, gsum_op op)
 {
     set_string(lua, "op", catalog_op(op)->name);
+    set_string(lua, "template", catalog_op(op)->template_name);
+}
+
+static void set_operation(lua_State *lua, const operation *does, gsum_op op)
+{
+    set_operator(lua, op);
+    lua_newtable(lua);
+    for (int i = 0; i < 2 && catalog_op_has(op, OP_SECOND); i++) {
+        lua_newtable(lua);
+        set_operator(lua, catalog_op(op)->members[i]);
+        lua_seti(lua, -2, i + 1);
+    }
+    lua_setfield(lua, -2, "members");
     set_integer(lua, "op_number", op);
+    set_flag(lua, "result_given",
+             does->result_type != catalog_default_result(op, does->value_type));
     set_type(lua, "result", does->result_type);
     set_type(lua, "value", does->value_type);
     set_type(lua, "second", does->second_type);
-    set_types(lua, "others", does->other_types, does->nothers);
     set_types(lua, "parameters", does->parameter_types, does->nparameters);
     set_string(lua, "map", does->map);
     set_string(lua, "code", does->code);
@@ -104,32 +124,44 @@ static void set_operation(lua_State *lua, const operation *does, gsum_op op)
     set_integer(lua, "given_accumulator_bytes", does->accumulator_bytes);
 }
 
-static void set_starts(lua_State *lua, const form *f)
+static void set_operands(lua_State *lua, const form *f)
 {
     lua_newtable(lua);
-    set_integer(lua, "x", f->input.low);
-    set_integer(lua, "result", f->result_start);
-    for (int c = 0; c < FORM_COMPANIONS; c++)
-        set_integer(lua, companions[c], f->companion_starts[c]);
+    for (operand_role role = 0; role < STRIDED_ROLES; role++)
+        set_size(lua, roles[role].name, f, &f->operands[role].start);
     lua_setfield(lua, -2, "starts");
+    lua_newtable(lua);
+    for (int role = 0, count = 0; role < ROLES; role++) {
+        if (!f->operands[role].type)
+            continue;
+        lua_newtable(lua);
+        set_string(lua, "name", roles[role].name);
+        set_string(lua, "lies_as", roles[roles[role].lies_as].name);
+        set_type(lua, "type", f->operands[role].type);
+        set_flag(lua, "is_written", roles[role].is_written);
+        set_flag(lua, "is_optional", f->operands[role].is_optional);
+        lua_seti(lua, -2, ++count);
+    }
+    lua_setfield(lua, -2, "operands");
 }
 
 void push_problem(lua_State *lua, const form *f)
 {
+    static const char *const kinds[] = {[KIND_DENSE] = "dense"};
     lua_newtable(lua);
+    set_string(lua, "kind", kinds[f->kind]);
     set_type(lua, "input", f->type);
     set_operation(lua, &f->operation, f->op);
     set_flag(lua, "needs_elements", catalog_op_has(f->op, OP_NONEMPTY));
-    set_flag(lua, "two_passes", catalog_op_has(f->op, OP_TWO_PASSES));
     set_integer(lua, "state_bytes", state_bytes(f->op, &f->operation));
     set_integer(lua, "state_tag", (int64_t)state_tag(f->op, &f->operation));
     set_string(lua, "layout", form_layout_name(f->layout));
-    set_integer(lua, "count", f->count);
-    set_integer(lua, "results", f->results);
-    set_integer(lua, "span", f->input.length);
-    set_starts(lua, f);
-    set_axes(lua, "kept", f->kept, f->nkept);
-    set_axes(lua, "reduced", f->reduced, f->nreduced);
+    set_size(lua, "count", f, &f->count);
+    set_size(lua, "results", f, &f->results);
+    set_size(lua, "span", f, &f->operands[ROLE_X].length);
+    set_operands(lua, f);
+    set_axes(lua, "kept", f, f->kept, f->nkept);
+    set_axes(lua, "reduced", f, f->reduced, f->nreduced);
 }
 
 int64_t pop_integer(lua_State *lua, const char *what, int64_t low, int64_t high)

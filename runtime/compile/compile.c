@@ -16,7 +16,7 @@ typedef struct job {
     const nvrtc *library;
     const char *source;
     int arch;
-    bool gives_ptx, verbose;
+    bool never_fuses, gives_ptx, verbose;
 
     int result; /* NVRTC's */
     cubin code;
@@ -34,8 +34,7 @@ static int build(const job *work, void *program)
         options[count++] = "--minimal";
     if (work->library->version >= 12090)
         options[count++] = "--no-cache"; /* its own cache would start the driver */
-    if (strstr(work->source,
-               "\n// Compile with --fmad=false")) /* see templates/kernels/kernel.cu.in */
+    if (work->never_fuses)
         options[count++] = "--fmad=false";
     if (work->verbose)
         options[count++] = "--ptxas-options=-v";
@@ -98,7 +97,7 @@ static gsum_status run_on_own_stack(job *work)
 
 gsum_status compile_source(const char *source, compile_target target, cubin *out, char **report)
 {
-    job work = {.source = source, .verbose = report != NULL};
+    job work = {.source = source, .never_fuses = target.never_fuses, .verbose = report != NULL};
     TRY(nvrtc_find(target, &work.library));
     work.gives_ptx = nvrtc_output_for(work.library, target.sm, &work.arch) == NVRTC_PTX;
     work.code.compiler = work.library->identity;

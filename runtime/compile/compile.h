@@ -4,12 +4,15 @@
 
 #include "gsum.h"
 
+#include <stdbool.h>
+
 enum { COMPILE_OLDEST_VERSION = 12000 }; /* of the driver and NVRTC */
 
-/* What a kernel must run on. */
+/* What a kernel must run on, and how it must be compiled. */
 typedef struct compile_target {
     int sm;
     int driver_version; /* 0 if any NVRTC will do */
+    bool never_fuses;   /* a product and a sum must each be rounded */
 } compile_target;
 
 /* It holds PTX for a GPU whose major SM version NVRTC does not know. */

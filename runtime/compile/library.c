@@ -13,7 +13,8 @@ enum { BUCKETS = 256 };
 
 typedef struct entry {
     struct entry *next;
-    pthread_mutex_t lock; /* held while loading, so that each source is compiled once */
+    pthread_mutex_t lock;   /* held while loading, so that each source is compiled once */
+    const variant *variant; /* of the thread that holds the lock */
     CUlibrary library;
     uint64_t hash;
     int sm;
@@ -33,7 +34,7 @@ static entry *find_or_add(const char *source, int sm)
     while (e && (e->hash != hash || e->sm != sm || strcmp(e->source, source) != 0))
         e = e->next;
     if (!e && (e = malloc(sizeof *e + size))) {
-        *e = (entry){*bucket, PTHREAD_MUTEX_INITIALIZER, NULL, hash, sm};
+        *e = (entry){*bucket, PTHREAD_MUTEX_INITIALIZER, NULL, NULL, hash, sm};
         memcpy(e->source, source, size);
         *bucket = e;
     }
@@ -47,7 +48,7 @@ static gsum_status load_code(entry *e, cubin code)
     CUlibrary library = NULL;
     CUkernel kernel = NULL;
     TRY(CU(LibraryLoadData, &library, code.bytes, NULL, NULL, 0, NULL, NULL, 0));
-    gsum_status status = CU(LibraryGetKernel, &kernel, library, "gsum_reduce");
+    gsum_status status = CU(LibraryGetKernel, &kernel, library, e->variant->passes[0].kernel);
     if (status == GSUM_OK)
         e->library = library;
     else
@@ -102,7 +103,7 @@ static gsum_status load_own(entry *e, compile_target target)
 
 static gsum_status load(entry *e)
 {
-    compile_target target = {e->sm, driver_version()};
+    compile_target target = {e->sm, driver_version(), e->variant->never_fuses};
     const char *site = path_setting("GSUM_SITE_CACHE");
     if (site && load_from_site(e, site, target) == GSUM_OK)
         return GSUM_OK;
@@ -117,12 +118,13 @@ static gsum_status load(entry *e)
     return status;
 }
 
-gsum_status library_get(const char *source, int sm, CUlibrary *out)
+gsum_status library_get(const variant *v, int sm, CUlibrary *out)
 {
-    entry *e = find_or_add(source, sm);
+    entry *e = find_or_add(v->source, sm);
     if (!e)
         return FAIL_NO_MEMORY();
     pthread_mutex_lock(&e->lock);
+    e->variant = v;
     gsum_status status = e->library ? GSUM_OK : load(e);
     *out = e->library;
     pthread_mutex_unlock(&e->lock);

@@ -3,10 +3,11 @@
 #ifndef RUNTIME_COMPILE_LIBRARY_H
 #define RUNTIME_COMPILE_LIBRARY_H
 
+#include "runtime/codegen/recipe.h"
 #include "runtime/cuda/driver.h"
 
 /* The library belongs to no context. It is never unloaded, since a graph may still launch it.
  * Sizes are arguments, not source, so any number of them needs only a few libraries. */
-gsum_status library_get(const char *source, int sm, CUlibrary *out);
+gsum_status library_get(const variant *v, int sm, CUlibrary *out);
 
 #endif

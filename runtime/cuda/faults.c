@@ -68,7 +68,8 @@ gsum_status faults_read(const fault_note *note)
     int kind = note->kind;
     if (kind == NO_FAULT)
         return GSUM_OK;
-    return INVALID("%s[%" PRId64 "] of a merge of %s: %s", kinds[kind].argument, note->position,
+    return INVALID("%s[%" PRId64 "] of %s%s: %s", kinds[kind].argument, note->position,
+                   kind == RESULT_TOO_NARROW ? "" : "a merge of ",
                    catalog_op((gsum_op)note->op)->name, kinds[kind].cause);
 }
 

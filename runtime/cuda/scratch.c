@@ -72,7 +72,7 @@ static size_t bytes_of(const scratch_slot *slot)
 
 static size_t at_most_zeroed(size_t bytes)
 {
-    return bytes < VARIANT_MAX_ZEROED ? bytes : VARIANT_MAX_ZEROED;
+    return bytes < SCRATCH_MOST_ZEROED ? bytes : SCRATCH_MOST_ZEROED;
 }
 
 /* Half of a slot is zeroed, up to the most that any call needs. */

@@ -2,16 +2,22 @@
 #ifndef RUNTIME_CUDA_SCRATCH_H
 #define RUNTIME_CUDA_SCRATCH_H
 
-#include "runtime/codegen/generate.h"
 #include "runtime/cuda/driver.h"
+
+enum { SCRATCH_MOST_ZEROED = 8 << 20 };
+
+typedef struct scratch_size {
+    size_t zeroed; /* mailboxes, which start at zero; a multiple of 16 */
+    size_t plain;  /* bytes with any contents */
+} scratch_size;
 
 typedef struct scratch_memory {
     CUdeviceptr zeroed, plain;
 } scratch_memory;
 
-static inline size_t scratch_bytes(const variant *v)
+static inline size_t scratch_bytes(scratch_size size)
 {
-    return v->scratch.zeroed + v->scratch.plain;
+    return size.zeroed + size.plain;
 }
 
 /* One for each context. Its memory goes when the context does. */

@@ -42,18 +42,19 @@ typedef enum op_trait {
     OP_ARG = 1 << 5,    /* gives an index, and the value if asked */
     OP_SECOND = 1 << 6, /* gives two results of one type */
     OP_DDOF = 1 << 7,
-    OP_PAIRS = 1 << 8,      /* takes two inputs */
-    OP_ADDS = 1 << 9,       /* can be made exact */
-    OP_ROUNDS = 1 << 10,    /* cannot, unless it is an integer product */
-    OP_TWO_PASSES = 1 << 11 /* goes over each tile twice, so keeps it in registers */
+    OP_PAIRS = 1 << 8,   /* takes two inputs */
+    OP_ADDS = 1 << 9,    /* can be made exact */
+    OP_ROUNDS = 1 << 10, /* cannot, unless it is an integer product */
 } op_trait;
 
 typedef struct op_facts {
     const char *name;
+    const char *template_name; /* in templates/kernels/operators */
     result_rule result;
     unsigned traits;
     int state_words; /* of 8 bytes, for each part of a value: see runtime/problem/state.h */
     const char *aliases;
+    gsum_op members[2]; /* of a product, which has OP_SECOND */
 } op_facts;
 
 enum { CATALOG_LARGEST_STRUCT = 128 }; /* bytes, for GSUM_STRUCT */

@@ -42,58 +42,62 @@ static void resolve_strides(gsum_layout layout, const int64_t *given, const int6
     }
 }
 
-static void list_companions(const gsum_problem *p, const operation *does, form_axis *axes)
+static void list_operands(form *f)
 {
-    for (int c = 0; c < FORM_COMPANIONS; c++) {
-        int64_t strides[GSUM_MAX_DIMS] = {0};
-        if (c == FORM_INDEX && does->indexed)
-            resolve_strides(GSUM_ROW_MAJOR, NULL, p->shape, p->ndim, strides);
-        else if (c < does->nothers && p->others[c].layout == GSUM_LAYOUT_DEFAULT)
-            resolve_strides(p->layout, p->strides, p->shape, p->ndim, strides);
-        else if (c < does->nothers)
-            resolve_strides(p->others[c].layout, p->others[c].strides, p->shape, p->ndim, strides);
-        for (int i = 0; i < p->ndim; i++)
-            axes[i].companion_strides[c] = strides[i];
-    }
+    const operation *does = &f->operation;
+    operand *list = f->operands;
+    gsum_type state = CATALOG_STATE(state_bytes(f->op, does));
+    f->type = does->merges ? state : does->input_type;
+    f->result_type = does->partial ? state : does->result_type;
+    list[ROLE_X].type = f->type == GSUM_NO_INPUT ? GSUM_TYPE_DEFAULT : f->type;
+    for (int i = 0; i < does->nothers; i++)
+        list[ROLE_Y + i].type = does->other_types[i];
+    list[ROLE_RESULT].type = f->result_type;
+    if (does->partial)
+        return;
+    list[ROLE_SECOND].type = does->second_type;
+    list[ROLE_SECOND].is_optional = !catalog_op_has(f->op, OP_SECOND);
+    list[ROLE_INITIAL].type = does->takes_initial ? f->result_type : GSUM_TYPE_DEFAULT;
+    list[ROLE_INITIAL].is_optional = true;
 }
 
-/* Every axis of the problem, in its order, with strides as given. */
-static void list_axes(const gsum_problem *p, const bool *reduced, form_axis *axes)
+/* Gives each of the problem's axes its stride in one role's array. */
+static void list_strides(const gsum_problem *p, const bool *reduced, operand_role role,
+                         form_axis *axes)
 {
-    int64_t strides[GSUM_MAX_DIMS];
-    int64_t result_shape[GSUM_MAX_DIMS] = {0};
-    int64_t result_strides[GSUM_MAX_DIMS] = {0};
-    int nkept = 0;
+    int64_t shape[GSUM_MAX_DIMS] = {0}, strides[GSUM_MAX_DIMS] = {0};
+    int ndim = 0;
     for (int i = 0; i < p->ndim; i++)
-        if (!reduced[i])
-            result_shape[nkept++] = p->shape[i];
-    bool follows = p->result_layout == GSUM_LAYOUT_DEFAULT && p->layout == GSUM_COLUMN_MAJOR;
-    resolve_strides(p->layout, p->strides, p->shape, p->ndim, strides);
-    resolve_strides(follows ? p->layout : p->result_layout, p->result_strides, result_shape, nkept,
-                    result_strides);
-    nkept = 0;
-    for (int i = 0; i < p->ndim; i++)
-        axes[i] = (form_axis){.extent = p->shape[i],
-                              .stride = strides[i],
-                              .result_stride = reduced[i] ? 0 : result_strides[nkept++]};
+        if (role != ROLE_RESULT || !reduced[i])
+            shape[ndim++] = p->shape[i];
+    bool follows_x = role != ROLE_INDEX && ROLE_LAYOUT(p, role) == GSUM_LAYOUT_DEFAULT &&
+                     (role != ROLE_RESULT || p->layout == GSUM_COLUMN_MAJOR);
+    operand_role given = follows_x ? ROLE_X : role;
+    resolve_strides(role == ROLE_INDEX ? GSUM_ROW_MAJOR : ROLE_LAYOUT(p, given),
+                    ROLE_STRIDES(p, given), shape, ndim, strides);
+    for (int i = 0, next = 0; i < p->ndim; i++)
+        axes[i].strides[role] = role != ROLE_RESULT || !reduced[i] ? strides[next++] : 0;
 }
 
-static gsum_status stretch(form_span *span, int64_t extent, int64_t stride, const char *name)
+static gsum_status stretch(operand *o, int64_t extent, int64_t stride, operand_role role)
 {
-    int64_t reach = 0;
-    if (!multiply(extent - 1, stride, &reach) || span->length + llabs(reach) > LARGEST)
-        return FAIL(GSUM_ERROR_INVALID, "%s overflow: they span more than 2^52 elements", name);
-    span->length += llabs(reach);
-    span->low += reach < 0 ? reach : 0;
+    int64_t distance = 0;
+    if (!multiply(extent - 1, stride, &distance) || o->length + llabs(distance) > LARGEST)
+        return INVALID("%s overflow: they span more than 2^52 elements",
+                       role == ROLE_X        ? "strides"
+                       : role == ROLE_RESULT ? "result_strides"
+                                             : "another input's strides");
+    o->length += llabs(distance);
+    o->low += distance < 0 ? distance : 0;
     return GSUM_OK;
 }
 
 bool form_axis_is_inside(form_axis a, form_axis b)
 {
-    if (a.stride != b.stride)
-        return (uint64_t)a.stride - 1 < (uint64_t)b.stride - 1; /* 0 goes last */
-    if (llabs(a.result_stride) != llabs(b.result_stride))
-        return llabs(a.result_stride) < llabs(b.result_stride);
+    if (a.strides[ROLE_X] != b.strides[ROLE_X])
+        return (uint64_t)a.strides[ROLE_X] - 1 < (uint64_t)b.strides[ROLE_X] - 1; /* 0 goes last */
+    if (llabs(a.strides[ROLE_RESULT]) != llabs(b.strides[ROLE_RESULT]))
+        return llabs(a.strides[ROLE_RESULT]) < llabs(b.strides[ROLE_RESULT]);
     return a.extent < b.extent;
 }
 
@@ -107,10 +111,8 @@ static void insert_axis(form_axis *axes, int *count, form_axis axis)
 
 form_axis form_axis_reversed(form_axis axis)
 {
-    axis.stride = -axis.stride;
-    axis.result_stride = -axis.result_stride;
-    for (int c = 0; c < FORM_COMPANIONS; c++)
-        axis.companion_strides[c] = -axis.companion_strides[c];
+    for (operand_role role = 0; role < STRIDED_ROLES; role++)
+        axis.strides[role] = -axis.strides[role];
     return axis;
 }
 
@@ -119,31 +121,22 @@ static gsum_status add_axis(form *f, form_axis axis, bool reduced)
     if (axis.extent < 2 || (reduced && f->count == 0))
         return GSUM_OK;
     if (f->count == 0)
-        axis = (form_axis){.extent = axis.extent, .result_stride = axis.result_stride};
-    TRY(stretch(&f->input, axis.extent, axis.stride, "strides"));
-    TRY(stretch(&f->result, axis.extent, axis.result_stride, "result_strides"));
-    for (int c = 0; c < f->operation.nothers; c++)
-        TRY(stretch(&f->others[c], axis.extent, axis.companion_strides[c],
-                    "another input's strides"));
-    if (axis.stride < 0 || (axis.stride == 0 && axis.result_stride < 0)) {
-        f->result_start += (axis.extent - 1) * axis.result_stride;
-        for (int c = 0; c < FORM_COMPANIONS; c++)
-            f->companion_starts[c] += (axis.extent - 1) * axis.companion_strides[c];
-        axis = form_axis_reversed(axis);
+        axis = (form_axis){axis.extent, {[ROLE_RESULT] = axis.strides[ROLE_RESULT]}};
+    int64_t leading = axis.strides[ROLE_X] ? axis.strides[ROLE_X] : axis.strides[ROLE_RESULT];
+    for (operand_role role = 0; role < STRIDED_ROLES; role++) {
+        TRY(stretch(&f->operands[role], axis.extent, axis.strides[role], role));
+        f->operands[role].start += leading < 0 ? (axis.extent - 1) * axis.strides[role] : 0;
     }
-    if (reduced)
-        insert_axis(f->reduced, &f->nreduced, axis);
-    else
-        insert_axis(f->kept, &f->nkept, axis);
+    insert_axis(reduced ? f->reduced : f->kept, reduced ? &f->nreduced : &f->nkept,
+                leading < 0 ? form_axis_reversed(axis) : axis);
     return GSUM_OK;
 }
 
 static bool continues(const form_axis *inner, const form_axis *outer)
 {
-    bool all = outer->stride == inner->stride * inner->extent &&
-               outer->result_stride == inner->result_stride * inner->extent;
-    for (int c = 0; c < FORM_COMPANIONS; c++)
-        all &= outer->companion_strides[c] == inner->companion_strides[c] * inner->extent;
+    bool all = true;
+    for (operand_role role = 0; role < STRIDED_ROLES; role++)
+        all &= outer->strides[role] == inner->strides[role] * inner->extent;
     return all;
 }
 
@@ -163,12 +156,12 @@ static void merge_axes(form_axis *axes, int *count)
 
 static form_layout classify(const form *f)
 {
-    bool rows = f->nreduced > 0 && f->reduced[0].stride == 1;
+    bool rows = f->nreduced > 0 && f->reduced[0].strides[ROLE_X] == 1;
     if (f->nkept == 0 && (f->nreduced == 0 || (f->nreduced == 1 && rows)))
         return LAYOUT_WHOLE;
     if (rows)
         return LAYOUT_ROWS;
-    return f->nkept > 0 && f->kept[0].stride == 1 ? LAYOUT_COLUMNS : LAYOUT_STRIDED;
+    return f->nkept > 0 && f->kept[0].strides[ROLE_X] == 1 ? LAYOUT_COLUMNS : LAYOUT_STRIDED;
 }
 
 gsum_status form_from_problem(form *out, const gsum_problem *problem)
@@ -177,29 +170,33 @@ gsum_status form_from_problem(form *out, const gsum_problem *problem)
     TRY(validate_problem(problem, reduced));
     memset(out, 0, sizeof *out); /* padding too, so that forms compare as bytes */
     out->op = problem->op;
-    const operation *does = &out->operation;
     TRY(operation_from_problem(&out->operation, problem));
-    gsum_type state = CATALOG_STATE(state_bytes(out->op, does));
-    out->type = does->merges ? state : does->input_type;
-    out->result_type = does->partial ? state : does->result_type;
+    list_operands(out);
     TRY(count_elements(problem, reduced, out));
     if (out->results == 0)
         return GSUM_OK;
 
-    form_axis axes[GSUM_MAX_DIMS];
-    list_axes(problem, reduced, axes);
-    list_companions(problem, does, axes);
-    out->input.length = out->count > 0;
-    for (int c = 0; c < does->nothers; c++)
-        out->others[c].length = out->count > 0;
-    out->result.length = 1;
-    for (int i = 0; i < problem->ndim; i++)
+    form_axis axes[GSUM_MAX_DIMS] = {{0}};
+    for (operand_role role = 0; role < STRIDED_ROLES; role++) {
+        if (role == ROLE_INDEX ? out->operation.indexed
+                               : role == ROLE_X || out->operands[role].type) {
+            list_strides(problem, reduced, role, axes);
+            out->operands[role].length = role == ROLE_RESULT || out->count > 0;
+        }
+    }
+    for (int i = 0; i < problem->ndim; i++) {
+        axes[i].extent = problem->shape[i];
         TRY(add_axis(out, axes[i], reduced[i]));
+    }
+    for (operand_role role = STRIDED_ROLES; role < ROLES; role++) {
+        operand *own = &out->operands[role], like = out->operands[roles[role].lies_as];
+        *own = (operand){own->type, own->is_optional, like.low, like.length, like.start};
+    }
     merge_axes(out->kept, &out->nkept);
     merge_axes(out->reduced, &out->nreduced);
     out->layout = classify(out);
 
-    footprint result = form_result_footprint(out, out->result_type, NULL);
+    footprint result = form_footprint(out, ROLE_RESULT, NULL);
     if (footprint_repeats(&result))
         return FAIL(GSUM_ERROR_INVALID, "result_strides make the result overlap itself");
     return GSUM_OK;
@@ -229,58 +226,28 @@ gsum_status form_check_answer(const form *f)
     return GSUM_OK;
 }
 
-gsum_type form_input_type(const form *f, int input)
-{
-    if (input > f->operation.nothers)
-        return GSUM_NO_INPUT;
-    return input == 0 ? f->type : f->operation.other_types[input - 1];
-}
-
-form_span form_input_span(const form *f, int input)
-{
-    if (form_input_type(f, input) == GSUM_NO_INPUT)
-        return (form_span){0, 0};
-    return input == 0 ? f->input : f->others[input - 1];
-}
-
 int64_t form_bytes(const form *f)
 {
-    int64_t elements = f->count * f->results;
-    int64_t bytes = f->results * catalog_type(f->result_type)->bytes;
-    bytes *= 1 + (catalog_op_has(f->op, OP_SECOND) && !f->operation.partial);
-    for (int i = 0; i <= f->operation.nothers; i++) {
-        int64_t spanned = form_input_span(f, i).length;
-        bytes +=
-            (elements < spanned ? elements : spanned) * catalog_type(form_input_type(f, i))->bytes;
+    int64_t bytes = 0;
+    for (operand_role role = 0; role < ROLES; role++) {
+        const operand *o = &f->operands[role];
+        int64_t elements = roles[role].is_written ? f->results : f->count * f->results;
+        if (o->type && !o->is_optional)
+            bytes += (elements < o->length ? elements : o->length) * catalog_type(o->type)->bytes;
     }
     return bytes;
 }
 
-static footprint start_footprint(const void *pointer, gsum_type type, form_span span)
+footprint form_footprint(const form *f, operand_role role, const void *pointer)
 {
-    int bytes = catalog_type(type)->bytes;
-    return (footprint){.low = (uintptr_t)pointer + (uint64_t)(span.low * bytes),
-                       .element_bytes = bytes};
-}
-
-footprint form_input_footprint(const form *f, int input, const void *pointer)
-{
-    footprint print =
-        start_footprint(pointer, form_input_type(f, input), form_input_span(f, input));
-    for (int i = 0; i < f->nkept + f->nreduced; i++) {
-        const form_axis *axis = i < f->nkept ? &f->kept[i] : &f->reduced[i - f->nkept];
-        int64_t stride = input == 0 ? axis->stride : llabs(axis->companion_strides[input - 1]);
-        print.axes[print.naxes++] = (struct footprint_axis){axis->extent, stride};
-    }
-    return print;
-}
-
-footprint form_result_footprint(const form *f, gsum_type type, const void *pointer)
-{
-    footprint print = start_footprint(pointer, type, f->result);
-    for (int i = 0; i < f->nkept; i++)
-        print.axes[print.naxes++] =
-            (struct footprint_axis){f->kept[i].extent, llabs(f->kept[i].result_stride)};
+    const operand *o = &f->operands[role];
+    operand_role strided = roles[role].lies_as;
+    footprint print = {.element_bytes = catalog_type(o->type)->bytes};
+    print.low = (uintptr_t)pointer + (uint64_t)(o->low * print.element_bytes);
+    print.naxes = f->nkept + (strided == ROLE_RESULT ? 0 : f->nreduced);
+    for (int i = 0; i < print.naxes; i++)
+        print.axes[i] = (struct footprint_axis){form_axis_at(f, i)->extent,
+                                                llabs(form_axis_at(f, i)->strides[strided])};
     return print;
 }
 

@@ -4,16 +4,14 @@
 #define RUNTIME_PROBLEM_FORM_H
 
 #include "runtime/problem/footprint.h"
+#include "runtime/problem/operands.h"
 #include "runtime/problem/operation.h"
 
-/* What moves along with the first input: the other inputs, and then the row-major index. */
-enum { FORM_INDEX = GSUM_MAX_OTHERS, FORM_COMPANIONS };
-
 typedef struct form_axis {
-    int64_t extent;                             /* at least 2 */
-    int64_t stride;                             /* in the input; never negative */
-    int64_t result_stride;                      /* 0 for a reduced axis */
-    int64_t companion_strides[FORM_COMPANIONS]; /* 0 for those that are not used */
+    int64_t extent; /* at least 2 */
+
+    /* x's is never negative. It is 0 for a role that is not used, and a reduced axis's result. */
+    int64_t strides[STRIDED_ROLES];
 } form_axis;
 
 /* The order of axes in a form. */
@@ -21,11 +19,18 @@ bool form_axis_is_inside(form_axis a, form_axis b);
 
 form_axis form_axis_reversed(form_axis axis);
 
-/* The elements that an array touches lie in [low, low + length), counted from the user's pointer.
- */
-typedef struct form_span {
-    int64_t low, length;
-} form_span;
+/* One of a problem's arrays. Its places are in elements, counted from the user's pointer. */
+typedef struct operand {
+    gsum_type type; /* as it is in memory; GSUM_TYPE_DEFAULT if the problem has no such array */
+    bool is_optional;
+    int64_t low, length; /* it touches nothing outside these */
+    int64_t start;       /* where it is when x is at its lowest */
+} operand;
+
+/* How elements belong to results. A family serves only the kinds that it names. */
+typedef enum form_kind {
+    KIND_DENSE /* each result has the elements along some axes of one array */
+} form_kind;
 
 /* How the input lies in memory, which decides the families that can serve it. */
 typedef enum form_layout {
@@ -39,19 +44,16 @@ typedef struct form {
     gsum_op op;
     gsum_type type, result_type; /* as they are in memory, so perhaps partial states */
     operation operation;
+    form_kind kind;
     form_layout layout;
+    int nkept, nreduced;
 
+    /* Forms that are equal up to here differ only in their sizes. */
     int64_t count;   /* elements in each result; with 0, there are no reduced axes */
     int64_t results; /* with 0, there are no axes at all */
 
-    /* Smallest stride first, and broadcast axes last. The input starts at input.low. */
-    int nkept, nreduced;
-    form_axis kept[GSUM_MAX_DIMS], reduced[GSUM_MAX_DIMS];
-
-    form_span input, result, others[GSUM_MAX_OTHERS];
-
-    /* Where each is when the input is at its start, counted from the user's pointer. */
-    int64_t result_start, companion_starts[FORM_COMPANIONS];
+    form_axis kept[GSUM_MAX_DIMS], reduced[GSUM_MAX_DIMS]; /* by x's stride, with 0 last */
+    operand operands[ROLES];
 } form;
 
 /* Checks everything about a problem that can be checked without memory or a GPU. */
@@ -64,19 +66,20 @@ gsum_status form_for_call(form *out, const gsum_problem *problem);
  * problem, so the functions above let it pass. */
 gsum_status form_check_answer(const form *f);
 
-/* The plainest problem that has this form. Its text names the form in logs and the database. */
+/* The simplest problem that has this form. Its text names the form in logs and the database. */
 gsum_problem form_to_problem(const form *f);
 
-/* The type of input 0, 1, 2 or 3, and the elements that it touches: none if it is absent. */
-gsum_type form_input_type(const form *f, int input);
-form_span form_input_span(const form *f, int input);
+/* The kept axes, and then the reduced ones. */
+static inline const form_axis *form_axis_at(const form *f, int index)
+{
+    return index < f->nkept ? &f->kept[index] : &f->reduced[index - f->nkept];
+}
 
 /* Input read plus results written. */
 int64_t form_bytes(const form *f);
 
 /* The memory that a call touches, given the user's pointer. */
-footprint form_input_footprint(const form *f, int input, const void *pointer);
-footprint form_result_footprint(const form *f, gsum_type type, const void *pointer);
+footprint form_footprint(const form *f, operand_role role, const void *pointer);
 
 const char *form_layout_name(form_layout layout);
 

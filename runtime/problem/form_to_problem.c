@@ -1,4 +1,4 @@
-/* Turns a canonical form back into the plainest problem that has it. */
+/* Turns a canonical form back into the simplest problem that has it. */
 #include "runtime/problem/form.h"
 
 #include <stdlib.h>
@@ -12,8 +12,8 @@ typedef struct named_axis {
 /* Where indices matter, the axes go back to their own order and direction. */
 static bool is_outside(const form_axis *a, const form_axis *b)
 {
-    int64_t index_a = a->companion_strides[FORM_INDEX];
-    int64_t index_b = b->companion_strides[FORM_INDEX];
+    int64_t index_a = a->strides[ROLE_INDEX];
+    int64_t index_b = b->strides[ROLE_INDEX];
     return index_a != index_b ? index_a > index_b : form_axis_is_inside(*b, *a);
 }
 
@@ -24,8 +24,8 @@ static int list_axes(const form *f, named_axis *list)
     if (f->results == 0)
         list[count++] = (named_axis){{.extent = 0}, false};
     for (int i = 0; i < f->nkept + f->nreduced; i++) {
-        named_axis next = {i < f->nkept ? f->kept[i] : f->reduced[i - f->nkept], i >= f->nkept};
-        if (next.axis.companion_strides[FORM_INDEX] < 0)
+        named_axis next = {*form_axis_at(f, i), i >= f->nkept};
+        if (next.axis.strides[ROLE_INDEX] < 0)
             next.axis = form_axis_reversed(next.axis);
         int at = count++;
         for (; at > 0 && is_outside(&next.axis, &list[at - 1].axis); at--)
@@ -33,7 +33,7 @@ static int list_axes(const form *f, named_axis *list)
         list[at] = next;
     }
     if (f->nreduced == 0 && (f->count != 1 || count == 0))
-        list[count++] = (named_axis){{.extent = f->count, .stride = 1}, true};
+        list[count++] = (named_axis){{f->count, {[ROLE_X] = 1}}, true};
     return count;
 }
 
@@ -64,13 +64,12 @@ static void set_axes(gsum_problem *p, const form *f)
     p->ndim = list_axes(f, list);
     for (int i = 0; i < p->ndim; i++) {
         p->shape[i] = list[i].axis.extent;
-        p->strides[i] = list[i].axis.stride;
-        for (int c = 0; c < f->operation.nothers; c++)
-            p->others[c].strides[i] = list[i].axis.companion_strides[c];
+        for (int role = ROLE_X; role <= ROLE_X + f->operation.nothers; role++)
+            ROLE_STRIDES(p, role)[i] = list[i].axis.strides[role];
         if (list[i].reduced)
             p->axes[p->naxes++] = i;
         else
-            p->result_strides[nkept++] = list[i].axis.result_stride;
+            p->result_strides[nkept++] = list[i].axis.strides[ROLE_RESULT];
     }
     if (nkept == 0) {
         memset(p->axes, 0, sizeof p->axes);

@@ -17,6 +17,7 @@ typedef enum operand_role {
     STRIDED_ROLES, /* the roles from here on have no strides of their own */
     ROLE_SECOND = STRIDED_ROLES,
     ROLE_INITIAL,
+    ROLE_WORKSPACE,
     ROLES
 } operand_role;
 
@@ -55,6 +56,8 @@ static const role_facts roles[ROLES] = {
                      offsetof(arguments, extras.second_result), 0, 0, 0},
     [ROLE_INITIAL] = {"initial", "initial", ROLE_RESULT, false, offsetof(arguments, extras.initial),
                       0, 0, 0},
+    [ROLE_WORKSPACE] = {"workspace", "workspace", ROLE_WORKSPACE, true,
+                        offsetof(arguments, extras.workspace), 0, 0, 0},
 };
 
 #undef OTHER_INPUT

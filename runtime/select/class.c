@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Past this difference in shape, a family's own rule is a better guide than a tuning. */
@@ -11,39 +12,30 @@ static const double FARTHEST_WHOLE = 4.5, FARTHEST_ALONG_AXES = 2;
 
 enum { VECTOR_BYTES = 16, SMALL_RUN = 8 };
 
-/* What decides which config is best. */
-typedef struct features {
-    int64_t run;   /* the extent of the axis with the smallest stride */
-    int alignment; /* bytes that divide the start of every run */
-    bool nested;   /* there are axes of the run's kind, kept or reduced, outside it */
-} features;
-
-static features features_of(const form *f)
+static int doublings(int64_t n)
 {
-    bool run_is_kept = f->layout == LAYOUT_COLUMNS ||
-                       (f->layout == LAYOUT_STRIDED && f->nkept > 0 &&
-                        (f->nreduced == 0 || f->kept[0].stride < f->reduced[0].stride));
-    int64_t strides = 0;
-    for (int i = run_is_kept; i < f->nkept; i++)
-        strides |= f->kept[i].stride;
-    for (int i = !run_is_kept; i < f->nreduced; i++)
-        strides |= f->reduced[i].stride;
+    return n > 1 ? (int)lround(log2((double)n)) : 0;
+}
+
+class_sizes class_sizes_of(const form *f)
+{
+    class_sizes sizes = {.count = doublings(f->count)};
+    if (f->layout == LAYOUT_WHOLE)
+        return sizes;
+    bool run_is_kept =
+        f->layout == LAYOUT_COLUMNS ||
+        (f->layout == LAYOUT_STRIDED && f->nkept > 0 &&
+         (f->nreduced == 0 || f->kept[0].strides[ROLE_X] < f->reduced[0].strides[ROLE_X]));
+    int64_t run = run_is_kept ? f->kept[0].extent : f->reduced[0].extent, strides = 0;
+    for (int i = 0; i < f->nkept + f->nreduced; i++)
+        strides |= i == (run_is_kept ? 0 : f->nkept) ? 0 : form_axis_at(f, i)->strides[ROLE_X];
     int64_t bytes = strides * catalog_type(f->type)->bytes | VECTOR_BYTES;
-    return (features){.run = run_is_kept ? f->kept[0].extent : f->reduced[0].extent,
-                      .alignment = (int)(bytes & -bytes),
-                      .nested = (run_is_kept ? f->nkept : f->nreduced) > 1};
-}
-
-static double log_of(int64_t n)
-{
-    return n > 1 ? log2((double)n) : 0;
-}
-
-static const char *way_of(const operation *does)
-{
-    if (does->merges)
-        return does->exact ? " exact merge" : " merge";
-    return !does->exact ? "" : does->partial ? " exact partial" : " exact";
+    sizes.results = doublings(f->results);
+    sizes.run = doublings(run);
+    sizes.small_run = run <= SMALL_RUN ? (int)run : -1;
+    sizes.alignment = (int)(bytes & -bytes);
+    sizes.nested = (run_is_kept ? f->nkept : f->nreduced) > 1;
+    return sizes;
 }
 
 static bool has_default_result(const form *f)
@@ -67,84 +59,70 @@ class_name class_of(const form *f)
         snprintf(code, sizeof code, CLASS_CODE "%08x", does->digest);
 
     char axes[64] = "";
-    if (f->layout != LAYOUT_WHOLE) {
-        features has = features_of(f);
-        bool small = has.run <= SMALL_RUN;
-        snprintf(axes, sizeof axes, " results=2^%ld run=%s%ld align=%d%s",
-                 lround(log_of(f->results)), small ? "" : "2^",
-                 small ? (long)has.run : lround(log_of(has.run)), has.alignment,
-                 has.nested ? " nested" : "");
-    }
+    class_sizes has = class_sizes_of(f);
+    if (f->layout != LAYOUT_WHOLE)
+        snprintf(axes, sizeof axes, " results=2^%d run=%s%d align=%d%s", has.results,
+                 has.small_run < 0 ? "2^" : "", has.small_run < 0 ? has.run : has.small_run,
+                 has.alignment, has.nested ? " nested" : "");
 
     class_name name;
-    snprintf(name.text, sizeof name.text, "%s %s%s%s%s%s%s %s 2^%ld%s", catalog_op(f->op)->name,
+    snprintf(name.text, sizeof name.text, "%s %s%s%s%s%s%s%s %s 2^%d%s", catalog_op(f->op)->name,
              catalog_type(does->input_type)->name, other, result, does->skipnan ? " skipnan" : "",
-             way_of(does), code, form_layout_name(f->layout), lround(log_of(f->count)), axes);
+             does->exact ? " exact" : "",
+             does->merges                   ? " merge"
+             : does->exact && does->partial ? " partial"
+                                            : "",
+             code, form_layout_name(f->layout), has.count, axes);
     return name;
 }
 
 /* Doublings between two sizes. Outside [2^low, 2^high], size no longer changes what wins. */
-static double gap(int64_t a, int64_t b, double low, double high)
+static double gap(double a, double b, double low, double high)
 {
-    return fabs(fmin(fmax(log_of(a), low), high) - fmin(fmax(log_of(b), low), high));
+    return fabs(fmin(fmax(a, low), high) - fmin(fmax(b, low), high));
 }
 
-static double shape_distance(const form *a, const form *b)
+static double shape_distance(const form *a, const form *b, double size_a, double size_b)
 {
-    int64_t size_a = catalog_type(a->type)->bytes;
-    int64_t size_b = catalog_type(b->type)->bytes;
-    double total = gap(a->count * a->results * size_a, b->count * b->results * size_b, 12, 32);
+    class_sizes of_a = class_sizes_of(a), of_b = class_sizes_of(b);
+    double total =
+        gap(of_a.count + of_a.results + size_a, of_b.count + of_b.results + size_b, 12, 32);
     if (a->layout == LAYOUT_WHOLE)
         return total;
-    features has_a = features_of(a);
-    features has_b = features_of(b);
-    return 0.4 * total + gap(has_a.run * size_a, has_b.run * size_b, 0, 18) +
-           0.5 * gap(a->results, b->results, 0, 16) + 0.5 * gap(a->count, b->count, 0, 10) +
-           gap(has_a.alignment, has_b.alignment, 0, 4) + (has_a.nested != has_b.nested);
-}
-
-/* An operator that needs many registers can run at half speed with a plain sum's winner, and its
- * own winner may have too few threads for a sum. */
-static double op_distance(const form *a, const form *b)
-{
-    const unsigned needs_registers = OP_ARG | OP_DDOF | OP_PAIRS;
-    if (((catalog_op(a->op)->traits ^ catalog_op(b->op)->traits) & needs_registers) ||
-        (a->op == GSUM_LOGSUMEXP) != (b->op == GSUM_LOGSUMEXP) ||
-        (catalog_op_has(b->op, OP_TWO_PASSES) && !catalog_op_has(a->op, OP_TWO_PASSES)))
-        return INFINITY;
-    return 0.3 * (a->op != b->op) + 0.1 * (a->operation.skipnan != b->operation.skipnan);
+    return 0.4 * total + gap(of_a.run + size_a, of_b.run + size_b, 0, 18) +
+           0.5 * gap(of_a.results, of_b.results, 0, 16) + 0.5 * gap(of_a.count, of_b.count, 0, 10) +
+           abs(doublings(of_a.alignment) - doublings(of_b.alignment)) +
+           (of_a.nested != of_b.nested);
 }
 
 /* An exact sum's fast pass moves its data as a plain one does. */
-static double way_distance(const form *borrower, const form *lender)
+static double way_distance(const operation *borrower, const operation *lender)
 {
-    const char *wanted = way_of(&borrower->operation);
-    const char *offered = way_of(&lender->operation);
-    if (strcmp(wanted, offered) == 0)
-        return 0;
-    return strcmp(wanted, " exact") == 0 && !*offered ? 1 : INFINITY;
-}
-
-/* A whole array's winner may use every register. A larger tile would spill from them, as would one
- * that takes more work, and run several times as slowly. */
-static bool may_spill(const form *borrower, const form *lender)
-{
-    if (borrower->layout != LAYOUT_WHOLE || !catalog_op_has(borrower->op, OP_TWO_PASSES))
-        return false;
-    const operation *does = &borrower->operation, *did = &lender->operation;
-    const type_facts *own = catalog_type(borrower->type), *lent = catalog_type(lender->type);
-    return !catalog_op_has(lender->op, OP_TWO_PASSES) || own->category != lent->category ||
-           own->bytes < lent->bytes || (does->skipnan && !did->skipnan) ||
-           (!has_default_result(borrower) && does->result_type != did->result_type);
+    bool keeps_digits = borrower->exact && borrower->partial && !borrower->merges;
+    if (borrower->merges != lender->merges ||
+        keeps_digits != (lender->exact && lender->partial && !lender->merges))
+        return INFINITY;
+    return borrower->exact == lender->exact       ? 0
+           : borrower->exact && !borrower->merges ? 1
+                                                  : INFINITY;
 }
 
 double class_distance(const form *a, const form *b)
 {
-    double shape = a->layout == b->layout ? shape_distance(a, b) : INFINITY;
-    if (shape > (a->layout == LAYOUT_WHOLE ? FARTHEST_WHOLE : FARTHEST_ALONG_AXES) ||
-        may_spill(a, b))
+    if (a->kind != b->kind || a->layout != b->layout)
         return INFINITY;
-    double types = gap(catalog_type(a->type)->bytes, catalog_type(b->type)->bytes, 0, 4);
-    return shape + types + 0.4 * (a->type != b->type) + op_distance(a, b) + way_distance(a, b) +
-           0.1 * (a->operation.result_type != b->operation.result_type);
+    double size_a = log2(catalog_type(a->type)->bytes), size_b = log2(catalog_type(b->type)->bytes);
+    double shape = shape_distance(a, b, size_a, size_b);
+    if (shape > (a->layout == LAYOUT_WHOLE ? FARTHEST_WHOLE : FARTHEST_ALONG_AXES))
+        return INFINITY;
+    const operation *does = &a->operation, *did = &b->operation;
+    return shape + gap(size_a, size_b, 0, 4) + 0.4 * (a->type != b->type) + 0.3 * (a->op != b->op) +
+           way_distance(does, did) + 0.1 * (does->skipnan != did->skipnan) +
+           0.1 * (does->result_type != did->result_type);
+}
+
+uint32_t class_code_digest(const class_name *name)
+{
+    const char *code = strstr(name->text, CLASS_CODE);
+    return code ? (uint32_t)strtoul(code + strlen(CLASS_CODE), NULL, 16) : 0;
 }

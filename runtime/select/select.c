@@ -14,14 +14,6 @@ typedef struct candidate {
     bool same_class;
 } candidate;
 
-/* A user's code can cost anything, so its tunings say nothing about other code. */
-static bool may_lend(const class_name *lender, const class_name *borrower)
-{
-    const char *lent = strstr(lender->text, CLASS_CODE);
-    const char *own = strstr(borrower->text, CLASS_CODE);
-    return !lent || (own && strncmp(lent, own, 1 + strcspn(lent + 1, " ")) == 0);
-}
-
 /* The emulator's times are scripted, so they say nothing about a real GPU. */
 static bool is_emulated(const gpu_model *gpu)
 {
@@ -39,7 +31,9 @@ static candidate rank(const tuning_row *r, const form *f, const class_name *name
         return (candidate){r, r->pinned ? GSUM_RUNG_PINNED : GSUM_RUNG_TUNED, 0, true};
     candidate c = {r, GSUM_RUNG_DEFAULT, class_distance(f, &r->form), same_class};
     bool credible = is_emulated(gpu) || !is_emulated(&r->gpu);
-    if (!r->pinned && credible && !isinf(c.distance) && may_lend(&r->class, name))
+    /* A user's code can cost anything, so its tunings say nothing about other code. */
+    uint32_t code = r->form.operation.digest;
+    if (!r->pinned && credible && !isinf(c.distance) && (!code || code == f->operation.digest))
         c.rung = same_model ? GSUM_RUNG_NEAREST : GSUM_RUNG_SAME_SM;
     return c;
 }
@@ -66,98 +60,73 @@ static void accept(const candidate *c, const char *notes, selection *out)
              c->row->gpu.name, db_source_name(c->row->source), notes);
 }
 
-/* A config that makes large tiles of results has too few for the GPU if the results are fewer. */
-static gsum_status check_busy(const tuning_row *lender, const form *f, const gpu_model *gpu)
+/* Says why its own configs, and the first that another class could lend, were passed over. */
+static bool note_refusals(const candidate *ladder, const config_choice *choice, char *notes,
+                          size_t size)
 {
-    int64_t here = 0, there = 0;
-    TRY(generate_blocks(f, gpu, &lender->config, &here));
-    if (here >= 2 * (int64_t)gpu->multiprocessors)
-        return GSUM_OK;
-    TRY(generate_blocks(&lender->form, gpu, &lender->config, &there));
-    if (5 * here >= 3 * there) /* with fewer, it can take half as long again */
-        return GSUM_OK;
-    return FAIL(GSUM_ERROR_UNSUPPORTED, "it would launch only %lld blocks here, against %lld there",
-                (long long)here, (long long)there);
-}
-
-/* Along axes, a small change of shape can leave most of a config's threads idle. A family's rule
- * follows such changes, so another class is a guide only if the rule treats it as it does this.
- * `own` is this problem's default, or empty until a candidate needs it. */
-static gsum_status check_guide(const candidate *c, const form *f, const gpu_model *gpu, config *own)
-{
-    config lenders;
-    if (f->layout == LAYOUT_WHOLE || c->same_class)
-        return GSUM_OK;
-    if (!*own->text)
-        TRY(generate_config(f, gpu, "", own));
-    TRY(generate_config(&c->row->form, gpu, "", &lenders));
-    if (strcmp(own->text, lenders.text) != 0)
-        return FAIL(GSUM_ERROR_UNSUPPORTED, "that problem has another default config");
-    return check_busy(c->row, f, gpu);
-}
-
-/* Adds the last error to the notes, as the reason why a candidate was not taken. */
-static void note_refusal(const candidate *c, char *notes, size_t size)
-{
-    size_t used = strlen(notes);
-    if (c->rung <= GSUM_RUNG_TUNED)
-        snprintf(notes + used, size - used, "; passed over this class's %.120s", gsum_last_error());
-    else
-        snprintf(notes + used, size - used, "; passed over the winner for '%s' on %s: %.120s",
-                 c->row->class.text, c->row->gpu.name, gsum_last_error());
+    bool any = false;
+    for (size_t i = 0; i < choice->index; i++) {
+        const char *why = choice->candidates[i].refusal;
+        size_t used = strlen(notes);
+        any |= *why != '\0';
+        if (*why && ladder[i].rung <= GSUM_RUNG_TUNED) {
+            snprintf(notes + used, size - used, "; passed over this class's config: %s", why);
+        } else if (*why) {
+            snprintf(notes + used, size - used, "; passed over the winner for '%s' on %s: %s",
+                     ladder[i].row->class.text, ladder[i].row->gpu.name, why);
+            break;
+        }
+    }
+    return any;
 }
 
 /* Takes the first candidate whose config suits this problem, or else the default. */
-static gsum_status descend(const shelf *s, const candidate *ladder, size_t count, const form *f,
-                           const gpu_model *gpu, selection *out)
+static gsum_status descend(const tunings *t, candidate *ladder, const form *f, const gpu_model *gpu,
+                           config_choice *choice, selection *out)
 {
-    char notes[680];
-    config own = {""};
-    snprintf(notes, sizeof notes, "%s", s->trouble);
-    for (size_t i = 0; i < count; i++) {
-        gsum_status status = check_guide(&ladder[i], f, gpu, &own);
-        if (status == GSUM_OK)
-            status = generate_config(f, gpu, ladder[i].row->config.text, &out->config);
-        if (status == GSUM_ERROR_NO_MEMORY)
-            return status;
-        if (status == GSUM_OK) {
-            accept(&ladder[i], notes, out);
-            return GSUM_OK;
-        }
-        if (i == 0 || ladder[i - 1].rung <= GSUM_RUNG_TUNED) /* its own, and the first lender */
-            note_refusal(&ladder[i], notes, sizeof notes);
+    class_name name = class_of(f);
+    for (size_t i = 0; i < t->count; i++) {
+        ladder[choice->count] = rank(&t->rows[i], f, &name, gpu);
+        choice->count += ladder[choice->count].rung != GSUM_RUNG_DEFAULT;
     }
-    out->rung = GSUM_RUNG_DEFAULT;
-    snprintf(out->reason, sizeof out->reason, "default: no tuning for sm_%d %s '%s'%s", gpu->sm,
-             count ? "suits" : "is near", class_of(f).text, notes);
-    return generate_config(f, gpu, "", &out->config);
+    qsort(ladder, choice->count, sizeof *ladder, compare_candidates);
+    for (size_t i = 0; i < choice->count; i++) {
+        choice->candidates[i].config = ladder[i].row->config.text;
+        choice->candidates[i].lender = ladder[i].same_class ? NULL : &ladder[i].row->form;
+    }
+    TRY(generate_choice(f, gpu, choice));
+
+    char notes[680];
+    snprintf(notes, sizeof notes, "%s", t->trouble);
+    bool any_near = note_refusals(ladder, choice, notes, sizeof notes);
+    *out =
+        (selection){.config = choice->config, .rung = GSUM_RUNG_DEFAULT, .retry_at = t->retry_at};
+    if (choice->index < choice->count)
+        accept(&ladder[choice->index], notes, out);
+    else
+        snprintf(out->reason, sizeof out->reason, "default: no tuning for sm_%d %s '%s'%s", gpu->sm,
+                 any_near ? "suits" : "is near", name.text, notes);
+    return GSUM_OK;
 }
 
-static gsum_status select_from(const shelf *s, const form *f, const gpu_model *gpu, selection *out)
+gsum_status select_choice(const form *f, const gpu_model *gpu, config_choice *choice,
+                          selection *out)
 {
-    candidate *ladder = calloc(s->count + 1, sizeof *ladder);
-    if (!ladder)
-        return FAIL_NO_MEMORY();
-    class_name name = class_of(f);
-    size_t count = 0;
-    for (size_t i = 0; i < s->count; i++) {
-        ladder[count] = rank(&s->rows[i], f, &name, gpu);
-        count += ladder[count].rung != GSUM_RUNG_DEFAULT;
-    }
-    qsort(ladder, count, sizeof *ladder, compare_candidates);
-    gsum_status status = descend(s, ladder, count, f, gpu, out);
+    const tunings *t = NULL;
+    TRY(tunings_get(gpu->sm, &t));
+    candidate *ladder = calloc(t->count + 1, sizeof *ladder);
+    choice->candidates = calloc(t->count + 1, sizeof *choice->candidates);
+    gsum_status status =
+        ladder && choice->candidates ? descend(t, ladder, f, gpu, choice, out) : FAIL_NO_MEMORY();
     free(ladder);
+    free(choice->candidates);
+    tunings_release(t);
     return status;
 }
 
 gsum_status select_config(const form *f, const gpu_model *gpu, selection *out)
 {
-    *out = (selection){0};
-    const shelf *s = NULL;
-    TRY(tunings_take(gpu->sm, &s));
-    gsum_status status = select_from(s, f, gpu, out);
-    tunings_put_back();
-    return status;
+    return select_choice(f, gpu, &(config_choice){0}, out);
 }
 
 const char *select_rung_name(gsum_rung rung)

@@ -9,6 +9,7 @@ typedef struct selection {
     config config;
     gsum_rung rung;
     char reason[1024];
+    double retry_at; /* by clock_seconds, when a database that was passed over is due; or 0 */
 
     /* The row that gave the config, unless the rung is GSUM_RUNG_DEFAULT. */
     db_source source;
@@ -18,6 +19,11 @@ typedef struct selection {
 
 /* `reason` also names any database that could not be read. Needs no GPU. */
 gsum_status select_config(const form *f, const gpu_model *gpu, selection *out);
+
+/* The same, with a `choice` that is zero but for `builds`. It depends on the form's sizes only
+ * through its class, and through the ranges in the choice's recipe. */
+gsum_status select_choice(const form *f, const gpu_model *gpu, config_choice *choice,
+                          selection *out);
 
 /* "pinned", "tuned", "nearest", "same-sm" or "default". */
 const char *select_rung_name(gsum_rung rung);

@@ -11,13 +11,13 @@
 #include <unistd.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static shelf *shelves;
+static tunings *loaded;
 static path user_database; /* empty for the usual one */
 static db_source first_source = DB_USER;
 
 static gsum_status add_row(const db_choice *choice, void *context)
 {
-    shelf *s = context;
+    tunings *s = context;
     tuning_row r = {.source = s->reading, .pinned = choice->pinned, .gpu = choice->gpu};
     gsum_problem problem;
     size_t length = strlen(choice->config);
@@ -31,6 +31,7 @@ static gsum_status add_row(const db_choice *choice, void *context)
         return GSUM_OK; /* perhaps from a later version */
     memcpy(r.config.text, choice->config, length + 1);
     snprintf(r.class.text, sizeof r.class.text, "%s", choice->class_name);
+    r.form.operation.digest = class_code_digest(&r.class);
     tuning_row *rows = array_with_room(s->rows, s->count, &s->capacity, sizeof *rows);
     if (!rows)
         return FAIL_NO_MEMORY();
@@ -40,7 +41,7 @@ static gsum_status add_row(const db_choice *choice, void *context)
 }
 
 /* False if memory ran out, which is no reason to do without a database from now on. */
-static bool read_source(shelf *s, db_source source)
+static bool read_source(tunings *s, db_source source)
 {
     path buffer;
     const char *file = NULL, *user_file = *user_database.text ? user_database.text : NULL;
@@ -58,59 +59,62 @@ static bool read_source(shelf *s, db_source source)
     return status != GSUM_ERROR_NO_MEMORY;
 }
 
-static void remove_shelf(shelf **link)
+void tunings_release(const tunings *t)
 {
-    shelf *s = *link;
+    tunings *s = (tunings *)t;
+    if (--s->references == 0) {
+        free(s->rows);
+        free(s);
+    }
+}
+
+static void unload(tunings **link)
+{
+    tunings *s = *link;
     *link = s->next;
-    free(s->rows);
-    free(s);
+    tunings_release(s);
 }
 
 /* A lock passes, so a database that was passed over is tried again, but seldom. */
-static shelf *shelf_for(int sm)
+static tunings *tunings_for(int sm)
 {
-    shelf **link = &shelves;
+    tunings **link = &loaded;
     while (*link && (*link)->sm != sm)
         link = &(*link)->next;
-    shelf *s = *link;
-    if (s && *s->trouble && clock_seconds() - s->read_at > TUNINGS_RETRY_SECONDS) {
-        remove_shelf(link);
+    tunings *s = *link;
+    if (s && s->retry_at && clock_seconds() > s->retry_at) {
+        unload(link);
         s = NULL;
     }
     if (!s && (s = malloc(sizeof *s))) {
-        *s = (shelf){.next = shelves, .sm = sm, .read_at = clock_seconds()};
+        *s = (tunings){.next = loaded, .sm = sm, .references = 1};
         for (db_source source = first_source; source < DB_SOURCES; source++) {
             if (!read_source(s, source)) {
-                free(s->rows);
-                free(s);
+                tunings_release(s);
                 return NULL;
             }
         }
-        shelves = s;
+        s->retry_at = *s->trouble ? clock_seconds() + TUNINGS_RETRY_SECONDS : 0;
+        loaded = s;
     }
+    if (s)
+        s->references++;
     return s;
 }
 
-gsum_status tunings_take(int sm, const shelf **out)
+gsum_status tunings_get(int sm, const tunings **out)
 {
     pthread_mutex_lock(&lock);
-    *out = shelf_for(sm);
-    if (*out)
-        return GSUM_OK;
+    *out = tunings_for(sm);
     pthread_mutex_unlock(&lock);
-    return FAIL_NO_MEMORY();
-}
-
-void tunings_put_back(void)
-{
-    pthread_mutex_unlock(&lock);
+    return *out ? GSUM_OK : FAIL_NO_MEMORY();
 }
 
 void tunings_forget(void)
 {
     pthread_mutex_lock(&lock);
-    while (shelves)
-        remove_shelf(&shelves);
+    while (loaded)
+        unload(&loaded);
     pthread_mutex_unlock(&lock);
 }
 

@@ -6,6 +6,8 @@
 #include "runtime/codegen/generate.h"
 #include "runtime/select/class.h"
 
+#include <stdatomic.h>
+
 typedef struct tuning_row {
     db_source source;
     bool pinned;
@@ -16,22 +18,23 @@ typedef struct tuning_row {
 } tuning_row;
 
 /* What the databases hold for one SM version. */
-typedef struct shelf {
-    struct shelf *next;
+typedef struct tunings {
+    struct tunings *next;
     int sm;
     tuning_row *rows; /* in the order of their sources */
     size_t count, capacity;
     db_source reading;
     char trouble[512]; /* why a database was passed over */
-    double read_at;
-} shelf;
+    double retry_at;   /* by clock_seconds; 0 if every database was read */
+    atomic_int references;
+} tunings;
 
 enum { TUNINGS_RETRY_SECONDS = 3 };
 
-/* A database that cannot be read is passed over until it is time to retry. After a success, other
- * threads' calls here wait for tunings_put_back. */
-gsum_status tunings_take(int sm, const shelf **out);
-void tunings_put_back(void);
+/* A database that cannot be read is passed over until it is time to retry. What this gives does not
+ * change, and lasts until its release. */
+gsum_status tunings_get(int sm, const tunings **out);
+void tunings_release(const tunings *t);
 
 /* Forgets what was read. */
 void tunings_forget(void);

@@ -1,5 +1,7 @@
 -- Questions about how a problem's axes lie in memory.
 
+local equal = require("integers").equal
+
 local axes = {}
 
 ---Whether one step along `outer` leads just past the end of `inner`, in every input and the index.
@@ -8,8 +10,8 @@ local axes = {}
 ---@param outer Axis
 ---@return boolean
 function axes.continues(problem, inner, outer)
-    for _, name in ipairs({ "stride", table.unpack(problem.companions) }) do
-        if outer[name] ~= inner[name] * inner.extent then
+    for _, name in ipairs({ "x", table.unpack(problem.companions) }) do
+        if not equal(outer[name], inner[name] * inner.extent) then
             return false
         end
     end
@@ -25,9 +27,9 @@ end
 ---@param problem Problem
 ---@return boolean
 function axes.results_are_closer(problem)
-    local kept = problem.kept[1].stride
-    local reduced = problem.reduced[axes.has_tiny_runs(problem) and 2 or 1].stride
-    return kept > 0 and (reduced == 0 or kept < reduced)
+    local kept = problem.kept[1].x
+    local reduced = problem.reduced[axes.has_tiny_runs(problem) and 2 or 1].x
+    return kept > 0 and (equal(reduced, 0) or kept < reduced)
 end
 
 return axes

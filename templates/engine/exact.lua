@@ -2,9 +2,11 @@
 
 local axes = require("axes")
 local integers = require("integers")
+local passes = require("passes")
 local types = require("types")
 
-local ceil_div, power_of_two = integers.ceil_div, integers.power_of_two
+local ceil_div, max, min = integers.ceil_div, integers.max, integers.min
+local power_of_two = integers.power_of_two
 
 local exact = { COUNTING_CELLS = 5, CHECKING_CELLS = 2 } -- after the digits: see exact/store.cu.in
 
@@ -38,14 +40,7 @@ end
 ---@param problem Problem
 ---@return boolean
 function exact.counts(problem)
-    return problem.op == "mean" and problem.skipnan
-end
-
----@param problem Problem
----@return integer
-function exact.accumulator_bytes(problem)
-    local part = exact.compensates(problem) and 24 or 16
-    return exact.parts(problem) * part + (exact.counts(problem) and 8 or 0)
+    return problem.op == "mean" and problem.may_be_absent
 end
 
 ---@param problem Problem
@@ -110,7 +105,7 @@ end
 ---@param problem Problem
 ---@return integer loads in flight for each thread
 function exact.loads(problem)
-    return power_of_two(math.min(128 // problem.loaded_bytes, problem.count), 1, 16)
+    return power_of_two(min(128 // problem.loaded_bytes, problem.count), 1, 16)
 end
 
 ---@class Complete
@@ -118,22 +113,17 @@ end
 ---@field team integer
 ---@field items integer
 ---@field interleaved boolean
----@field tiles integer
----@field splits integer
----@field blocks integer
----@field cell_bytes integer scratch memory in which splits add up
 
----@param problem Problem
----@param gpu Gpu
----@param config Config
----@return Complete
-function exact.complete(problem, gpu, config)
+---Adds the pass that finishes the results which are not yet proven.
+---@param plan Plan
+function exact.add_passes(plan)
+    local problem, gpu, config = plan.problem, plan.gpu, plan.config
     local block = config.method and exact.most_threads(problem) or config.block
     local items = config.method and exact.loads(problem) or config.items
     local shared = exact.shared_bytes(problem, block)
-    local blocks = math.min(SHARED_BYTES_OF_AN_SM // shared, 1024 // block) * gpu.multiprocessors
+    local blocks = min(SHARED_BYTES_OF_AN_SM // shared, 1024 // block) * gpu.multiprocessors
     if config.method then -- even blocks that end at once take time to start
-        blocks = math.min(blocks, math.max(problem.bytes >> 16, 1))
+        blocks = min(blocks, max(problem.bytes // (1 << 16), 1))
     end
 
     local interleaved = axes.results_are_closer(problem)
@@ -141,20 +131,18 @@ function exact.complete(problem, gpu, config)
     local share = problem.merges and 4 or 64 -- elements that repay a thread's clearing its cells
     local team = power_of_two(problem.count // share, 1, block // side_by_side)
     local tiles = ceil_div(problem.results, block // team)
-    local units = math.max(tiles, 1) * exact.parts(problem)
+    local units = max(tiles, 1) * exact.parts(problem)
     local steps = ceil_div(problem.count, team * share)
-    local splits = math.max(math.min(blocks // units, steps), 1)
+    local splits = max(min(blocks // units, steps), 1)
     local part_bytes = exact.shared_bytes(problem, 1) + 8 * exact.CHECKING_CELLS
-    return {
-        block = block,
-        team = team,
-        items = items,
-        interleaved = interleaved,
-        tiles = tiles,
-        splits = splits,
-        blocks = math.min(units * splits, blocks),
-        cell_bytes = splits > 1 and problem.results * exact.parts(problem) * part_bytes or 0,
-    }
+    plan.complete = { block = block, team = team, items = items, interleaved = interleaved }
+    passes.reserve(plan, "cells", splits > 1 and problem.results * exact.parts(problem) * part_bytes or 0)
+    passes.reserve(plan, "marks", problem.results)
+    passes.add_size(plan, "complete_tiles", tiles)
+    passes.add_size(plan, "complete_splits", splits)
+    local pass = { kernel = "gsum_complete", template = "exact/complete", threads = block }
+    pass.blocks = min(units * splits, blocks)
+    table.insert(plan.passes, pass)
 end
 
 return exact

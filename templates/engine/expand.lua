@@ -2,6 +2,7 @@
 -- Each template line becomes one line of Lua, so errors name the template's own line.
 
 local files = require("files")
+local trace = require("trace")
 
 ---@param line string
 ---@return string
@@ -24,6 +25,7 @@ end
 ---@param value any
 ---@return string
 local function text(value)
+    value = trace.fix(value)
     if type(value) == "string" or type(value) == "boolean" or math.type(value) == "integer" then
         return tostring(value)
     end
@@ -49,19 +51,38 @@ local function compile(name)
     return compiled[name]
 end
 
----A template sees `values`, Lua's globals, include(name) and next_line().
+---A template sees `values`, Lua's globals, and these:
+---  include(name, more)  expands another, and gives what that returns. With `more`, the other sees
+---                       those values too, and what it sets stays there.
+---  as_one(call, ...)    makes one piece of all that the call emits, which no later step looks into
 ---@param name string
 ---@param values table<string, any>
----@return string
-return function(name, values)
+---@return string[] lines, any returned by the template
+local function expand_lines(name, values)
     local lines = {}
-    local scope = setmetatable(values, { __index = _G })
-    function scope.include(other)
-        compile(other)(scope, lines, text)
+    ---@param scope table<string, any>
+    ---@param outer table<string, any>
+    ---@return table<string, any>
+    local function open(scope, outer)
+        function scope.include(other, more)
+            return compile(other)(more and open(more, scope) or scope, lines, text)
+        end
+        return setmetatable(scope, { __index = outer })
     end
-    function scope.next_line()
-        return #lines + 1
+    function values.as_one(call, ...)
+        local first = #lines + 1
+        call(...)
+        local piece = table.concat(lines, "\n", first) .. "\n"
+        table.move({ piece }, 1, #lines + 2 - first, first, lines)
     end
-    scope.include(name)
-    return table.concat(lines, "\n") .. "\n"
+    return lines, open(values, _G).include(name)
+end
+
+---@param name string
+---@param values table<string, any>
+---@param revise (fun(lines: string[]): string[])?
+---@return string text, any returned by the template
+return function(name, values, revise)
+    local lines, returned = expand_lines(name, values)
+    return table.concat(revise and revise(lines) or lines, "\n") .. "\n", returned
 end

@@ -1,22 +1,27 @@
--- Integer arithmetic that the families' rules share.
+-- Integer arithmetic that the families' rules share. It also takes the sizes of trace.lua.
+
+local trace = require("trace")
 
 local integers = {}
 
----@param n integer
----@param divisor integer
----@return integer
-function integers.ceil_div(n, divisor)
+integers.min = trace.operation("min", math.min)
+integers.max = trace.operation("max", math.max)
+integers.ceil_div = trace.operation("ceil_div", function(n, divisor)
     return (n + divisor - 1) // divisor
-end
+end, true)
 
 ---@param a integer
 ---@param b integer
----@return integer
-function integers.gcd(a, b)
-    while b ~= 0 do
-        a, b = b, a % b
-    end
-    return a
+---@return boolean
+function integers.equal(a, b)
+    return a <= b and b <= a
+end
+
+---@param divisor integer
+---@param n integer
+---@return boolean
+function integers.divides(divisor, n)
+    return n % divisor <= 0
 end
 
 ---The least power of two from `low` to `high` that is at least n, or else `high`.

@@ -16,11 +16,13 @@ function require(name) -- luacheck: ignore 121
     return modules[name]
 end
 
+---@param traced boolean whether to follow the form's sizes
 ---@param module string
 ---@param name string of a function in it
 ---@param form Problem
----@param ... any the GPU, and then texts
+---@param ... any the GPU, and then the function's own
 ---@return any answer, string? reason
-return function(module, name, form, ...)
+return function(traced, module, name, form, ...)
+    require("trace").begin(traced and form or {})
     return require(module)[name](require("problem")(form), ...)
 end

@@ -62,10 +62,10 @@ function parameters.values(problem, gpu)
         items = powers(1, 16), -- loads that a thread has in flight, and folds at once
         unroll = powers(1, 8), -- times that one trip of the main loop does that
         vector = powers(problem.input.bytes, problem.widest), -- bytes in one load
-        method = problem.exact and exact.methods(problem) or {}, -- see operators/bounds.cu.in
+        method = problem.exact and exact.methods(problem) or {}, -- see exact/bounds.cu.in
         cache = cache_names(gpu),
         step = { "shuffle", "tree" }, -- how the threads of a block combine
-        finish = { "one", "last", "two" }, -- how blocks combine: see fragments/finish.cu.in
+        finish = { "one", "last", "two" }, -- how blocks combine: see fragments/reduce.cu.in
         grid = { 1, 2, 3, 4, 6, 8, 16, 32, 64, 256, 1024 }, -- most blocks for each SM
     }
 end

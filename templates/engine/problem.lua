@@ -1,28 +1,39 @@
 -- The problem that families and operators see: the runtime's canonical form, and what follows.
 
-local exact = require("exact")
+local integers = require("integers")
 local operators = require("operators")
 local types = require("types")
 
 ---@class Axis
 ---@field extent integer
----@field stride integer of the first input, x
----@field result_stride integer
----@field [string] integer the stride of each companion
+---@field [string] integer the stride of x, of the result and of each companion
 
 ---@class Gpu
 ---@field sm integer
 ---@field multiprocessors integer
 
+---@class Operand an array that a call names: see runtime/problem/operands.h
+---@field name string
+---@field type Type
+---@field lies_as string the operand whose strides it has
+---@field is_written boolean
+---@field is_optional boolean
+---@field alias string? an input's type in a kernel
+---@field struct string? and in the user's code, if it is a struct
+
 ---@class Problem
----From runtime/problem/form.h and runtime/problem/operation.h:
+---From runtime/problem/form.h and runtime/problem/operation.h. Any size may be traced.
+---@field kind string
 ---@field op string
+---@field template string the operator's
+---@field members { op: string, template: string }[] if the operator is a product
+---@field operands Operand[]
 ---@field input Type
----@field others Type[]
 ---@field parameters Type[]
 ---@field value Type what the operator is given
 ---@field converts boolean `value` was asked for, or is what two types of input have in common
 ---@field result Type once it is finished
+---@field result_given boolean it is not of the default type
 ---@field second Type?
 ---@field map string?
 ---@field code string?
@@ -36,7 +47,6 @@ local types = require("types")
 ---@field state_bytes integer
 ---@field state_tag integer
 ---@field needs_elements boolean there is no answer for none, without an initial value
----@field two_passes boolean fold needs all of a tile's values at once
 ---@field complex_total boolean a complex result may also have a real total
 ---@field largest_result integer? that the type of an index or a count holds, if that is a limit
 ---@field most_count integer elements in a result, by the same limit
@@ -51,69 +61,75 @@ local types = require("types")
 ---@field kept Axis[] smallest stride first; never empty here
 ---@field reduced Axis[] likewise
 ---Derived here:
+---@field inputs Operand[] those that are read at each element
+---@field outputs Operand[]
 ---@field companions string[] what moves along with x: some of y, z, w and i
 ---@field closest Axis the axis along which vectors lie
+---@field may_be_absent boolean an item may be left out: see fragments/item.cu.in
+---@field may_fault boolean its kernels may find a mistake, and report it
 ---@field wraps boolean it is arithmetic from integers to an integer, modulo 2^64
 ---@field in_f64 boolean the values or the result have more digits than an f32 has
----@field costly boolean combining two totals takes many instructions
 ---@field widest integer bytes in the widest load
 ---@field loaded_bytes integer for one element, from all inputs
 ---@field bytes integer loaded in all
 ---@field index_bytes integer
+---@field operator Operator
 ---@field item_bytes integer at most
 ---@field accumulator_bytes integer
 
----An absent list of axes gets one that goes nowhere, so that no family needs a special case.
+---An empty list of axes gets one that goes nowhere, so that no family needs a special case.
+---@param problem Problem
 ---@return Axis
-local function nowhere()
-    return { extent = 1, stride = 0, result_stride = 0, y = 0, z = 0, w = 0, i = 0 }
+local function nowhere(problem)
+    local axis = { extent = 1 }
+    for name in pairs(problem.starts) do
+        axis[name] = 0
+    end
+    return axis
 end
 
 ---@param problem Problem
----@return integer
-local function item_bytes(problem)
-    local item = operators.by_name[problem.op].item
-    if problem.merges then
-        return problem.state_bytes
-    elseif problem.op == "custom" or item == "indexed" then
-        return problem.accumulator_bytes
+local function sort_operands(problem)
+    problem.inputs, problem.outputs, problem.companions = {}, {}, {}
+    problem.loaded_bytes = problem.input.bytes
+    for _, operand in ipairs(problem.operands) do
+        if operand.is_written then
+            table.insert(problem.outputs, operand)
+        elseif operand.lies_as == operand.name then
+            local alias = operand.name:upper()
+            operand.alias = alias
+            operand.struct = operand.type.category == "struct" and "Input" .. alias:gsub("X", "") or nil
+            table.insert(problem.inputs, operand)
+        end
     end
-    return problem.value.bytes * (item == "pair" and 2 or 1)
-end
-
----@param problem Problem
----@return integer
-local function accumulator_bytes(problem)
-    if problem.exact then
-        return exact.accumulator_bytes(problem)
+    for n = 2, #problem.inputs do
+        problem.companions[n - 1] = problem.inputs[n].name
+        problem.loaded_bytes = problem.loaded_bytes + problem.inputs[n].type.bytes
     end
-    local bytes = operators.by_name[problem.op].accumulator_bytes(problem)
-    return problem.merges and (bytes + 8 + 15) // 16 * 16 or bytes -- with the count of elements
+    problem.companions[#problem.companions + 1] = problem.indexed and "i" or nil
 end
 
 ---@param problem Problem
 ---@return Problem
 return function(problem)
     local bytes = problem.input.bytes
-    problem.kept[1] = problem.kept[1] or nowhere()
-    problem.reduced[1] = problem.reduced[1] or nowhere()
+    sort_operands(problem)
+    problem.kept[1] = problem.kept[1] or nowhere(problem)
+    problem.reduced[1] = problem.reduced[1] or nowhere(problem)
     problem.closest = problem.layout == "columns" and problem.kept[1] or problem.reduced[1]
+    problem.may_be_absent = problem.skipnan
+    problem.may_fault = problem.merges
+        or problem.largest_result and problem.takes_initial and types.is_integer(problem.result)
+            and not problem.partial
     problem.wraps = not types.inexact(problem.value) and types.is_integer(problem.result)
     problem.in_f64 = types.is_double(problem.value) or types.is_double(problem.result)
         or not types.inexact(problem.result)
     problem.widest = 16 % bytes == 0 and 16 or bytes
-
-    problem.companions, problem.loaded_bytes = {}, bytes
-    for n, other in ipairs(problem.others) do
-        problem.companions[n] = ("yzw"):sub(n, n)
-        problem.loaded_bytes = problem.loaded_bytes + other.bytes
-    end
-    problem.companions[#problem.companions + 1] = problem.indexed and "i" or nil
-
     problem.bytes = problem.count * problem.results * problem.loaded_bytes
-    problem.index_bytes = math.max(problem.count, 1) * problem.results < 1 << 32 and 4 or 8
-    problem.accumulator_bytes = accumulator_bytes(problem)
-    problem.costly = operators.by_name[problem.op].costly or false
-    problem.item_bytes = item_bytes(problem)
+    problem.index_bytes = integers.max(problem.count, 1) * problem.results < 1 << 32 and 4 or 8
+
+    problem.operator = operators.describe(problem)
+    problem.accumulator_bytes = problem.operator.accumulator_bytes
+    problem.item_bytes = problem.operator.item_bytes or problem.value.bytes
     return problem
 end

@@ -1,8 +1,10 @@
 -- Configs: reads and spells them, completes them, and checks them against their space.
 
+local defaults = require("defaults")
 local exact = require("exact")
 local launch = require("launch")
 local parameters = require("parameters")
+local trace = require("trace")
 
 ---@class Family
 ---@field name string? from its file's name
@@ -10,21 +12,24 @@ local parameters = require("parameters")
 ---@field never_splits boolean? if so, it has no `step` and no `finish`
 ---@field is_complete boolean? it makes exact sums with no fast pass, so it has no `method`
 ---@field is_users boolean? it came from GSUM_TEMPLATES
----@field fit fun(problem: Problem): integer? nil if it cannot serve; the best fit is the default
----@field default fun(problem: Problem, gpu: Gpu): Config launch.choose completes it
+---@field kinds string[]? of problem that it knows; by default only "dense"
+---@field fit fun(problem: Problem): any whether it can serve a problem of those kinds
+---@field preference (fun(problem: Problem): integer)? the highest is the default; without it, 2
+---@field add_passes fun(plan: Plan)? to those that passes.lua gives every family
+---@field default fun(problem: Problem, gpu: Gpu): Config defaults.lua completes it
 ---@field starts (fun(problem: Problem, gpu: Gpu): Config[])? others to search from
 ---@field refuses (fun(problem: Problem, config: Config): string?)?
 ---@field tiling fun(problem: Problem, config: Config): Tiling
 
 local space = {}
 
----@type Family[]
+---@type table<Value, Family> in order, and by name
 local families = {}
 for file in pairs(require("files")) do
     local name = file:match("^families/(.*)%.lua$")
     if name then
         local family = require("families/" .. name)
-        family.name, families[#families + 1] = name, family
+        family.name, families[name], families[#families + 1] = name, family, family
     end
 end
 table.sort(families, function(a, b)
@@ -38,6 +43,7 @@ end)
 ---@field gpu Gpu
 ---@field parameters string[] the family's own, and then the common ones
 ---@field values table<string, Value[]>
+---@field preference integer?
 
 ---@param family Family
 ---@param problem Problem
@@ -49,22 +55,51 @@ function space.new(family, problem, gpu, values)
     return { family = family, problem = problem, gpu = gpu, parameters = names, values = values }
 end
 
----@param problem Problem
----@param gpu Gpu
----@return Space[] spaces of the families that apply, the best fit first
-function space.spaces_for(problem, gpu)
-    local values, list = parameters.values(problem, gpu), {}
-    local needs_digits = problem.exact and (problem.partial or problem.merges) -- not just bounds
-    for _, family in ipairs(families) do
-        local fit, at = family.fit(problem), #list + 1
-        if fit and (family.is_complete or not needs_digits) then
-            while at > 1 and list[at - 1].family.fit(problem) < fit do
-                at = at - 1
-            end
-            table.insert(list, at, space.new(family, problem, gpu, values))
+---@param list Value[]
+---@param value Value?
+---@return boolean
+local function contains(list, value)
+    for _, member in ipairs(list) do
+        if member == value then
+            return true
         end
     end
-    return list
+    return false
+end
+
+---@param family Family
+---@param problem Problem
+---@return boolean
+function space.serves(family, problem)
+    local needs_digits = problem.exact and (problem.partial or problem.merges) -- not just bounds
+    return contains(family.kinds or { "dense" }, problem.kind)
+        and (family.is_complete or not needs_digits)
+        and family.fit(problem)
+end
+
+---Those of users' families, which come after the built-in ones. user_families.lua replaces it.
+---@type fun(problem: Problem, gpu: Gpu): Space[]
+function space.users_spaces()
+    return {}
+end
+
+---@param problem Problem
+---@param gpu Gpu
+---@return Space[] spaces of the families that serve it, the default first
+function space.spaces_for(problem, gpu)
+    local values, list = parameters.values(problem, gpu), {}
+    for _, family in ipairs(families) do
+        if space.serves(family, problem) then
+            local s, at = space.new(family, problem, gpu, values), #list + 1
+            s.preference = family.preference and family.preference(problem) or 2
+            while at > 1 and list[at - 1].preference < s.preference do
+                at = at - 1
+            end
+            table.insert(list, at, s)
+        end
+    end
+    local users = space.users_spaces(problem, gpu)
+    return table.move(users, 1, #users, #list + 1, list)
 end
 
 ---@param base Config
@@ -80,67 +115,22 @@ function space.merge(base, changes)
     return config
 end
 
----@param list Value[]
----@param value Value?
----@return boolean
-local function contains(list, value)
-    for _, member in ipairs(list) do
-        if member == value then
-            return true
-        end
-    end
-    return false
-end
-
----Families' rules suit a plain sum. Other inputs take registers too, and so does an operator that
----goes over its tile twice.
----@param problem Problem
----@param config Config
-local function lighten(problem, config)
-    local element = problem.input.bytes
-    local in_a_load = (config.vector or element) // element * (config.rows or 1)
-    local in_flight = (#problem.others > 0 and 128 or 256) // problem.loaded_bytes
-    local most = math.min(in_flight, problem.two_passes and 32 or 256)
-    while config.items and config.items > 1 and config.items * in_a_load > most do
-        config.items = config.items // 2
-    end
-end
-
----Makes a default smaller, for an accumulator too large for it.
----@param problem Problem
----@param config Config
----@return boolean changed
-local function shrink(problem, config)
-    if config.vector and config.vector > problem.input.bytes and config.block <= 128 then
-        config.vector = problem.input.bytes
-    elseif config.rows and config.rows > 1 then
-        config.rows = config.rows // 2
-    elseif config.block > 32 then
-        config.block = config.block // 2
-        config.team = config.team and math.min(config.team, config.block)
-        config.lanes = config.lanes and math.min(config.lanes, config.block)
-    else
-        return false
-    end
-    return true
-end
-
 ---Chooses the launch for a config of the family's own, and keeps it within the GPU's limits.
 ---@param s Space
 ---@param config Config
 ---@return Config
 function space.settle(s, config)
     local settled
-    lighten(s.problem, config)
+    defaults.lighten(s.problem, config)
     if contains(s.parameters, "method") then
         config.method = config.method or exact.method(s.problem, s.gpu)
     end
     repeat
         local refused = s.family.refuses and s.family.refuses(s.problem, config)
         local tiling = not refused and s.family.tiling(s.problem, config)
-        local chosen = tiling and launch.choose(s.problem, s.gpu, config, tiling) or {}
+        local chosen = tiling and defaults.launch_of(s.problem, s.gpu, config, tiling) or {}
         settled = space.merge(chosen, config)
-    until not space.refusal(s, settled) or not shrink(s.problem, config)
+    until not space.refusal(s, settled) or not defaults.shrink(s.problem, config)
     return settled
 end
 
@@ -213,12 +203,18 @@ local function parse(text)
     return settings, names
 end
 
----@param spaces Space[]
+---@param problem Problem
+---@param gpu Gpu
 ---@param name Value?
 ---@return Space? found, string? reason
-local function find_family(spaces, name)
-    local names = {}
-    for _, s in ipairs(spaces) do
+local function find_family(problem, gpu, name)
+    local names, built_in = {}, type(name) == "string" and families[name]
+    if built_in and space.serves(built_in, problem) then -- whatever the others prefer
+        return space.new(built_in, problem, gpu, parameters.values(problem, gpu))
+    elseif not built_in and require("files")["families/" .. (name or "") .. ".cu.in"] then
+        trace.fix_all() -- a user's rules are given plain numbers
+    end
+    for _, s in ipairs(space.spaces_for(problem, gpu)) do
         if name == nil or s.family.name == name then
             return s
         end
@@ -257,7 +253,7 @@ function space.resolve(problem, gpu, text)
     if not settings then
         return nil, names --[[@as string]]
     end
-    local s, reason = find_family(space.spaces_for(problem, gpu), settings.family)
+    local s, reason = find_family(problem, gpu, settings.family)
     if not s then
         return nil, reason --[[@as string]]
     end
@@ -267,7 +263,8 @@ function space.resolve(problem, gpu, text)
             return nil, ("unknown parameter '%s': %s has %s"):format(name, s.family.name, known)
         end
     end
-    local config = space.merge(space.default(s), settings)
+    local is_whole = settings.family and #names > #s.parameters
+    local config = space.merge(is_whole and { finish = "one", step = "shuffle" } or space.default(s), settings)
     reason = space.refusal(s, config)
     if reason then
         return nil, reason .. filled_in(s, config, settings)

@@ -22,6 +22,12 @@ function types.number(t)
 end
 
 ---@param t Type
+---@return integer bytes of that type
+function types.number_bytes(t)
+    return math.max(t.bytes, 4)
+end
+
+---@param t Type
 ---@return string name of the widest type of its category
 function types.wide(t)
     return t.category == "complex" and "c128" or letters[t.category] .. "64"

@@ -5,6 +5,7 @@ local expand = require("expand")
 local files = require("files")
 local parameters = require("parameters")
 local space = require("space")
+local trace = require("trace")
 
 ---@class UserFiles
 ---@field stem string the path of the two files, without their endings
@@ -19,6 +20,9 @@ local user_families = {}
 
 ---@type Limited
 local limited
+
+---@type table<string, string> by name
+local stems = {}
 
 ---@param holds any
 ---@param file string
@@ -63,8 +67,9 @@ local function add_template(given, name)
     if not pcall(expand, given.stem .. "?", {}) then
         expand(given.stem, {}) -- the same syntax error, with the right file and line
     end
-    local frame = "@ require('user_families').limited(%q, include, %q)\n"
-    files["families/" .. name .. ".cu.in"] = frame:format(file, given.stem)
+    local frame = "@ as_one(require('user_families').include, include, family, problem)\n"
+    files["families/" .. name .. ".cu.in"], stems[name] = frame, given.stem
+    files["families/" .. name .. ".given"] = plain(given.rules) .. text -- for its digest
 end
 
 ---@param config any
@@ -81,9 +86,7 @@ end
 ---What each rule must answer, so that a mistake is not blamed on the code that uses the answer.
 ---@type table<string, fun(answer: any, family: Family, file: string)>
 local checks = {
-    fit = function(fit, _, file)
-        demand(not fit or is_integer(fit), file, "fit gives neither an integer nor nil")
-    end,
+    fit = function() end,
     default = function(config, family, file)
         check_config(config, family, file, "default")
     end,
@@ -105,19 +108,26 @@ local checks = {
     end,
 }
 
----The built-in families go on using the problem, so a user's rules get a copy to spoil.
+---The built-in families go on using the problem, so a user's code gets a copy, with plain sizes.
 ---@generic T
 ---@param value T
 ---@return T
 local function copy_of(value)
-    if type(value) ~= "table" then
-        return value
+    if type(value) ~= "table" or trace.is_traced(value) then
+        return trace.peek(value)
     end
     local copy = {}
     for key, member in pairs(value) do
         copy[key] = copy_of(member)
     end
     return copy
+end
+
+---@param include fun(name: string, more: table)
+---@param name string
+---@param problem Problem
+function user_families.include(include, name, problem)
+    limited(stems[name] .. ".cu.in", include, stems[name], { problem = copy_of(problem) })
 end
 
 ---@param given UserFiles
@@ -129,7 +139,8 @@ local function load_rules(given)
     local rules = limited(file, chunk or error(fault, 0))
     demand(type(rules) == "table", file, "it must return a table")
     demand(type(rules.parameters) == "table", file, "parameters must be a list of names")
-    local family = { parameters = rules.parameters, never_splits = rules.never_splits }
+    local family = { parameters = rules.parameters, kinds = rules.kinds }
+    demand(type(rules.kinds or {}) == "table", file, "kinds must be a list of names")
     for _, name in ipairs({ "fit", "default", "tiling", "starts", "refuses" }) do
         local rule, optional = rules[name], name == "starts" or name == "refuses"
         local sound = type(rule) == "function" or optional and not rule
@@ -177,7 +188,7 @@ end
 local function space_of(family, problem, gpu, file)
     local s = space.new(family, problem, gpu, parameters.values(problem, gpu))
     check_parameters(s, file)
-    return not (problem.exact or problem.merges) and family.fit(problem) and s or nil
+    return not (problem.exact or problem.merges) and space.serves(family, problem) and s or nil
 end
 
 ---Every problem asks every family whether it fits, so one that fails there is dropped. Its other
@@ -186,7 +197,7 @@ end
 ---@param limiter Limited
 ---@param report fun(fault: string)
 function user_families.install(list, limiter, report)
-    limited, user_families.limited = limiter, limiter
+    limited = limiter
     local families = {}
     for i, given in ipairs(list) do
         local sound, family = pcall(load_family, given)
@@ -196,10 +207,9 @@ function user_families.install(list, limiter, report)
             report(tostring(family))
         end
     end
-    local built_in = space.spaces_for
     ---@diagnostic disable-next-line: duplicate-set-field
-    space.spaces_for = function(problem, gpu)
-        local spaces = built_in(problem, gpu)
+    space.users_spaces = function(problem, gpu)
+        local spaces = {}
         for i, given in ipairs(list) do
             if families[i] then
                 local sound, s = pcall(space_of, families[i], problem, gpu, given.stem .. ".lua")

@@ -136,7 +136,8 @@ static void write_many_kernels(void)
     for (int i = 0; i < WRITES; i++) {
         char source[32];
         snprintf(source, sizeof source, "kernel %d", i);
-        cache_write(source, (compile_target){75, 13000}, (cubin){.bytes = source, .size = 4});
+        cache_write(source, (compile_target){75, 13000, false},
+                    (cubin){.bytes = source, .size = 4});
     }
 }
 

@@ -224,9 +224,9 @@ TEST(processes_that_share_the_gpu_can_destroy_busy_streams_and_graphs)
 
 int main(int argc, char **argv)
 {
-    static const role_entry roles[] = {{"destroy", destroy_busy_streams_and_graphs}};
+    static const role_entry parts[] = {{"destroy", destroy_busy_streams_and_graphs}};
     if (argc > 1)
-        return play_role(argv[1], roles, COUNT(roles));
+        return play_role(argv[1], parts, COUNT(roles));
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(two_instantiations_of_one_graph_are_right_at_once, start_clock),
         cmocka_unit_test_setup(they_are_right_when_each_is_at_another_call, start_clock),

@@ -150,8 +150,8 @@ TEST(a_launcher_schedules_each_count_as_the_library_does)
         variant v;
         assert_ok(generate_variant(&f, &gpu, &c, &v));
         outcome seen = launched('t', counts[i], counts[i], 90);
-        assert_int_equal(seen.record.nlaunches, v.nlaunches);
-        assert_int_equal(seen.record.launches[0].blocks, v.launches[0].blocks);
+        assert_int_equal(seen.record.nlaunches, v.npasses);
+        assert_int_equal(seen.record.launches[0].blocks, v.passes[0].blocks);
         assert_memory_equal(seen.record.launches[0].sizes, v.sizes, NAMED_SIZES * sizeof *v.sizes);
         free(v.source);
     }

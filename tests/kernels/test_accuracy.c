@@ -18,7 +18,7 @@ static uint64_t breadth_of(const form *f, const config *c)
     uint64_t numbers = 0;
     for (const char *next = c->text; (next = strchr(next, '='));)
         numbers += strtoull(++next, NULL, 10);
-    return ((uint64_t)v.launches[0].blocks * v.launches[0].threads << 20) + numbers;
+    return ((uint64_t)v.passes[0].blocks * v.passes[0].threads << 20) + numbers;
 }
 
 static config with_longest_chain(const gsum_problem *problem, config best)

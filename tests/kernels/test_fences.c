@@ -23,7 +23,7 @@ static bool find_single_launch(const gsum_problem *problem, config *c)
             *c = near.items[i - 1];
         assert_ok(generate_variant(&f, &gpu_device->model, c, &v));
         free(v.source);
-        found = v.scratch.zeroed > 0 && v.launches[0].blocks > 1;
+        found = v.scratch.zeroed > 0 && v.passes[0].blocks > 1;
     }
     free(near.items);
     return found;
@@ -49,7 +49,7 @@ static void run_beside_a_busy_stream(const gsum_problem *problem, const config *
     gsum_plan *plan = NULL;
     assert_ok(plan_create(&plan, &f, gpu_device, c->text));
     size_t bytes = calls * f.results * sizeof(int64_t);
-    int32_t *input = gpu_ramp(f.input.length + calls);
+    int32_t *input = gpu_ramp(f.operands[ROLE_X].length + calls);
     int64_t *results = gpu_poisoned(bytes), *got = allocate(bytes);
     void *other = gpu_allocate(BUSY_BYTES);
     CUstream busy = gpu_new_stream();

@@ -26,15 +26,16 @@ static void assert_compiles(const gsum_problem *problem, const gpu_model *gpu, c
     if (!shard_takes("%s %d", problem_print(problem).text, gpu->sm))
         return;
     assert_ok(generate_variant(&f, gpu, c, &v));
-    if (compile_source(v.source, (compile_target){.sm = gpu->sm}, &code, &log) != GSUM_OK ||
+    if (compile_source(v.source, (compile_target){gpu->sm, 0, v.never_fuses}, &code, &log) !=
+            GSUM_OK ||
         has_warning(log))
         fail_test("'%s' --set %s --compile sm_%d: %s", problem_print(problem).text, c->text,
                   gpu->sm, log ? log : gsum_last_error());
     free(log);
     assert_true(code.size > 4 && memcmp(code.bytes, "\177ELF", 4) == 0);
-    for (int i = 0; i < v.nlaunches; i++)
+    for (int i = 0; i < v.npasses; i++)
         assert_non_null(
-            memmem(code.bytes, code.size, v.launches[i].kernel, strlen(v.launches[i].kernel)));
+            memmem(code.bytes, code.size, v.passes[i].kernel, strlen(v.passes[i].kernel)));
     free(code.bytes);
     free(v.source);
 }

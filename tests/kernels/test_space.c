@@ -27,9 +27,9 @@ static uint64_t hash_variant(const gsum_problem *problem, const config *c, bool 
     assert_ok(generate_variant(&f, &sample_gpu, c, &v));
     uint64_t hash = hash_code(v.source);
     free(v.source);
-    for (int i = 0; with_launches && i < v.nlaunches; i++) {
-        hash = hash_word(hash_word(hash, v.launches[i].blocks), v.launches[i].threads);
-        hash = hash_word(hash, v.launches[i].dependent);
+    for (int i = 0; with_launches && i < v.npasses; i++) {
+        hash = hash_word(hash_word(hash, v.passes[i].blocks), v.passes[i].threads);
+        hash = hash_word(hash, v.dependent);
     }
     return with_launches ? hash_bytes(hash, v.sizes, v.nsizes * sizeof *v.sizes) : hash;
 }

@@ -15,8 +15,8 @@ enum { CASES = 3000 };
 static bool same_axes(const form_axis *a, const form_axis *b, int count)
 {
     for (int i = 0; i < count; i++)
-        if (a[i].extent != b[i].extent || a[i].stride != b[i].stride ||
-            a[i].result_stride != b[i].result_stride)
+        if (a[i].extent != b[i].extent || a[i].strides[ROLE_X] != b[i].strides[ROLE_X] ||
+            a[i].strides[ROLE_RESULT] != b[i].strides[ROLE_RESULT])
             return false;
     return true;
 }
@@ -101,7 +101,7 @@ static walk walk_of(const form_axis *axes, int count, bool in_result)
     walk w = {.ndim = count};
     for (int i = 0; i < count; i++) {
         w.shape[i] = axes[i].extent;
-        w.strides[i] = in_result ? axes[i].result_stride : axes[i].stride;
+        w.strides[i] = in_result ? axes[i].strides[ROLE_RESULT] : axes[i].strides[ROLE_X];
     }
     return w;
 }
@@ -119,10 +119,12 @@ TEST(a_form_sends_the_same_elements_to_the_same_results)
         reference canonical = {.kept = walk_of(f.kept, f.nkept, false),
                                .reduced = walk_of(f.reduced, f.nreduced, false),
                                .result = walk_of(f.kept, f.nkept, true)};
-        if (f.count != walk_count(&r.reduced) || f.input.low != walk_lowest(&r.input) ||
-            f.input.length != walk_length(&r.input) || f.result.low != walk_lowest(&r.result) ||
-            f.result.length != walk_length(&r.result) ||
-            digest(&canonical, f.input.low, f.result_start) != digest(&r, 0, 0))
+        if (f.count != walk_count(&r.reduced) || f.operands[ROLE_X].low != walk_lowest(&r.input) ||
+            f.operands[ROLE_X].length != walk_length(&r.input) ||
+            f.operands[ROLE_RESULT].low != walk_lowest(&r.result) ||
+            f.operands[ROLE_RESULT].length != walk_length(&r.result) ||
+            digest(&canonical, f.operands[ROLE_X].low, f.operands[ROLE_RESULT].start) !=
+                digest(&r, 0, 0))
             fail_test("the form of '%s' does other work", problem_print(&problem).text);
     }
 }

@@ -11,12 +11,12 @@
 enum { GUARD_BYTES = 256 };
 
 typedef enum role {
-    ROLE_INPUT,
-    ROLE_RESULT = ROLE_INPUT + 1 + GSUM_MAX_OTHERS,
-    ROLE_SECOND,
-    ROLE_INITIAL,
-    ROLE_WORKSPACE,
-    ROLES
+    ARRAY_INPUT,
+    ARRAY_RESULT = ARRAY_INPUT + 1 + GSUM_MAX_OTHERS,
+    ARRAY_SECOND,
+    ARRAY_INITIAL,
+    ARRAY_WORKSPACE,
+    ARRAYS
 } role;
 
 /* The same bytes on the host and on the device. */
@@ -30,7 +30,7 @@ typedef struct stage {
     const trial *t;
     reference r;
     gsum_plan *plan;
-    array arrays[ROLES];
+    array arrays[ARRAYS];
     unsigned char *got[2]; /* the results and the second results, with the bytes around them */
     double parameters[GSUM_MAX_PARAMETERS][2];
 } stage;
@@ -69,7 +69,7 @@ static void *device_buffer(role which, size_t bytes)
     static struct {
         void *buffer;
         size_t bytes;
-    } kept[ROLES];
+    } kept[ARRAYS];
     if (exact_buffers() || !kept[which].buffer || bytes > kept[which].bytes) {
         gpu_free(kept[which].buffer);
         kept[which].buffer = NULL;
@@ -101,7 +101,7 @@ static void make_input(stage *s, int which, const walk *w, gsum_type type)
             value_store(type_part(type), a.host + before, i, t->values[i % t->nvalues]);
     else if (!t->trap)
         data_fill(&s->r, type, t->data, &random, a.host + before, length);
-    s->arrays[ROLE_INPUT + which] = a;
+    s->arrays[ARRAY_INPUT + which] = a;
 }
 
 /* NULL for an array that the trial does not have. */
@@ -118,7 +118,7 @@ static void make_inputs(stage *s)
     for (int i = 0; i < GSUM_MAX_OTHERS && s->r.others[i].type; i++)
         make_input(s, 1 + i, &s->r.others[i].all, s->r.others[i].type);
     rng random = rng_seeded(s->t->seed);
-    const array *x = &s->arrays[ROLE_INPUT], *y = x + 1;
+    const array *x = &s->arrays[ARRAY_INPUT], *y = x + 1;
     if (s->t->trap)
         traps_fill(&s->r, s->t->trap, &random, origin_in(x->host, x), origin_in(y->host, y));
     for (int i = 0; i < GSUM_MAX_PARAMETERS && parameter_types[i]; i++)
@@ -151,7 +151,7 @@ static any_value initial_of(const stage *s, int64_t index)
 
 static role initial_role(const stage *s)
 {
-    return s->t->initial == INITIAL_IN_RESULT ? ROLE_RESULT : ROLE_INITIAL;
+    return s->t->initial == INITIAL_IN_RESULT ? ARRAY_RESULT : ARRAY_INITIAL;
 }
 
 static void make_initial(stage *s)
@@ -178,18 +178,18 @@ static void make_plan(stage *s)
         info.results != walk_count(&s->r.result))
         fail_trial(s, "the plan describes other results");
     variant *v = &s->plan->variant;
-    while (s->t->only_fast && v->nlaunches > 0 &&
-           strstr(v->launches[v->nlaunches - 1].kernel, "gsum_complete"))
-        v->nlaunches--;
+    while (s->t->only_fast && v->npasses > 0 &&
+           strstr(v->passes[v->npasses - 1].kernel, "gsum_complete"))
+        v->npasses--;
     if (s->t->own_workspace) {
         walk bytes = {1, {(int64_t)info.workspace_bytes}, {1}};
-        s->arrays[ROLE_WORKSPACE] = new_array(&bytes, GSUM_U8, 16, 0, POISON);
+        s->arrays[ARRAY_WORKSPACE] = new_array(&bytes, GSUM_U8, 16, 0, POISON);
     }
 }
 
 static void upload(stage *s)
 {
-    for (role which = 0; which < ROLES; which++) {
+    for (role which = 0; which < ARRAYS; which++) {
         array *a = &s->arrays[which];
         if (!a->host)
             continue;
@@ -201,7 +201,7 @@ static void upload(stage *s)
 
 static void *result_pointer(const stage *s, int which)
 {
-    const array *a = &s->arrays[ROLE_RESULT + which];
+    const array *a = &s->arrays[ARRAY_RESULT + which];
     return origin_in(s->t->to_host ? s->got[which] : a->device, a);
 }
 
@@ -212,7 +212,7 @@ static gsum_extras extras_of(const stage *s)
         extras.others[i] = origin_in(s->arrays[1 + i].device, &s->arrays[1 + i]);
     for (int i = 0; i < GSUM_MAX_PARAMETERS && s->t->problem.parameter_types[i]; i++)
         extras.parameters[i] = s->parameters[i];
-    const array *initial = &s->arrays[initial_role(s)], *workspace = &s->arrays[ROLE_WORKSPACE];
+    const array *initial = &s->arrays[initial_role(s)], *workspace = &s->arrays[ARRAY_WORKSPACE];
     if (s->t->initial == INITIAL_ON_HOST) {
         extras.initial = initial->host + initial->origin;
     } else if (s->t->initial != INITIAL_NONE) {
@@ -233,7 +233,7 @@ static void replay_capture(const stage *s)
     CUgraphExec runnable = NULL;
     require(s, CU(StreamEndCapture, gpu_stream, &graph));
     require(s, CU(GraphInstantiateWithFlags, &runnable, graph, 0));
-    const array *out = &s->arrays[ROLE_RESULT];
+    const array *out = &s->arrays[ARRAY_RESULT];
     for (int replay = 0; replay < 2; replay++) {
         gpu_write(out->device, out->host, out->bytes);
         require(s, CU(GraphLaunch, runnable, gpu_stream));
@@ -245,7 +245,7 @@ static void replay_capture(const stage *s)
 
 static void launch(const stage *s)
 {
-    const void *input = origin_in(s->arrays[ROLE_INPUT].device, &s->arrays[ROLE_INPUT]);
+    const void *input = origin_in(s->arrays[ARRAY_INPUT].device, &s->arrays[ARRAY_INPUT]);
     gsum_extras extras = extras_of(s);
     bool to_host = s->t->to_host;
     void *result = result_pointer(s, 0);
@@ -262,7 +262,7 @@ static void launch(const stage *s)
     if (to_host)
         return;
     for (int which = 0; which < result_arrays(s); which++) {
-        const array *out = &s->arrays[ROLE_RESULT + which];
+        const array *out = &s->arrays[ARRAY_RESULT + which];
         require(s, CU(MemcpyDtoHAsync, s->got[which], (CUdeviceptr)out->device, out->bytes,
                       gpu_stream));
     }
@@ -289,7 +289,7 @@ static answers answers_of(const stage *s, int64_t index)
 static void check_result(const stage *s, int which, int64_t index, const answer *right)
 {
     gsum_type type = result_type(s, which);
-    unsigned char *place = s->got[which] + s->arrays[ROLE_RESULT + which].origin +
+    unsigned char *place = s->got[which] + s->arrays[ARRAY_RESULT + which].origin +
                            walk_offset(&s->r.result, index) * type_bytes(type);
     for (int part = 0; part < type_parts(type); part++) {
         value x = value_load(type == GSUM_BOOL ? GSUM_U8 : type_part(type), place, part);
@@ -306,7 +306,7 @@ static void check_result(const stage *s, int which, int64_t index, const answer 
 
 static void check_only_poison_is_left(const stage *s, int which)
 {
-    const array *out = &s->arrays[ROLE_RESULT + which];
+    const array *out = &s->arrays[ARRAY_RESULT + which];
     for (size_t i = 0; i < out->bytes; i++)
         if (s->got[which][i] != POISON) {
             char what[100];
@@ -319,7 +319,7 @@ static void check_only_poison_is_left(const stage *s, int which)
 /* Poisons the result if it is as it was before the call. */
 static bool take_if_unwritten(const stage *s, int64_t index)
 {
-    const array *out = &s->arrays[ROLE_RESULT];
+    const array *out = &s->arrays[ARRAY_RESULT];
     size_t size = type_bytes(s->r.result_type);
     size_t at = out->origin + walk_offset(&s->r.result, index) * size;
     bool unwritten = memcmp(s->got[0] + at, out->host + at, size) == 0;
@@ -371,7 +371,7 @@ trial_record trial_run(const trial *t)
     stage s = {.t = t, .r = reference_for(t)};
     make_inputs(&s);
     for (int which = 0; which < result_arrays(&s); which++) {
-        array out = s.arrays[ROLE_RESULT + which] = new_result_array(&s, result_type(&s, which));
+        array out = s.arrays[ARRAY_RESULT + which] = new_result_array(&s, result_type(&s, which));
         s.got[which] = memset(allocate(out.bytes), POISON, out.bytes);
     }
     if (t->initial != INITIAL_NONE)
@@ -381,13 +381,13 @@ trial_record trial_run(const trial *t)
     upload(&s);
 
     launch(&s);
-    trial_record record = {.hash = hash_bytes(0, s.got[0], s.arrays[ROLE_RESULT].bytes),
-                           .blocks = s.plan ? s.plan->variant.launches[0].blocks : 0};
+    trial_record record = {.hash = hash_bytes(0, s.got[0], s.arrays[ARRAY_RESULT].bytes),
+                           .blocks = s.plan ? s.plan->variant.passes[0].blocks : 0};
     record.unwritten = check(&s);
 
     free(s.got[0]);
     free(s.got[1]);
-    for (role which = 0; which < ROLES; which++)
+    for (role which = 0; which < ARRAYS; which++)
         free(s.arrays[which].host);
     gsum_plan_destroy(s.plan);
     return record;

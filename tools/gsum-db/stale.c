@@ -9,7 +9,8 @@ versions stale_versions_in_use(const request *r, const entries *e, const gpu_mod
     versions in_use = {0};
     if (r->filter.device) {
         in_use.driver = driver_version();
-        if (compile_version((compile_target){gpu->sm, in_use.driver}, &in_use.nvrtc) != GSUM_OK)
+        if (compile_version((compile_target){gpu->sm, in_use.driver, false}, &in_use.nvrtc) !=
+            GSUM_OK)
             in_use.nvrtc = 0;
         return in_use;
     }

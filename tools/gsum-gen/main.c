@@ -58,21 +58,20 @@ static void print_source(const config *c, const variant *v)
     fputs(v->source, stdout);
     printf("\n// With %s,\n// on %d multiprocessors, this problem launches:\n", c->text,
            ASSUMED_MULTIPROCESSORS);
-    for (int i = 0; i < v->nlaunches; i++)
-        printf("//   %s<<<%u, %u>>>%s%s\n", v->launches[i].kernel, v->launches[i].blocks,
-               v->launches[i].threads, v->launches[i].dependent ? ", as a dependent launch" : "",
-               v->launches[i].for_workspace ? ", only with the caller's workspace" : "");
+    for (int i = 0; i < v->npasses; i++)
+        printf("//   %s<<<%u, %u>>>%s%s\n", v->passes[i].kernel, v->passes[i].blocks,
+               v->passes[i].threads, v->dependent ? ", as a dependent launch" : "",
+               v->passes[i].for_workspace ? ", only with the caller's workspace" : "");
 }
 
 static void print_json(const config *c, const variant *v)
 {
     printf("{\"config\": \"%s\", \"launches\": [", c->text);
-    for (int i = 0; i < v->nlaunches; i++)
+    for (int i = 0; i < v->npasses; i++)
         printf("%s{\"kernel\": \"%s\", \"blocks\": %u, \"threads\": %u, \"dependent\": %s, "
                "\"for_workspace\": %s}",
-               i ? ", " : "", v->launches[i].kernel, v->launches[i].blocks, v->launches[i].threads,
-               v->launches[i].dependent ? "true" : "false",
-               v->launches[i].for_workspace ? "true" : "false");
+               i ? ", " : "", v->passes[i].kernel, v->passes[i].blocks, v->passes[i].threads,
+               v->dependent ? "true" : "false", v->passes[i].for_workspace ? "true" : "false");
     fputs("], \"source\": ", stdout);
     text_print_json(stdout, v->source);
     puts("}");
@@ -118,11 +117,11 @@ static gsum_status report_resources(const options *o, const config *c, const var
     };
     cubin code;
     char *report = NULL;
-    TRY(compile_source(v->source, (compile_target){o->sm, 0}, &code, &report));
+    TRY(compile_source(v->source, (compile_target){o->sm, 0, v->never_fuses}, &code, &report));
     table t = {.columns = columns, .ncolumns = sizeof columns / sizeof *columns};
     gsum_status status = GSUM_OK;
-    for (int i = 0; i < v->nlaunches && status == GSUM_OK; i++)
-        status = add_resources(&t, c, v->launches[i].kernel, report);
+    for (int i = 0; i < v->npasses && status == GSUM_OK; i++)
+        status = add_resources(&t, c, v->passes[i].kernel, report);
     if (status == GSUM_OK)
         status = table_print(&t, o->json ? TABLE_JSON : TABLE_ALIGNED, stdout);
     table_clear(&t);

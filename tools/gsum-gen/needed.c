@@ -61,8 +61,8 @@ static gsum_status add_kernel(needed *d, const form *f, const gpu_model *gpu, co
 {
     variant v;
     TRY(generate_variant(f, gpu, c, &v));
-    needed_kernel k = {v.source, hash_bytes(0, v.source, strlen(v.source)), f};
-    bool wanted = v.nlaunches > 0 && !has_kernel(d, &k);
+    needed_kernel k = {v.source, v.never_fuses, hash_bytes(0, v.source, strlen(v.source)), f};
+    bool wanted = v.npasses > 0 && !has_kernel(d, &k);
     needed_kernel *grown = wanted ? reallocarray(d->kernels, d->nkernels + 1, sizeof k) : NULL;
     if (!grown) {
         free(v.source);

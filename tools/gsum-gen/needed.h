@@ -10,6 +10,7 @@ enum { NEEDED_MOST_MULTIPROCESSORS = 256 };
 
 typedef struct needed_kernel {
     char *source;
+    bool never_fuses;
     uint64_t hash;
     const form *problem; /* the first that needs it */
 } needed_kernel;

@@ -30,7 +30,9 @@ static gsum_status store_kernel(batch *b, const needed_kernel *k)
     if (!cache_read_from(b->folder, k->source, b->target, &code) ||
         code.compiler != compile_identity(b->target)) {
         free(code.bytes);
-        TRY(compile_source(k->source, b->target, &code, NULL));
+        TRY(compile_source(k->source,
+                           (compile_target){b->target.sm, b->target.driver_version, k->never_fuses},
+                           &code, NULL));
         status = cache_write_to(b->folder, k->source, b->target, code);
         b->compiled += status == GSUM_OK;
     }

@@ -90,27 +90,18 @@ static gsum_status fill_input(rig *r, int input)
     return GSUM_OK;
 }
 
-static rig_array describe_array(gsum_type type, form_span span)
-{
-    return (rig_array){.type = type,
-                       .size = catalog_type(type)->bytes,
-                       .pitch = (span.length + RIG_MARGIN - 1) / RIG_MARGIN * RIG_MARGIN};
-}
-
 /* Lists the problem's arrays, inputs first, and gives their number. */
 static int describe_arrays(rig *r, rig_array **arrays)
 {
-    const form *f = &r->form;
-    int count = 0;
-    r->ninputs = f->type == GSUM_NO_INPUT ? 0 : 1 + f->operation.nothers;
-    r->noutputs = 1 + (f->operation.second_type != GSUM_TYPE_DEFAULT);
-    for (int i = 0; i < r->ninputs; i++) {
-        r->inputs[i] = describe_array(form_input_type(f, i), form_input_span(f, i));
-        arrays[count++] = &r->inputs[i];
-    }
-    for (int i = 0; i < r->noutputs; i++) {
-        r->outputs[i] = describe_array(i ? f->operation.second_type : f->result_type, f->result);
-        arrays[count++] = &r->outputs[i];
+    int count = r->ninputs = r->noutputs = 0;
+    for (operand_role role = 0; role < ROLES; role++) {
+        const operand *o = &r->form.operands[role];
+        if (!o->type || role == ROLE_INITIAL)
+            continue;
+        int64_t pitch = (o->length + RIG_MARGIN - 1) / RIG_MARGIN * RIG_MARGIN;
+        arrays[count] =
+            roles[role].is_written ? &r->outputs[r->noutputs++] : &r->inputs[r->ninputs++];
+        *arrays[count++] = (rig_array){0, role, o->type, catalog_type(o->type)->bytes, pitch};
     }
     return count;
 }
@@ -149,36 +140,32 @@ gsum_status rig_load(rig *r, const form *f, int slices)
     return rig_wait(r, status);
 }
 
-/* The user's pointer for an array whose lowest element is `shift` elements into a slice. */
-static void *pointer_to(const rig_array *a, form_span span, int slice, int shift)
+/* Each array's lowest element is `shift` elements into a slice. */
+static gsum_status run(rig *r, const gsum_plan *plan, int slice, int shift, bool with_optional)
 {
-    return as_pointer(rig_address(a, RIG_MARGIN + slice * a->pitch + shift - span.low));
-}
-
-static gsum_status run(rig *r, const gsum_plan *plan, int slice, int shift, bool second)
-{
-    const form *f = &plan->form;
-    gsum_extras extras = {0};
-    for (int i = 1; i < r->ninputs; i++)
-        extras.others[i - 1] = pointer_to(&r->inputs[i], form_input_span(f, i), slice, shift);
-    for (int i = 0; i < f->operation.nparameters; i++)
-        extras.parameters[i] = r->parameters[i];
-    if (second)
-        extras.second_result = pointer_to(&r->outputs[1], f->result, slice, shift);
-    return gsum_plan_run(plan, r->ninputs ? pointer_to(r->inputs, f->input, slice, shift) : NULL,
-                         pointer_to(r->outputs, f->result, slice, shift), &extras, r->stream);
+    arguments args = {0};
+    for (int i = 0; i < r->ninputs + r->noutputs; i++) {
+        const rig_array *a = i < r->ninputs ? &r->inputs[i] : &r->outputs[i - r->ninputs];
+        const operand *o = &plan->form.operands[a->role];
+        if (with_optional || !o->is_optional)
+            ROLE_POINTER(&args, a->role) =
+                as_pointer(rig_address(a, RIG_MARGIN + slice * a->pitch + shift - o->low));
+    }
+    for (int i = 0; i < plan->form.operation.nparameters; i++)
+        args.extras.parameters[i] = r->parameters[i];
+    return gsum_plan_run(plan, args.input, args.result, &args.extras, r->stream);
 }
 
 gsum_status rig_run_shifted(rig *r, const gsum_plan *plan, int shift)
 {
-    return run(r, plan, 0, shift, r->noutputs > 1);
+    return run(r, plan, 0, shift, true);
 }
 
 gsum_status rig_run_next(rig *r, const gsum_plan *plan)
 {
     int slice = r->next_slice;
     r->next_slice = (slice + 1) % r->slices;
-    return run(r, plan, slice, 0, catalog_op_has(plan->form.op, OP_SECOND));
+    return run(r, plan, slice, 0, false);
 }
 
 static gsum_status read_flush_data(rig *r, const gsum_plan *plan)
@@ -199,7 +186,7 @@ gsum_status rig_run_tiny(rig *r)
 
 void rig_watch(rig *r, const gsum_plan *suspect)
 {
-    r->watch->suspect = suspect ? suspect->fingerprint : 0;
+    r->watch->suspect = suspect ? plan_fingerprint(suspect) : 0;
     r->watch->heartbeat++;
     r->watch->busy = true;
 }

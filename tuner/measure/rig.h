@@ -21,6 +21,7 @@ typedef struct rig_buffer {
 /* Slices of one of a problem's arrays, one after another, between two margins. */
 typedef struct rig_array {
     CUdeviceptr start;
+    operand_role role;
     gsum_type type;
     int64_t size;  /* of an element, in bytes */
     int64_t pitch; /* of the slices, in elements */

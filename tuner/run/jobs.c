@@ -100,7 +100,9 @@ job job_new(const form *asked, const options *o)
 {
     job b = {.form = tuned_as(asked), .class = class_of(asked)};
     const form *f = &b.form;
-    double bytes = (double)form_input_span(f, 0).length * catalog_type(f->type)->bytes;
+    double bytes = f->type == GSUM_NO_INPUT
+                       ? 0
+                       : (double)f->operands[ROLE_X].length * catalog_type(f->type)->bytes;
     if (f->count == 0 || f->results == 0)
         job_end(&b, JOB_SKIPPED, "it is empty");
     else if (f->operation.merges)

@@ -51,8 +51,8 @@ static gsum_status add(workload *w, const char *text, int64_t max_bytes, bool *f
 {
     TRY(workload_add(w, text));
     const form *f = &w->forms[w->count - 1];
-    *fits =
-        f->input.length <= max_bytes / catalog_type(f->type)->bytes / (1 + f->operation.nothers);
+    *fits = f->operands[ROLE_X].length <=
+            max_bytes / catalog_type(f->type)->bytes / (1 + f->operation.nothers);
     w->count -= !*fits;
     return GSUM_OK;
 }

@@ -31,7 +31,8 @@ static gsum_status begin_run(journal *j, const options *o, const device *dev)
     j->run.gpu = dev->model;
     j->run.driver_version = driver_version();
     j->run.effort = jobs_effort_name(o->effort, false);
-    TRY(compile_version((compile_target){dev->model.sm, driver_version()}, &j->run.nvrtc_version));
+    TRY(compile_version((compile_target){dev->model.sm, driver_version(), false},
+                        &j->run.nvrtc_version));
     return o->check ? GSUM_OK : db_begin_run(o->db.text, &j->run);
 }
 

@@ -33,16 +33,16 @@ gsum_status workload_add(workload *w, const char *text)
     return GSUM_OK;
 }
 
-gsum_status workload_add_arguments(workload *w, char *const *arguments)
+gsum_status workload_add_arguments(workload *w, char *const *words)
 {
-    for (char *const *at = arguments; *at; at++) {
+    for (char *const *at = words; *at; at++) {
         gsum_status status = workload_add(w, *at);
         if (status == GSUM_OK)
             continue;
         bool one_word = !strchr(*at, ' ');
         if (access(*at, F_OK) == 0 || (one_word && strpbrk(*at, "./")))
             return FAIL(status, "'%s' is no problem: for a file of them, use --workload", *at);
-        if (one_word && arguments[1])
+        if (one_word && words[1])
             return FAIL(status, "'%s' is no problem: put each in quotes, as in 'sum f32 2^24'",
                         *at);
         return FAIL(status, "'%s': %s", *at, gsum_last_error());

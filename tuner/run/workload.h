@@ -14,7 +14,7 @@ typedef struct workload {
 gsum_status workload_add(workload *w, const char *text);
 
 /* Adds a problem for each of a command's arguments, which end with NULL. */
-gsum_status workload_add_arguments(workload *w, char *const *arguments);
+gsum_status workload_add_arguments(workload *w, char *const *words);
 
 /* Sets `code` to the text of a file. */
 gsum_status workload_read_code(workload *w, const char *file);

@@ -17,7 +17,7 @@ function candidates.collector(known)
     end
 end
 
----A family that fits 0 is a last resort, worth searching only where wide loads have little to gain.
+---A family with a preference of 0 is a last resort, worth searching only where wide loads have little to gain.
 ---@param problem Problem
 ---@param gpu Gpu
 ---@return string[]
@@ -27,7 +27,7 @@ function candidates.starts(problem, gpu)
         local shortest = math.min(problem.closest.extent, problem.count)
         local small = problem.layout ~= "whole" and shortest < 64
         local may_win = small or problem.layout == "columns" and problem.input.bytes >= 4
-        if rank == 1 or s.family.fit(problem) > 0 or may_win or s.family.is_complete then
+        if rank == 1 or s.preference ~= 0 or may_win or s.family.is_complete then
             add(s, space.default(s))
             for _, config in ipairs(s.family.starts and s.family.starts(problem, gpu) or {}) do
                 add(s, space.settle(s, config))

@@ -190,10 +190,10 @@ compile_ticket compilers_order(const device *dev, const form *f, const config *c
     variant v;
     if (pool.alive == 0 || generate_variant(f, &dev->model, c, &v) != GSUM_OK)
         return 0;
-    request r = {{dev->model.sm, driver_version()}, strlen(v.source)};
+    request r = {{dev->model.sm, driver_version(), v.never_fuses}, strlen(v.source)};
     compile_ticket ticket = hash_bytes(0, v.source, r.size);
     order **link = find_ticket(ticket);
-    bool wanted = v.nlaunches > 0 && !*link && !is_cached(v.source, r.target);
+    bool wanted = v.npasses > 0 && !*link && !is_cached(v.source, r.target);
     if (wanted && (*link = malloc(sizeof **link)))
         **link = (order){NULL, ticket, r, v.source, NOBODY};
     else

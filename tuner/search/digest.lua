@@ -42,7 +42,8 @@ end
 local function of_family(family)
     local found, list = {}, {}
     for file in pairs(files) do
-        if file == "variant.lua" or file:find("^operators/") or file:match("^families/([^.]*)") == family then
+        local is_shared = file == "variant.lua" or file == "problem.lua" or file:find("^operators/")
+        if is_shared or file:match("^families/([^.]*)") == family then
             follow(found, file)
         end
     end

@@ -21,8 +21,8 @@ static int compare_configs(const void *left, const void *right)
 static int compare_fingerprints(const void *left, const void *right)
 {
     const candidate *a = left, *b = right;
-    return (a->plan->fingerprint > b->plan->fingerprint) -
-           (a->plan->fingerprint < b->plan->fingerprint);
+    return (plan_fingerprint(a->plan) > plan_fingerprint(b->plan)) -
+           (plan_fingerprint(a->plan) < plan_fingerprint(b->plan));
 }
 
 static int compare_kernels(const void *left, const void *right)
@@ -101,10 +101,11 @@ static double least_microseconds(const race *r)
     const form *f = &r->rig->form;
     double elements = 1;
     for (int i = 0; i < f->nkept + f->nreduced; i++) {
-        form_axis axis = i < f->nkept ? f->kept[i] : f->reduced[i - f->nkept];
-        elements *= axis.stride ? (double)axis.extent : 1;
+        form_axis axis = *form_axis_at(f, i);
+        elements *= axis.strides[ROLE_X] ? (double)axis.extent : 1;
     }
-    double bytes = fmin(elements, (double)f->input.length) * catalog_type(f->type)->bytes;
+    double bytes =
+        fmin(elements, (double)f->operands[ROLE_X].length) * catalog_type(f->type)->bytes;
     return r->bandwidth > 0 && !f->operation.map ? 1e6 * bytes / (clock_tolerance * r->bandwidth)
                                                  : 0;
 }
@@ -212,7 +213,7 @@ static db_outcome first_run(race *r, const gsum_plan *plan)
 {
     const watch *w = r->rig->watch;
     for (int i = 0; i < w->ncrashed; i++)
-        if (w->crashed[i] == plan->fingerprint)
+        if (w->crashed[i] == plan_fingerprint(plan))
             return FAIL(DB_CRASHED, "it faulted or hung, and is left out");
     double start = clock_seconds();
     db_outcome outcome = verify_briefly(&r->verifier, plan);

@@ -2,6 +2,7 @@
 -- A config's shape is all of its settings but the common ones of parameters.lua.
 
 local candidates = require("candidates")
+local defaults = require("defaults")
 local launch = require("launch")
 local parameters = require("parameters")
 local space = require("space")
@@ -128,7 +129,7 @@ end
 ---@return Config with the common settings that the family's rule gives it
 local function by_rule(s, shape)
     local config = space.merge(shape, { finish = s.family.never_splits and "one" or "two" })
-    local chosen = launch.choose(s.problem, s.gpu, config, s.family.tiling(s.problem, config))
+    local chosen = defaults.launch_of(s.problem, s.gpu, config, s.family.tiling(s.problem, config))
     for name in pairs(common) do
         config[name] = chosen[name]
     end

@@ -164,8 +164,8 @@ bool pattern_is_predictable(const form *f)
     const operation *does = &f->operation;
     bool alike = true;
     for (int i = 0; does->nothers && i < f->nkept + f->nreduced; i++) {
-        form_axis axis = i < f->nkept ? f->kept[i] : f->reduced[i - f->nkept];
-        alike &= axis.companion_strides[0] == axis.stride;
+        form_axis axis = *form_axis_at(f, i);
+        alike &= axis.strides[ROLE_Y] == axis.strides[ROLE_X];
     }
     return alike && !does->digest && !operation_mixes_types(does, f->op) &&
            does->value_type == f->type && (size_t)f->op < sizeof recipes / sizeof *recipes &&
@@ -174,7 +174,7 @@ bool pattern_is_predictable(const form *f)
 
 void pattern_make(pattern *out, const form *f, int input)
 {
-    gsum_type type = form_input_type(f, input);
+    gsum_type type = f->operands[ROLE_X + input].type;
     gsum_type unit = value_is(type, CATEGORY_STRUCT) ? value_part_type(type) : type;
     int count = PERIOD * (int)(value_size(type) / value_size(unit));
     bool predictable = pattern_is_predictable(f);

@@ -188,9 +188,9 @@ static inline void absorb(const reference *r, tally *a, const tally *b, int64_t 
 /* How a step along a reduced axis changes the row-major index over the reduced axes. */
 static int64_t index_step(const form *f, int axis)
 {
-    int64_t own = f->reduced[axis].companion_strides[FORM_INDEX], step = (own > 0) - (own < 0);
+    int64_t own = f->reduced[axis].strides[ROLE_INDEX], step = (own > 0) - (own < 0);
     for (int i = 0; i < f->nreduced; i++)
-        if (llabs(f->reduced[i].companion_strides[FORM_INDEX]) < llabs(own))
+        if (llabs(f->reduced[i].strides[ROLE_INDEX]) < llabs(own))
             step *= f->reduced[i].extent;
     return step;
 }
@@ -209,7 +209,7 @@ static int64_t first_index(const form *f)
 static void extend(reference *r, const tally *more, int axis, int64_t steps)
 {
     int64_t index_offset = steps * index_step(r->form, axis);
-    int q = (int)(steps % PERIOD * (r->form->reduced[axis].stride % PERIOD) % PERIOD);
+    int q = (int)(steps % PERIOD * (r->form->reduced[axis].strides[ROLE_X] % PERIOD) % PERIOD);
     for (int p = 0; p < PERIOD; p++, q = q + 1 == PERIOD ? 0 : q + 1)
         absorb(r, &r->totals[p], &more[q], index_offset);
 }
@@ -301,9 +301,9 @@ static bool may_repeat(const form *f)
 {
     int64_t reach = 0;
     for (int i = 0; i < f->nreduced; i++) {
-        if (f->reduced[i].stride <= reach)
+        if (f->reduced[i].strides[ROLE_X] <= reach)
             return true;
-        reach += (f->reduced[i].extent - 1) * f->reduced[i].stride;
+        reach += (f->reduced[i].extent - 1) * f->reduced[i].strides[ROLE_X];
     }
     return false;
 }
@@ -318,7 +318,7 @@ bool reference_marked(const reference *r, int phase, int64_t element, number mar
         return false;
     int64_t offset = phase, index = 0;
     for (int i = 0; i < f->nreduced; element /= f->reduced[i++].extent) {
-        offset += element % f->reduced[i].extent * f->reduced[i].stride;
+        offset += element % f->reduced[i].extent * f->reduced[i].strides[ROLE_X];
         index += element % f->reduced[i].extent * index_step(f, i);
     }
     tally rest = r->totals[phase], old = tally_at(r, (int)(offset % PERIOD));

@@ -25,8 +25,8 @@ static const marking unmarked = {NAN, {0}};
 static place advance(place at, const form_axis *axes, int naxes, int64_t index)
 {
     for (int i = 0; i < naxes; index /= axes[i++].extent) {
-        at.input += index % axes[i].extent * axes[i].stride;
-        at.output += index % axes[i].extent * axes[i].result_stride;
+        at.input += index % axes[i].extent * axes[i].strides[ROLE_X];
+        at.output += index % axes[i].extent * axes[i].strides[ROLE_RESULT];
     }
     return at;
 }
@@ -36,8 +36,9 @@ static place locate(const trial *t, int64_t result)
 {
     const form *f = &t->expectation->form;
     int64_t start = RIG_MARGIN + t->shift;
-    return advance((place){start, start + f->result_start - f->result.low}, f->kept, f->nkept,
-                   result);
+    return advance(
+        (place){start, start + f->operands[ROLE_RESULT].start - f->operands[ROLE_RESULT].low},
+        f->kept, f->nkept, result);
 }
 
 /* The first index, then the last, then seeded ones. */
@@ -51,7 +52,7 @@ static int64_t pick(const trial *t, int turn, int64_t count)
 
 static size_t output_length(const trial *t)
 {
-    return (size_t)t->expectation->form.result.length + 2 * (size_t)RIG_MARGIN;
+    return (size_t)t->expectation->form.operands[ROLE_RESULT].length + 2 * (size_t)RIG_MARGIN;
 }
 
 static number marker_for(const trial *t, int output, int turn)
@@ -163,12 +164,13 @@ static bool line_is_right(const trial *t, int output, place at, form_axis axis)
     size_t size = t->rig->outputs[output].size;
     unsigned char *first = t->rig->host + at.output * size;
     int64_t count = axis.extent;
-    if (t->expectation->tables && axis.result_stride == 1 && count > PERIOD &&
+    if (t->expectation->tables && axis.strides[ROLE_RESULT] == 1 && count > PERIOD &&
         memcmp(first, first + PERIOD * size, (size_t)(count - PERIOD) * size) == 0) {
         memset(first + PERIOD * size, POISON, (size_t)(count - PERIOD) * size);
         count = PERIOD;
     }
-    for (; count > 0; count--, at.input += axis.stride, at.output += axis.result_stride) {
+    for (; count > 0;
+         count--, at.input += axis.strides[ROLE_X], at.output += axis.strides[ROLE_RESULT]) {
         unsigned char *got = t->rig->host + at.output * size;
         if (!is_right(t, output, at, got))
             return false;
@@ -198,7 +200,8 @@ db_outcome trial_all(const trial *t)
 {
     /* Markers just outside the input show a read past either end. */
     int64_t start = locate(t, 0).input;
-    marking outside = {marker_for(t, 0, 0), {start - 1, start + t->expectation->form.input.length}};
+    marking outside = {marker_for(t, 0, 0),
+                       {start - 1, start + t->expectation->form.operands[ROLE_X].length}};
     if (record(t) != GSUM_OK || run(t, t->plan, &outside) != GSUM_OK)
         return DB_FAILED;
     for (int o = 0; o < t->rig->noutputs; o++) {

@@ -33,7 +33,8 @@ static db_outcome judge(const trial *t, db_outcome (*test)(const trial *))
 db_outcome verify_briefly(verifier *v, const gsum_plan *plan)
 {
     trial t = make_trial(v, SHAPE_TUNED, plan);
-    return judge(&t, plan->form.result.length <= SMALL_OUTPUT ? trial_all : trial_sample);
+    return judge(&t, plan->form.operands[ROLE_RESULT].length <= SMALL_OUTPUT ? trial_all
+                                                                             : trial_sample);
 }
 
 static db_outcome judge_shape(verifier *v, int shape, const gsum_plan *plan,

@@ -2,7 +2,8 @@
 
 local integers = require("integers")
 
-local ceil_div, power_of_two = integers.ceil_div, integers.power_of_two
+local ceil_div, divides, max = integers.ceil_div, integers.divides, integers.max
+local min, power_of_two = integers.min, integers.power_of_two
 
 ---@param axes Axis[]
 ---@param first integer
@@ -10,7 +11,7 @@ local ceil_div, power_of_two = integers.ceil_div, integers.power_of_two
 ---@return boolean
 local function strides_aligned(axes, first, vector)
     for i = first, #axes do
-        if axes[i].stride % vector ~= 0 then
+        if not divides(vector, axes[i].x) then
             return false
         end
     end
@@ -22,7 +23,7 @@ end
 ---@param vector integer items
 ---@return boolean
 local function aligned(problem, vector)
-    return problem.kept[1].extent % vector == 0
+    return divides(vector, problem.kept[1].extent)
         and strides_aligned(problem.kept, 2, vector)
         and strides_aligned(problem.reduced, 1, vector)
 end
@@ -41,7 +42,7 @@ local function refuses(problem, config)
     end
     local depth = config.block // config.lanes
     local same_shift = strides_aligned(problem.reduced, 1, vector)
-        or #problem.reduced == 1 and depth * problem.reduced[1].stride % vector == 0
+        or #problem.reduced == 1 and divides(vector, depth * problem.reduced[1].x)
     if config.lanes == 1 or not same_shift then
         return "these misaligned rows need a narrower vector, or other lanes"
     end
@@ -61,7 +62,7 @@ local function sized(problem, strip, block, vector)
         local elements = config.vector // element
         local spare = aligned(problem, elements) and 0 or 1
         local across = ceil_div(problem.kept[1].extent, elements) + spare
-        local most = math.min(math.max(strip // config.vector, for_few_rows), block)
+        local most = min(max(strip // config.vector, for_few_rows), block)
         local most_items = config.vector <= 4 and problem.bytes > 8 << 20 and 16 or 8
         config.lanes = power_of_two(across, 1, most)
         while config.lanes > 8 and refuses(problem, config) do
@@ -91,7 +92,7 @@ local function unsplit(problem, gpu)
         strip = strip // 2
         tiles = problem.results // problem.kept[1].extent * ceil_div(row_bytes, strip)
     end
-    local tile_bytes = problem.count * math.min(strip, row_bytes)
+    local tile_bytes = problem.count * min(strip, row_bytes)
     local most_bytes = (ragged and element < 4 and 48 or 24) << 20
     local idles = problem.bytes > 8 << 20 and tiles * 10 < gpu.multiprocessors * 7
     if problem.bytes > most_bytes or tile_bytes > (tiles < 32 and 32 or 224) << 10 or idles then
@@ -100,7 +101,7 @@ local function unsplit(problem, gpu)
     local block, vector = power_of_two(tile_bytes // 128, 128, 512), 4 * element
     if tiles <= gpu.multiprocessors then
         block = power_of_two(tile_bytes // 64, 128, 1024)
-        vector = ragged and 4 or math.max(tile_bytes // block // 8, 4)
+        vector = ragged and 4 or max(tile_bytes // block // 8, 4)
     elseif ragged and element < 4 and problem.count > 64 then
         vector = 4
     end
@@ -138,7 +139,7 @@ return {
     parameters = { "block", "lanes", "items", "vector" },
 
     fit = function(problem)
-        return problem.layout == "columns" and 2 or nil
+        return problem.layout == "columns"
     end,
 
     default = function(problem, gpu)

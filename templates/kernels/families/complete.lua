@@ -3,6 +3,8 @@
 local exact = require("exact")
 local integers = require("integers")
 
+local ceil_div = integers.ceil_div
+
 ---@type Family
 return {
     parameters = { "block", "items" },
@@ -10,7 +12,11 @@ return {
     is_complete = true,
 
     fit = function(problem)
-        return problem.exact and 0 or nil
+        return problem.exact
+    end,
+
+    preference = function()
+        return 0
     end,
 
     default = function(problem)
@@ -24,6 +30,6 @@ return {
 
     tiling = function(problem, config)
         local slots = config.block
-        return { slots = slots, tiles = integers.ceil_div(problem.results, slots), steps = 1 }
+        return { slots = slots, tiles = ceil_div(problem.results, slots), steps = 1 }
     end,
 }

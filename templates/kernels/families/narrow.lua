@@ -4,6 +4,7 @@
 local axes = require("axes")
 local integers = require("integers")
 
+local ceil_div, divides, equal = integers.ceil_div, integers.divides, integers.equal
 local power_of_two = integers.power_of_two
 
 local WIDEST = 256
@@ -20,7 +21,11 @@ end
 ---@return integer threads whose vectors make up whole rows
 local function working_threads(problem, config)
     local width = problem.kept[1].extent
-    local period = width // integers.gcd(width, config.vector // problem.input.bytes)
+    local common = config.vector // problem.input.bytes -- becomes the greatest common divisor
+    while not divides(common, width) do
+        common = common // 2
+    end
+    local period = width // common
     return config.block // period * period
 end
 
@@ -46,20 +51,22 @@ return {
         local matrices = problem.layout == "columns" and #problem.reduced == 1
         local packed = matrices and axes.continues(problem, problem.kept[1], problem.reduced[1])
         local fits = width <= WIDEST and problem.accumulator_bytes <= LARGEST_ACCUMULATOR
-        if packed and fits and matrix_bytes(problem) >= 1024 then
-            -- Every block hands on a total for each column, which a small input does not repay.
-            local bytes = matrix_bytes(problem)
-            local middling = problem.input.bytes >= 4 and bytes >= 2 << 20 and bytes < 12 << 20
-            local small = problem.results == width and (middling or width >= 32 and bytes < 8 << 20)
-            local suits = width <= 64 or width * problem.input.bytes % 16 ~= 0
-            return suits and not small and 3 or 1
-        end
+        return packed and fits and matrix_bytes(problem) >= 1024
+    end,
+
+    -- Every block hands on a total for each column, which a small input does not repay.
+    preference = function(problem)
+        local width, bytes = problem.kept[1].extent, matrix_bytes(problem)
+        local middling = problem.input.bytes >= 4 and bytes >= 2 << 20 and bytes < 12 << 20
+        local few = middling or width >= 32 and bytes < 8 << 20
+        local suits = width <= 64 or not divides(16, width * problem.input.bytes)
+        return suits and not (few and equal(problem.results, width)) and 3 or 1
     end,
 
     default = function(problem)
         local width, bytes = problem.kept[1].extent, matrix_bytes(problem)
         local config = sized(problem, 256, bytes > 64 << 20 and width <= 8 and 16 or 8)
-        if problem.results == width and width > 8 and bytes >= 8 << 20 and not problem.costly then
+        if equal(problem.results, width) and width > 8 and bytes >= 8 << 20 and not problem.operator.costly then
             config.grid = 2 -- enough to fill the bus, and each further block adds a row of totals
         end
         return config
@@ -70,7 +77,7 @@ return {
     end,
 
     refuses = function(problem, config)
-        return working_threads(problem, config) == 0 and "block is too small for a row" or nil
+        return working_threads(problem, config) < 1 and "block is too small for a row" or nil
     end,
 
     tiling = function(problem, config)
@@ -79,7 +86,7 @@ return {
         return {
             slots = power_of_two(width, 1, WIDEST),
             tiles = problem.results // width,
-            steps = integers.ceil_div(problem.count * width // vector, threads * config.items),
+            steps = ceil_div(problem.count * width // vector, threads * config.items),
             shared_bytes = config.block * vector * problem.accumulator_bytes,
             sizes = { { "threads", threads }, { "rows_in_a_load", threads * vector // width } },
         }

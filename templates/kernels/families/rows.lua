@@ -2,16 +2,22 @@
 
 local integers = require("integers")
 
-local ceil_div, power_of_two = integers.ceil_div, integers.power_of_two
+local ceil_div, divides, max = integers.ceil_div, integers.divides, integers.max
+local min, power_of_two = integers.min, integers.power_of_two
 
 ---@param problem Problem
 ---@return integer bytes in a load: a misaligned row's loads are balanced against its edges
 local function vector_for(problem)
     local element = problem.input.bytes
     local bytes = problem.count * element
-    local whole_vectors = bytes % 16 == 0 and problem.kept[1].stride * element % 16 == 0
-    local balanced = math.floor(math.sqrt(bytes * element / 8))
-    return power_of_two(whole_vectors and 16 or balanced, element, problem.widest)
+    if divides(16, bytes) and divides(16, problem.kept[1].x * element) then
+        return power_of_two(16, element, problem.widest)
+    end
+    local vector = element -- grows to the root of bytes * element / 8
+    while vector < problem.widest and (vector + 1) * (vector + 1) * 8 <= bytes * element do
+        vector = vector * 2
+    end
+    return vector
 end
 
 ---A second pass, or a second step, costs a small input more than a large block does.
@@ -29,16 +35,16 @@ end
 ---@return Config
 local function sized(problem, gpu, loads)
     local vector = vector_for(problem)
-    local vectors = math.max(problem.count * problem.input.bytes // vector, 1)
+    local vectors = max(problem.count * problem.input.bytes // vector, 1)
     local to_fill = gpu.multiprocessors * 256 // problem.results
     local few = problem.results < 4 * gpu.multiprocessors and not is_split(problem, gpu)
     local block = few and power_of_two(vectors // 8, 256, 512) or 256
 
-    local wanted = math.min(vectors // loads, problem.costly and 32 or block) -- within one warp
+    local wanted = min(vectors // loads, problem.operator.costly and 32 or block) -- within one warp
     local fewest = vector == 16 and 8 or 4
-    local lanes = power_of_two(math.min(math.max(wanted, to_fill, fewest), vectors), 1, block)
+    local lanes = power_of_two(min(max(max(wanted, to_fill), fewest), vectors), 1, block)
     local items = power_of_two(ceil_div(vectors, lanes), 1, 8)
-    local rows = to_fill == 0 and math.max(2 // items, 1) or 1
+    local rows = to_fill < 1 and max(2 // items, 1) or 1
     return { block = block, lanes = lanes, rows = rows, items = items, vector = vector }
 end
 
@@ -47,7 +53,7 @@ end
 ---@return Config
 local function within_a_warp(problem)
     local vector = vector_for(problem)
-    local vectors = math.max(problem.count * problem.input.bytes // vector, 1)
+    local vectors = max(problem.count * problem.input.bytes // vector, 1)
     local lanes = power_of_two(ceil_div(vectors, 8), 1, 32)
     local items = power_of_two(ceil_div(vectors, lanes), 1, 16)
     return { block = 128, lanes = lanes, rows = 1, items = items, vector = vector }
@@ -58,11 +64,11 @@ return {
     parameters = { "block", "lanes", "rows", "items", "vector" },
 
     fit = function(problem)
-        return problem.layout == "rows" and #problem.reduced == 1 and 2 or nil
+        return problem.layout == "rows" and #problem.reduced == 1
     end,
 
     default = function(problem, gpu)
-        return sized(problem, gpu, problem.costly and 32 or 8)
+        return sized(problem, gpu, problem.operator.costly and 32 or 8)
     end,
 
     starts = function(problem, gpu)
@@ -86,7 +92,7 @@ return {
         return {
             slots = slots,
             tiles = ceil_div(problem.results, slots),
-            steps = math.max(ceil_div(vectors, config.lanes * config.items), 1),
+            steps = max(ceil_div(vectors, config.lanes * config.items), 1),
         }
     end,
 }

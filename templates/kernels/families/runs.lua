@@ -2,7 +2,8 @@
 
 local integers = require("integers")
 
-local ceil_div, power_of_two = integers.ceil_div, integers.power_of_two
+local ceil_div, divides, max = integers.ceil_div, integers.divides, integers.max
+local min, power_of_two = integers.min, integers.power_of_two
 
 ---@param problem Problem
 ---@param gpu Gpu
@@ -11,18 +12,18 @@ local ceil_div, power_of_two = integers.ceil_div, integers.power_of_two
 local function sized(problem, gpu, loads)
     local runs = problem.count // problem.reduced[1].extent
     local bytes = problem.reduced[1].extent * problem.input.bytes
-    local wanted = bytes // (bytes % 8 == 0 and 4 or 8)
+    local wanted = bytes // (divides(8, bytes) and 4 or 8)
     local vector = power_of_two(wanted, problem.input.bytes, problem.widest)
-    local vectors = math.max(bytes // vector, 1)
-    local lanes = power_of_two(math.min(math.max(ceil_div(vectors, loads), 8), vectors), 1, 256)
+    local vectors = max(bytes // vector, 1)
+    local lanes = power_of_two(min(max(ceil_div(vectors, loads), 8), vectors), 1, 256)
     local items = power_of_two(ceil_div(vectors, lanes), 1, loads)
-    local rows = power_of_two(runs, 1, math.max(math.min(loads, 4) // items, 1))
+    local rows = power_of_two(runs, 1, max(min(loads, 4) // items, 1))
 
     -- A block takes enough results to read about 256 consecutive bytes.
-    local side_by_side = power_of_two(math.min(256 // bytes, problem.kept[1].extent), 1, 32)
+    local side_by_side = power_of_two(min(256 // bytes, problem.kept[1].extent), 1, 32)
     local to_fill = gpu.multiprocessors * 1024 // problem.results
-    local useful = math.min(to_fill, runs // rows * lanes)
-    local team = power_of_two(useful, lanes, math.max(256 // side_by_side, lanes))
+    local useful = min(to_fill, runs // rows * lanes)
+    local team = power_of_two(useful, lanes, max(256 // side_by_side, lanes))
     return { block = 256, team = team, lanes = lanes, rows = rows, items = items, vector = vector }
 end
 
@@ -31,7 +32,7 @@ return {
     parameters = { "block", "team", "lanes", "rows", "items", "vector" },
 
     fit = function(problem)
-        return problem.layout == "rows" and #problem.reduced > 1 and 2 or nil
+        return problem.layout == "rows" and #problem.reduced > 1
     end,
 
     default = function(problem, gpu)
@@ -53,7 +54,7 @@ return {
         local run = problem.reduced[1].extent
         local runs, slots = problem.count // run, config.block // config.team
         local vectors = run * problem.input.bytes // config.vector
-        local pieces = math.max(ceil_div(vectors, config.lanes * config.items), 1)
+        local pieces = max(ceil_div(vectors, config.lanes * config.items), 1)
         return {
             slots = slots,
             tiles = ceil_div(problem.results, slots),

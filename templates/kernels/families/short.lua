@@ -4,6 +4,9 @@
 local axes = require("axes")
 local integers = require("integers")
 
+local ceil_div, divides, equal = integers.ceil_div, integers.divides, integers.equal
+local max, power_of_two = integers.max, integers.power_of_two
+
 local LONGEST, MOST_BYTES = 64, 256
 
 ---@param problem Problem
@@ -25,7 +28,7 @@ local function is_packed(problem)
     if #problem.reduced + #problem.kept > 2 then
         return false
     elseif problem.layout == "columns" then
-        return problem.count == 1
+        return equal(problem.count, 1)
     end
     return problem.layout == "rows" and axes.continues(problem, problem.reduced[1], problem.kept[1])
 end
@@ -36,30 +39,30 @@ return {
     never_splits = true,
 
     fit = function(problem)
-        local bytes = row_bytes(problem)
-        local small = math.max(bytes, staged_bytes(problem)) <= MOST_BYTES
-        if not (is_packed(problem) and small and problem.count <= LONGEST) then
-            return nil
-        elseif problem.count == 1 and problem.bytes >= 2 << 20 then
+        local small = max(row_bytes(problem), staged_bytes(problem)) <= MOST_BYTES
+        return is_packed(problem) and small and problem.count <= LONGEST
+    end,
+
+    preference = function(problem)
+        if equal(problem.count, 1) and problem.bytes >= 2 << 20 then
             return 5 -- an element at a time is bound by its instructions, not by the memory
         end
         -- Rows of a multiple of 32 bytes meet in the same banks of shared memory.
-        return (bytes % 32 == 0 or bytes > 128) and 1 or 3
+        return (divides(32, row_bytes(problem)) or row_bytes(problem) > 128) and 1 or 3
     end,
 
     default = function(problem)
-        local mebibytes = problem.bytes / (1 << 20)
-        local for_each_thread = mebibytes > 64 and 48 or mebibytes > 8 and 32 or 24
+        local for_each_thread = problem.bytes > 64 << 20 and 48 or problem.bytes > 8 << 20 and 32 or 24
         return {
             block = row_bytes(problem) > 64 and 128 or 256,
-            rows = integers.power_of_two(for_each_thread // row_bytes(problem), 1, 8),
+            rows = power_of_two(for_each_thread // row_bytes(problem), 1, 8),
             vector = problem.widest,
             cache = "default",
         }
     end,
 
     refuses = function(problem, config)
-        local loads = integers.ceil_div(config.rows * row_bytes(problem), config.vector)
+        local loads = ceil_div(config.rows * row_bytes(problem), config.vector)
         return loads > 16 and "a thread has more than 16 loads" or nil
     end,
 
@@ -67,7 +70,7 @@ return {
         local slots = config.block * config.rows
         return {
             slots = slots,
-            tiles = integers.ceil_div(problem.results, slots),
+            tiles = ceil_div(problem.results, slots),
             steps = 1,
             shared_bytes = slots * staged_bytes(problem) + config.vector * problem.item_bytes,
         }

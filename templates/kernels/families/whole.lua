@@ -2,6 +2,8 @@
 
 local integers = require("integers")
 
+local ceil_div, power_of_two = integers.ceil_div, integers.power_of_two
+
 ---@param problem Problem
 ---@param block integer
 ---@param items integer
@@ -16,13 +18,13 @@ return {
     parameters = { "block", "items", "unroll", "vector" },
 
     fit = function(problem)
-        return problem.layout == "whole" and 2 or nil
+        return problem.layout == "whole"
     end,
 
     default = function(problem)
         local vectors = problem.count * problem.input.bytes // problem.widest
         if vectors <= 4096 then
-            local block = integers.power_of_two(vectors // 4, 128, 512)
+            local block = power_of_two(vectors // 4, 128, 512)
             return sized(problem, block, vectors > 4 * block and 8 or 4)
         end
         return sized(problem, 256, vectors < 1 << 18 and 4 or 8)
@@ -38,6 +40,6 @@ return {
     tiling = function(problem, config)
         local vectors = config.block * config.items * config.unroll
         local step = vectors * config.vector // problem.input.bytes
-        return { slots = 1, tiles = 1, steps = integers.ceil_div(problem.count, step) }
+        return { slots = 1, tiles = 1, steps = ceil_div(problem.count, step) }
     end,
 }

@@ -1,2 +1,2 @@
 # An offset into the input has 32 bits.
-s/offsets.x += along \* axes\[a\].stride;/offsets.x += (u32)(along * axes[a].stride);/
+s/offsets.${name} += along \* axes\[a\].${name};/offsets.${name} += ${name == "x" and "(u32)" or ""}(along * axes[a].${name});/

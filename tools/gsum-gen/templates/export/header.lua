@@ -4,7 +4,9 @@ local digest = require("digest")
 local expand = require("expand")
 local interface = require("export/interface")
 local parameters = require("parameters")
+local passes = require("passes")
 local space = require("space")
+local trace = require("trace")
 local variant = require("variant")
 
 local header = {}
@@ -50,6 +52,19 @@ local function portable(source, policy)
     return (source:gsub(kernel, "\ntemplate <int = 0>\n%1"))
 end
 
+---@param n any an integer, or a formula of an unsigned `count`
+---@return string
+local function spelled(n)
+    if not trace.is_traced(n) then
+        return (n > 1 << 40 or n < -(1 << 40)) and ("0x%xull"):format(n) or tostring(n)
+    elseif not n.b then
+        return n.op == "input" and n.a or spelled(n.a)
+    elseif n.op:find("%a") then
+        return ("detail::%s_of(%s, %s)"):format(n.op, spelled(n.a), spelled(n.b))
+    end
+    return ("(%s %s %s)"):format(spelled(n.a), n.op:sub(1, 1), spelled(n.b))
+end
+
 ---@param problem Problem
 ---@param gpu Gpu
 ---@param settings string
@@ -70,7 +85,7 @@ function header.build(problem, gpu, settings, tuned, name, text, origin)
     end
     local spelling, policy = space.text_of(s, config), parameters.cache_policy(config.cache)
     local _, spelt = space.resolve(problem, gpu, spelling) -- which drops what has no effect
-    local built = assert(variant.build(problem, gpu, spelling))
+    local plan = passes.plan(s, spelt --[[@as Config]])
     local values = {
         problem = problem,
         namespace = name,
@@ -79,10 +94,18 @@ function header.build(problem, gpu, settings, tuned, name, text, origin)
         config = spelt,
         spelling = spelling,
         policy = policy,
-        variant = built,
-        kernels = portable(built.source, policy),
+        tuned_blocks = plan.passes[1].blocks,
+        workspace_bytes = plan.plain_bytes,
+        plan = plan,
+        spelled = spelled,
+        kernels = portable(variant.source(s, plan), policy),
         interface = interface(problem, s.family.name),
     }
+    if values.interface.any_count then
+        local count = trace.input("count", problem.count)
+        problem.count, problem.span, problem.reduced[1].extent = count, count, count
+        values.plan = passes.plan(s, plan.config)
+    end
     values.body = expand("export/body", values)
     values.digest = digest.of_text(values.body)
     return { config = spelling, source = expand("export/header", values) }

@@ -55,10 +55,10 @@ end
 ---@param problem Problem
 ---@return Argument[]
 local function results(problem)
-    local list = { pointer("", problem.result, "result") }
-    if problem.second then
-        list[2] = pointer("", problem.second, "second_result")
-        list[2].optional = problem.op == "argmin" or problem.op == "argmax"
+    local list = {}
+    for n, output in ipairs(problem.outputs) do
+        list[n] = pointer("", output.type, output.name)
+        list[n].optional = output.is_optional
     end
     return list
 end
@@ -70,11 +70,10 @@ end
 ---@param any_count boolean
 ---@return string range as its address and its bytes
 local function range_of(problem, argument, key, any_count)
-    local stride_name = ({ x = "stride", result = "result_stride" })[key] or key
     local low, span, elements = 0, 1, 1
     for _, axes in ipairs({ problem.kept, problem.reduced }) do
         for _, axis in ipairs(axes) do
-            local reach = (axis.extent - 1) * axis[stride_name]
+            local reach = (axis.extent - 1) * axis[key]
             low, span = low + math.min(reach, 0), span + math.abs(reach)
             elements = elements * (reach ~= 0 and axis.extent or 1)
         end
@@ -116,9 +115,8 @@ end
 ---@return Interface
 return function(problem, family)
     local inputs, parameters, all = {}, {}, {}
-    local arrays = { problem.input, table.unpack(problem.others) }
-    for n, t in ipairs(problem.input.category == "none" and {} or arrays) do
-        inputs[n] = pointer("const ", t, ("xyzw"):sub(n, n))
+    for n, input in ipairs(problem.inputs) do
+        inputs[n] = pointer("const ", input.type, input.name)
     end
     for n, t in ipairs(problem.parameters) do
         local name = "p" .. n - 1
