@@ -41,6 +41,7 @@ $(C_SUITES): $(TEST_SUPPORT) $(CORE) | $(TEST_LIB)/libcmocka.so.0
 	    -Wl,--start-group $(filter %.a,$^) -Wl,--end-group $(CORE_LIBS) $(CMOCKA_LIBS) -o $@
 
 $(BUILD)/tests/test_parser: $(call objects,tools/cli/cli.c tools/cli/text.c)
+$(BUILD)/tests/test_sizes: private CORE_LIBS += -Wl,--wrap=script_run
 $(BUILD)/tests/test_record: $(BUILD)/obj/tuner/run/workload.o
 
 # These use libgsum.so as any program would. test_sorting.cu says why it has no architecture.

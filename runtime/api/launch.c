@@ -13,14 +13,13 @@ typedef struct kernel_call {
     _Alignas(8) char bytes[VARIANT_MAX_CALL_BYTES];
 } kernel_call;
 
-static inline void put_at(kernel_call *call, int field, size_t skipped, const void *value,
-                          size_t bytes)
+static inline void put(kernel_call *call, int field, const void *value, size_t bytes)
 {
     if (call->offsets[field] >= 0)
-        memcpy(call->bytes + call->offsets[field] + skipped, value, bytes);
+        memcpy(call->bytes + call->offsets[field], value, bytes);
 }
 
-#define PUT(call, field, type, value) put_at(call, field, 0, &(type){value}, sizeof(type))
+#define PUT(call, field, type, value) put(call, field, &(type){value}, sizeof(type))
 
 static size_t size_of(gsum_type type)
 {
@@ -40,11 +39,11 @@ static void bind_arguments(const form *f, const arguments *args, kernel_call *ca
     }
     PUT(call, FIELD_INITIAL_PLACE, int32_t, extras->initial ? 1 + extras->initial_place : 0);
     if (extras->initial && extras->initial_place == GSUM_INITIAL_ON_HOST)
-        put_at(call, FIELD_INITIAL_VALUE, 0, extras->initial, size_of(f->result_type));
+        put(call, FIELD_INITIAL_VALUE, extras->initial, size_of(f->result_type));
     PUT(call, FIELD_INDEX_OFFSET, int64_t, extras->index_offset);
     for (int i = 0; i < f->operation.nparameters; i++)
-        put_at(call, FIELD_PARAMETERS, (size_t)i * OPERATION_LARGEST_PARAMETER,
-               extras->parameters[i], size_of(f->operation.parameter_types[i]));
+        put(call, FIELD_PARAMETER + i, extras->parameters[i],
+            size_of(f->operation.parameter_types[i]));
 }
 
 /* Failure costs only time: a CUkernel launches in any context. */
@@ -124,7 +123,7 @@ gsum_status launch_plan(const gsum_plan *plan, const arguments *args, fault_note
     if (!note && call.offsets[FIELD_REPORT] >= 0)
         TRY(faults_prepare(&where->context->faults, where->capturing ? NULL : &where->stream_id,
                            &report));
-    put_at(&call, FIELD_REPORT, 0, &report, sizeof report);
+    put(&call, FIELD_REPORT, &report, sizeof report);
     if (!plan->functions_context)
         find_functions((gsum_plan *)plan, where->context);
 

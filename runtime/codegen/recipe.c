@@ -104,7 +104,14 @@ static void read_offsets(lua_State *lua, variant *v)
                                                    [FIELD_INITIAL_VALUE] = "initial_value",
                                                    [FIELD_INDEX_OFFSET] = "index_offset",
                                                    [FIELD_REPORT] = "report",
-                                                   [FIELD_PARAMETERS] = "parameters"};
+                                                   [FIELD_PARAMETER] = "p0",
+                                                   "p1",
+                                                   "p2",
+                                                   "p3",
+                                                   "p4",
+                                                   "p5",
+                                                   "p6",
+                                                   "p7"};
     get_integer(lua, "call_bytes", 0, VARIANT_MAX_CALL_BYTES);
     lua_getfield(lua, -1, "offsets");
     for (int field = 0; field < CALL_FIELDS; field++) {

@@ -20,8 +20,8 @@ typedef enum call_field {
     FIELD_INITIAL_VALUE,
     FIELD_INDEX_OFFSET,
     FIELD_REPORT,
-    FIELD_PARAMETERS,
-    CALL_FIELDS
+    FIELD_PARAMETER, /* the first */
+    CALL_FIELDS = FIELD_PARAMETER + GSUM_MAX_PARAMETERS
 } call_field;
 
 typedef struct variant_pass {

@@ -6,7 +6,7 @@
 
 #include <stdbool.h>
 
-enum { OPERATION_LARGEST_ACCUMULATOR = 256, OPERATION_LARGEST_PARAMETER = 16 };
+enum { OPERATION_LARGEST_ACCUMULATOR = 256 };
 
 typedef struct operation {
     gsum_type input_type, result_type; /* as the problem says, even where states take their place */

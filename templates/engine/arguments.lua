@@ -3,16 +3,18 @@
 local integers = require("integers")
 local types = require("types")
 
+local ceil_div = integers.ceil_div
+
 local arguments = {}
 
 ---@class Field
 ---@field name string by which runtime/codegen/recipe.c knows it
----@field declared string
+---@field type string
 ---@field offset integer
 
 ---@param operand Operand
 ---@return string name of its elements' type in a kernel
-function arguments.type_of(operand)
+local function type_of(operand)
     if operand.alias or operand.type.name == "state" then
         return operand.alias or "State"
     end
@@ -23,33 +25,40 @@ end
 ---@return Field[] fields of Call, integer bytes
 function arguments.call(plan)
     local problem, last = plan.problem, plan.config.finish == "last"
-    local fields, offset = {}, 0
+    local fields, offset, widest = {}, 0, 8
     ---@param wanted any
-    ---@param declared string
+    ---@param type string
+    ---@param name string
     ---@param bytes integer
-    local function add(wanted, declared, bytes)
+    ---@param alignment integer?
+    local function add(wanted, type, name, bytes, alignment)
         if wanted then
-            local name = declared:match("([%w_]+)[%[%]%d]*$")
-            table.insert(fields, { name = name, declared = declared, offset = offset })
+            alignment = alignment or bytes
+            offset, widest = ceil_div(offset, alignment) * alignment, math.max(widest, alignment)
+            table.insert(fields, { name = name, type = type, offset = offset })
             offset = offset + bytes
         end
     end
     for _, operand in ipairs(problem.operands) do
-        local qualifier = operand.is_written and "" or "const "
-        add(true, qualifier .. arguments.type_of(operand) .. "* " .. operand.name, 8)
+        add(true, (operand.is_written and "" or "const ") .. type_of(operand) .. "*", operand.name, 8)
     end
-    local initial, words = problem.takes_initial and not problem.partial, (problem.result.bytes + 7) // 8
-    add(problem.exact or plan.config.finish == "two", "u8* plain", 8)
-    add(last, "u64* mailboxes", 8)
-    add(last, "Scratch scratch", 2)
-    add(last, "i16 pass", 2)
-    add(initial, "InitialPlace initial_place", 4)
-    offset = integers.ceil_div(offset, 8) * 8
-    add(initial, ("u64 initial_value[%d]"):format(words), 8 * words)
-    add(problem.partial, "i64 index_offset", 8)
-    add(problem.may_fault, "Report report", 32)
-    add(#problem.parameters > 0, ("u64 parameters[%d][2]"):format(#problem.parameters), 16 * #problem.parameters)
-    return fields, offset
+    add(problem.exact or plan.config.finish == "two", "u8*", "plain", 8)
+    add(last, "u64*", "mailboxes", 8)
+    add(problem.partial, "i64", "index_offset", 8)
+    add(problem.may_fault, "Report", "report", 32, 8)
+    add(last, "Scratch", "scratch", 2)
+    add(last, "i16", "pass", 2)
+    if problem.takes_initial and not problem.partial then
+        local bytes = problem.result.bytes
+        local most = bytes & -bytes -- only the compiler knows how a struct is aligned
+        local aligned = problem.result.category == "struct" and ("alignas(%d) "):format(most) or ""
+        add(true, "InitialPlace", "initial_place", 4)
+        add(true, aligned .. "Result", "initial_value", bytes, most)
+    end
+    for n, t in ipairs(problem.parameters) do
+        add(true, types.stored(t), "p" .. n - 1, t.bytes)
+    end
+    return fields, ceil_div(offset, widest) * widest
 end
 
 ---@param problem Problem

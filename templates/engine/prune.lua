@@ -12,10 +12,11 @@
 ---@return string?
 local function name_in(line)
     line = line:gsub("^template <.-> ", "")
-    return line:match("^__device__ .-([%w_]+)%(")
-        or line:match("^struct ([%w_]+)[ <]")
+    return line:match("^__device__ .-operator%p+%(.*, ([%w_]+) [%w_]+%) {") -- goes with that type
+        or line:match("^__device__ [^(]-([%w_]+)%(")
+        or line:match("^struct ([%w_]+)[ <;]")
         or line:match("^constexpr [%w_]+ ([%w_]+) = [^,]*;")
-        or line:match("^typedef .- ([%w_]+);")
+        or line:match("^typedef [^,]- ([%w_]+);")
 end
 
 ---@param lines string[]
@@ -27,7 +28,7 @@ local function split(lines)
         if not is_open or not has_code and (is_heading or line == "") then
             list[#list + 1], has_code = { lines = {} }, false
         end
-        local last, code = list[#list], line:gsub("%s*//.*", "")
+        local last, code = list[#list], is_heading and "" or line:gsub(" *//.*", "")
         table.insert(last.lines, line)
         if not (has_code or is_heading) and code ~= "" and not code:find("^template <.*>$") then
             last.name, has_code = name_in(code), true

@@ -92,6 +92,20 @@ TEST(a_missing_index_offset_or_too_narrow_a_result_is_a_mistake)
     "custom i32 " count " code=\"__device__ int identity() { return 0; }"                          \
     "__device__ int combine(int a, int b) { return a " sign " b; }\""
 
+TEST(a_count_that_its_initial_value_makes_too_large_is_a_mistake)
+{
+    gsum_problem problem = problem_of("count_nonzero i32 200 result=u8");
+    uint8_t initial = 55, count = 0;
+    gsum_extras extras = {.initial = &initial};
+    assert_ok(gsum_reduce_to_host(&problem, ramp + 1, &count, &extras, gpu_stream));
+    assert_int_equal(count, 255);
+    initial++;
+    assert_refused(gsum_reduce_to_host(&problem, ramp + 1, &count, &extras, gpu_stream),
+                   GSUM_ERROR_INVALID, "result[0] count_nonzero narrow");
+    assert_ok(gsum_reduce(&problem, ramp + 1, result, &extras, gpu_stream));
+    assert_refused(gsum_synchronize(gpu_stream), GSUM_ERROR_EARLIER, "result[0] narrow");
+}
+
 TEST(the_state_of_other_code_is_foreign)
 {
     make_state(0, CUSTOM("4", "+"), ramp, 0);
@@ -247,6 +261,7 @@ int main(void)
         cmocka_unit_test(a_foreign_state_is_named_by_its_position),
         cmocka_unit_test(an_extreme_of_only_empty_pieces_is_a_mistake),
         cmocka_unit_test(a_missing_index_offset_or_too_narrow_a_result_is_a_mistake),
+        cmocka_unit_test(a_count_that_its_initial_value_makes_too_large_is_a_mistake),
         cmocka_unit_test(the_state_of_other_code_is_foreign),
         cmocka_unit_test(a_state_keeps_a_total_that_outgrows_64_bits),
         cmocka_unit_test(a_state_keeps_the_digits_that_cancel_in_the_merge),

@@ -141,6 +141,16 @@ a_list_of_axes_with_one_missing_does_not_compile() {
     [[ $compiled == '(1,0)' ]]
 }
 
+the_library_holds_nothing_that_only_tools_use() {
+    grep -qaF 'families/whole.lua' "$BUILD/lib/libgsum.so"
+    for text in sweep.lua export/header.lua 'INSERT INTO gpus'; do
+        grep -qaF "$text" "$BUILD/bin/gsum-gen" "$BUILD/bin/gsum-db"
+        ! grep -qaxzF "$text" "$BUILD/lib/libgsum.so" || false
+    done
+    ! grep -qaF 'INSERT INTO gpus' "$BUILD/lib/libgsum.so" || false
+}
+
+check the_library_holds_nothing_that_only_tools_use
 check exactly_the_headers_functions_are_exported
 check functions_constants_and_layouts_are_the_released_ones
 check the_released_list_lacks_nothing_in_the_header

@@ -16,6 +16,18 @@ it_prints_source_headed_by_its_config() {
     [[ ! -s err ]]
 }
 
+a_kernel_holds_only_functions_that_it_uses() {
+    for problem in 'sum f32 2^24' 'argmax f16 300x200 axes=0' 'meanvar f64 9x9000 axes=1'; do
+        "$gen" "$problem" | sed 's|//.*||' >code
+        sed -nE 's/^(template <.*> )?__device__ [^(]* (\w+)\(.*/\2/p' code >names
+        (($(wc -l <names) > 10))
+        while read -r name; do
+            (($(grep -ow "$name" code | wc -l) > $(grep -cx "$name" names)))
+        done <names
+    done
+    (($("$gen" 'sum f32 2^24' | wc -l) <= 400))
+}
+
 the_source_is_the_same_bytes_at_each_run_and_in_each_spelling() {
     "$gen" 'mean f32 300x200 axes=0' >first
     for _ in 1 2 3; do "$gen" 'MEAN float32 (300, 200) axis=-2' | cmp - first; done
@@ -99,6 +111,7 @@ output_that_cannot_be_written_is_a_failure() {
 }
 
 check it_prints_source_headed_by_its_config
+check a_kernel_holds_only_functions_that_it_uses
 check the_source_is_the_same_bytes_at_each_run_and_in_each_spelling
 check settings_may_be_typed_in_any_way
 check gsum_exact_gives_the_kernel_that_a_program_would_run

@@ -64,6 +64,34 @@ a_family_changes_no_other_kernel() {
     "$gen" "$problem" | cmp - without
 }
 
+digests() {
+    "$BUILD/bin/gsum-db" explain --device 0 "$problem" | sed -n 's/^templates *//p' | tr , '\n'
+}
+
+adding_or_editing_a_family_changes_only_its_own_digest() {
+    GSUM_TEMPLATES='' digests >built_in
+    grep -q '^whole=' built_in
+    copy
+    digests >added
+    grep -v '^plain=' added | cmp - built_in
+    copy $rules 's/^-- One result/-- A result/'
+    digests | cmp - added
+    for edit in "$rules s/128/64/" "$kernel s/Chain/::Chain/"; do
+        copy "${edit% *}" "${edit#* }"
+        digests >edited
+        grep -v '^plain=' edited | cmp - built_in
+        lacks "$(grep '^plain=' added)" edited
+    done
+}
+
+a_family_serves_only_the_kinds_that_it_names() {
+    copy $rules '3s/$/ kinds = { "segments" },/'
+    exits 2 generate
+    grep -q 'family=plain does not serve this problem' err
+    copy $rules '3s/$/ kinds = { "segments", "dense" },/'
+    exits 0 generate
+}
+
 a_rule_that_changes_its_problem_spoils_no_answer() {
     copy $rules 's|fit = function(problem)|& problem.count = problem.count // 2|'
     grep -q 'count // 2' $rules
@@ -179,6 +207,8 @@ time_and_memory_are_limited() {
 check the_manual_shows_the_example_as_it_is
 check the_example_is_tuned_then_selected_and_without_it_the_ladder_goes_on
 check a_family_changes_no_other_kernel
+check adding_or_editing_a_family_changes_only_its_own_digest
+check a_family_serves_only_the_kinds_that_it_names
 check a_rule_that_changes_its_problem_spoils_no_answer
 check files_are_read_as_any_editor_saves_them
 check a_broken_family_is_reported_and_fails_no_reduction

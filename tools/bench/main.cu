@@ -19,6 +19,7 @@ Sections (all of them, if none is named):
   bandwidth   4 GiB sums, as a percentage of the theoretical bandwidth
   exact       exact sums against ordinary ones, whole and along axes
   host        a call's cost to the host, over a bare launch
+  sizes       what a size that was not met before adds to that
   first       a new process's first call
 
   --rows TEXT           only rows whose name contains TEXT; may be repeated
@@ -59,6 +60,10 @@ const Section SECTIONS[] = {
      {"sum f32 2^30", "sum f64 2^29", "sum f16 2^31", "sum i8 2^32"}},
     {"exact", measure_exact, exact_rows()},
     {"host", measure_host_cost, {"one block", "last block", "two launches"}},
+    {"sizes",
+     measure_new_sizes,
+     {"sum f32 1000..4000000", "argmax f32 1000..100000", "mean f32 8x1..4096x256 axes=1",
+      "var f32 1..4096x768 axes=1", "sum f16 512x1..4096 axes=0"}},
     {"first", measure_first_call, {"sum f32 2^24"}},
 };
 
@@ -80,6 +85,7 @@ const Target TARGETS[] = {
     {"worst data over ordinary", Target::EACH_AT_MOST, 4, 12},
     {"host cost, plan", Target::EACH_AT_MOST, 0.3, 3},
     {"host cost, gsum_sum", Target::EACH_AT_MOST, 1, 3},
+    {"host cost, new size", Target::EACH_AT_MOST, 5, 5},
     {"first call, cold", Target::EACH_AT_MOST, 300, 1},
     {"first call, warm", Target::EACH_AT_MOST, 20, 1},
 };

@@ -41,7 +41,7 @@ $(BUILD)/obj/tools/bench/%.o: tools/bench/%.cpp
 	$(bench_compile)
 
 $(BENCH)/gsum-bench: $(BENCH_SHARED) \
-    $(call bench_objects,main report controls whole exact cub_reproducible host_cost first_call) \
+    $(call bench_objects,main report controls whole exact cub_reproducible host_cost new_sizes first_call) \
     | $(LIBGSUM)
 	@mkdir -p $(@D)
 	$(call say,LINK,$@)

@@ -11,6 +11,7 @@ void measure_wall(Rig &rig, Report &report, const std::string &problem);
 void measure_bandwidth(Rig &rig, Report &report, const std::string &problem);
 void measure_exact(Rig &rig, Report &report, const std::string &row);
 void measure_host_cost(Rig &rig, Report &report, const std::string &plan_kind);
+void measure_new_sizes(Rig &rig, Report &report, const std::string &row);
 void measure_first_call(Rig &rig, Report &report, const std::string &problem);
 
 std::vector<std::string> exact_rows();
