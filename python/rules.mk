@@ -25,6 +25,13 @@ $(PACKAGE)/$(LUA_NOTICE): $(BUILD)/$(LUA_NOTICE)
 $(PACKAGE_BINARIES): $(PACKAGE)/%: $(BUILD)/%
 	install -D -s $< $@
 
-$(PACKAGE)/_core.abi3.so: $(call objects,$(wildcard python/extension/*.c)) $(PACKAGE)/lib/$(SONAME)
+# The catalog and the printer of problems, cut out of libgsum's sources, which do not export them.
+$(BUILD)/obj/python/problem_text.o: $(call objects,$(wildcard runtime/problem/*.c))
+	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -ffunction-sections -fdata-sections -r -nostdlib \
+	    -Wl,--gc-sections,-u,problem_print,-u,catalog_op_has $(wildcard runtime/problem/*.c) -o $@
+
+$(PACKAGE)/_core.abi3.so: $(call objects,$(wildcard python/extension/*.c) python/problem_text) \
+    $(PACKAGE)/lib/$(SONAME)
 	$(call say,LINK,$@)
-	$(CC) -shared $(CFLAGS) $(LDFLAGS) $^ '-Wl,--disable-new-dtags,-rpath,$$ORIGIN/lib' -o $@
+	$(CC) -shared $(CFLAGS) $(LDFLAGS) $^ -ldl -pthread \
+	    '-Wl,--gc-sections,--disable-new-dtags,-rpath,$$ORIGIN/lib' -o $@

@@ -11,7 +11,11 @@ helpers_in = $(call objects,$(filter-out tests/$(1)/test_%,$(wildcard tests/$(1)
 
 .PHONY: test test-programs
 
+# With no index to fetch from, the suites still run, and Python's say why they are skipped.
+test: export GSUM_TEST_DEPS = $(abspath $(DEPS))
 test: test-programs
+	$(if $(and $(PYTHON_INCLUDE),$(filter python frameworks,$(or $(SUITES),python))), \
+	    tests/python/find-python --fetch >/dev/null || true)
 	@BUILD='$(BUILD)' CC='$(CC)' CXX='$(CXX)' tests/run $(SUITES)
 
 test-programs: all $(C_SUITES) $(CUDA_SUITES) $(BUILD)/tests/find-gpu $(TEST_LIB)/libcmocka.so.0

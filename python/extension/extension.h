@@ -1,30 +1,101 @@
-/* What the parts of gsum._core share. gsum/_core.pyi describes the module. */
+/* One call from Python, and its steps. A step that gives false or NULL has raised an exception. */
 #ifndef PYTHON_EXTENSION_H
 #define PYTHON_EXTENSION_H
 
-#define Py_LIMITED_API 0x030a0000
-#define PY_SSIZE_T_CLEAN
-#include <Python.h>
+#include "python/extension/objects.h"
 
-#include "gsum.h"
+#include "runtime/problem/catalog.h"
+#include "runtime/problem/operands.h"
 
-typedef struct plan_object {
-    PyObject base;
+enum { MOST_AXES = 64, NO_DEVICE = -1 };
+#define LEGACY_STREAM ((gsum_stream)1)
+
+/* The arguments that follow the arrays, which are numbered and named as their roles are. */
+/* clang-format off */
+#define OPTIONS(X)                                                                                 \
+    X(axis) X(dtype) X(out) X(keepdims) X(stream) X(exact) X(skipnan) X(ddof) X(values) X(op)      \
+    X(map) X(code) X(others) X(parameters) X(map_dtype) X(accumulator_bytes) X(struct)             \
+    X(result_fields)
+#define NUMBERED(name) ARG_##name,
+enum { ARG_last_role = ROLES - 1, OPTIONS(NUMBERED) ARGUMENTS };
+/* clang-format on */
+
+typedef struct layout {
+    int ndim;
+    int64_t shape[MOST_AXES + 1], strides[MOST_AXES + 1]; /* one more, for result_fields */
+} layout;
+
+/* Where an array's elements are. Its strides count elements. */
+typedef struct view {
+    PyObject *library; /* a Library of gsum/_libraries.py; NULL for a tensor that was borrowed */
+    void *address;
+    gsum_type type;
+    int device;         /* an empty array may have NO_DEVICE */
+    gsum_stream stream; /* where its library queues work on it */
+    bool read_only;
+    bool must_wait; /* its library cannot be told when gsum's work ends */
+    layout layout;
+} view;
+
+typedef struct call {
+    PyObject *given[ARGUMENTS]; /* NULL for one that was left out */
+    PyObject *host_initial;
+    int results, device, ndim;
+    bool keepdims, known_eager;
+    uint64_t reduced;       /* a bit for each of x's `ndim` axes */
+    int64_t fields[ROLES];  /* of the struct that an array's last axis holds, or 0 */
+    gsum_type result_dtype; /* of the result's array; GSUM_TYPE_DEFAULT until it is settled */
+    gsum_stream stream;
+    gsum_problem problem;
+    arguments arguments;
     gsum_plan *plan;
-} plan_object;
+    gsum_plan_info info;
+    references held;   /* from its objects on, a call does not start as zero */
+    layout result;     /* row-major */
+    view views[ROLES]; /* of the roles that are given */
+} call;
 
-/* Raises the exception for `status`, with the library's message. Returns NULL. */
-PyObject *raise_status(gsum_status status);
+#define TYPE_OF(c, dtype) ((gsum_type)integer_of(CALL(c, hooks, "type_number", "(O)", dtype)))
+#define TYPE_NAME(c, type) CALL(c, hooks, "type_name", "(i)", type)
 
-/* gsum_plan_run without the GIL, since a launch waits when the GPU's queue is full. */
-gsum_status plan_run(PyObject *plan, const void *input, void *result, const gsum_extras *extras,
-                     gsum_stream stream);
-
-extern PyType_Spec plan_spec, shortcut_spec;
-
-PyObject *read_dlpack(PyObject *module, PyObject *capsule);
-PyObject *enable_shortcuts(PyObject *module, PyObject *args);
-
+/* module.c */
+extern PyObject *library_error; /* gsum.Error */
+extern PyObject *hooks;         /* the module gsum._hooks */
+bool check_status(gsum_status status);
 PyMODINIT_FUNC PyInit__core(void);
+
+/* reduction.c */
+bool add_reduction_type(PyObject *module);
+
+/* problem.c: fills in all of the call's problem, and the addresses of the arrays that are given. */
+bool read_problem(call *c);
+bool is_sequence(call *c, PyObject *value); /* which an array is not */
+
+/* axes.c: the first sets `reduced` and `result`, and the second the problem's shape and strides. */
+bool read_axes(call *c);
+bool set_dimensions(call *c);
+void set_row_major(layout *l);
+bool same_shape(const layout *a, const layout *b);
+bool same_steps(const layout *a, const layout *b); /* for two of one shape */
+
+/* arrays.c */
+struct dlpack_tensor;
+bool read_array(call *c, operand_role role, bool written);
+bool read_dlpack_tensor(const struct dlpack_tensor *t, view *v); /* raises nothing */
+
+/* torch.c: false, with no exception, leaves the tensor to the Library. */
+PyObject *use_torch(PyObject *module, PyObject *args);
+bool torch_borrow(call *c, operand_role role, bool written);
+bool torch_make_result(call *c, operand_role role, gsum_type type);
+
+/* run.c */
+bool plan_call(call *c);
+PyObject *run_call(call *c);
+PyObject *explain_call(call *c);
+
+/* driver.c */
+bool driver_launch(call *c);
+int driver_device_of(const void *address); /* or NO_DEVICE; for NULL, the current one or 0 */
+extern PyMethodDef driver_functions[];
 
 #endif

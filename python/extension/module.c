@@ -1,15 +1,12 @@
 /* The module gsum._core, and its exceptions. */
 #include "python/extension/extension.h"
 
-#include <stdbool.h>
+PyObject *library_error, *hooks;
 
-static PyObject *library_error;
-
-PyObject *raise_status(gsum_status status)
+bool check_status(gsum_status status)
 {
-    PyErr_Format(status == GSUM_ERROR_INVALID ? PyExc_ValueError : library_error, "%s",
-                 gsum_last_error());
-    return NULL;
+    PyObject *type = status == GSUM_ERROR_INVALID ? PyExc_ValueError : library_error;
+    return status == GSUM_OK || RAISE(type, "%s", gsum_last_error());
 }
 
 static PyObject *reload_tunings(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args))
@@ -17,21 +14,27 @@ static PyObject *reload_tunings(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED
     PyThreadState *thread = PyEval_SaveThread();
     gsum_status status = gsum_reload_tunings();
     PyEval_RestoreThread(thread);
-    return status == GSUM_OK ? Py_NewRef(Py_None) : raise_status(status);
+    return check_status(status) ? Py_NewRef(Py_None) : NULL;
 }
 
-static bool add_type(PyObject *module, PyType_Spec *spec)
+/* libgsum's parser knows every spelling of a name, and suggests one for a mistake. */
+static PyObject *find_operator(PyObject *Py_UNUSED(module), PyObject *name)
 {
-    PyObject *type = PyType_FromSpec(spec);
-    bool added = type && PyModule_AddType(module, (PyTypeObject *)type) == 0;
-    Py_XDECREF(type);
-    return added;
+    const char *word = PyUnicode_AsUTF8AndSize(name, NULL);
+    if (!word)
+        return NULL;
+    char text[80];
+    gsum_problem problem;
+    snprintf(text, sizeof text, "%.64s i32 1", word);
+    return check_status(gsum_problem_parse(&problem, text)) ? PyLong_FromLong(problem.op) : NULL;
 }
 
 static PyMethodDef functions[] = {
-    {"reload_tunings", reload_tunings, METH_NOARGS, NULL},
-    {"read_dlpack", read_dlpack, METH_O, NULL},
-    {"enable_shortcuts", enable_shortcuts, METH_VARARGS, NULL},
+    {"reload_tunings", reload_tunings, METH_NOARGS,
+     "reload_tunings()\n--\n\n"
+     "Makes later calls see what gsum-tune and gsum-db have stored since this process began."},
+    {"find_operator", find_operator, METH_O, NULL},
+    {"use_torch", use_torch, METH_VARARGS, NULL},
     {0},
 };
 
@@ -46,7 +49,7 @@ PyMODINIT_FUNC PyInit__core(void)
     PyObject *module = library_error ? PyModule_Create(&definition) : NULL;
     if (module && PyModule_AddObjectRef(module, "Error", library_error) == 0 &&
         PyModule_AddStringConstant(module, "version", gsum_version()) == 0 &&
-        add_type(module, &plan_spec) && add_type(module, &shortcut_spec))
+        PyModule_AddFunctions(module, driver_functions) == 0 && add_reduction_type(module))
         return module;
     Py_XDECREF(module);
     return NULL;

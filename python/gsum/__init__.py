@@ -4,65 +4,13 @@ It takes the arrays of PyTorch, CuPy and JAX, and any with DLPack or __cuda_arra
 """
 
 from . import _core
-from ._array import Array
-from ._core import Error
-from ._operators import (
-    all,
-    any,
-    argmax,
-    argmin,
-    bitwise_and,
-    bitwise_or,
-    bitwise_xor,
-    count_nonzero,
-    dot,
-    logsumexp,
-    max,
-    mean,
-    meanvar,
-    min,
-    minmax,
-    norm,
-    prod,
-    reduce,
-    std,
-    sum,
-    sumabs,
-    sumsq,
-    var,
-)
-from ._run import reload_tunings
-from ._tuning import Explanation, explain, tune
+from ._array import Array as Array
+from ._core import Error as Error
+from ._core import reload_tunings as reload_tunings
+from ._operators import *  # noqa: F403
+from ._tuning import Explanation as Explanation
+from ._tuning import explain as explain
+from ._tuning import tune as tune
 
 __version__ = _core.version
-__all__ = [
-    "Array",
-    "Error",
-    "Explanation",
-    "all",
-    "any",
-    "argmax",
-    "argmin",
-    "bitwise_and",
-    "bitwise_or",
-    "bitwise_xor",
-    "count_nonzero",
-    "dot",
-    "explain",
-    "logsumexp",
-    "max",
-    "mean",
-    "meanvar",
-    "min",
-    "minmax",
-    "norm",
-    "prod",
-    "reduce",
-    "reload_tunings",
-    "std",
-    "sum",
-    "sumabs",
-    "sumsq",
-    "tune",
-    "var",
-]
+__all__ = [name for name in dir() if not name.startswith("_")]

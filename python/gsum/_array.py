@@ -4,14 +4,20 @@ import math
 import operator
 import reprlib
 import weakref
+from collections.abc import Callable
 from typing import Any, NoReturn
 
-from . import _driver
-from ._driver import Stream
+from . import _core
 from ._types import Type
-from ._views import View, row_major
 
+LEGACY_STREAM = 1
 _MOST_PRINTED = 1000
+# A handle, and what keeps it valid. With 0 for a handle, a read waits for the whole GPU.
+Stream = tuple[int, object]
+
+
+def _of_item(function: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda array, *others: function(array.item(), *others)
 
 
 class Array:
@@ -20,13 +26,13 @@ class Array:
     Reductions make these. The constructor is not for callers.
     """
 
-    def __init__(self, shape: tuple[int, ...], element: Type, device: int, stream: Stream) -> None:
+    def __init__(self, shape: tuple[int, ...], element: Type, device: int, on: Stream) -> None:
         self.shape, self.dtype, self.device = shape, element.numpy_name, device
-        self._type, self._stream = element, stream
+        self._type, (self._stream, self._stream_owner) = element, on
         self._bytes = math.prod(shape) * element.size
-        self._address = _driver.allocate(device, self._bytes) if self._bytes else 0
+        self._address = _core.allocate(device, self._bytes) if self._bytes else 0
         if self._address:
-            weakref.finalize(self, _driver.free, device, self._address).atexit = False
+            weakref.finalize(self, _core.free, device, self._address).atexit = False
 
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:
@@ -36,17 +42,11 @@ class Array:
             "typestr": ("|" if self._type.size == 1 else "<") + self._type.typestr,
             "data": (self._address, False),
             "strides": None,
-            "stream": self._stream.handle,
+            "stream": self._stream or LEGACY_STREAM,
         }
 
-    def _view(self) -> View:
-        """Unlike the interface, this can name bfloat16."""
-        strides, stream = row_major(self.shape), self._stream.handle
-        return View(self, self._address, self._type, self.shape, strides, self.device, stream)
-
     def _values(self) -> list[Any]:
-        data = _driver.read(self.device, self._address, self._bytes, self._stream)
-        return self._type.unpack(data)
+        return self._type.unpack(_core.read(self.device, self._address, self._bytes, self._stream))
 
     def tolist(self) -> Any:
         """Waits for the values, and gives them as nested lists."""
@@ -58,38 +58,11 @@ class Array:
             raise ValueError(f"an array of shape {self.shape} is not one value: use tolist()")
         return self._values()[0]
 
-    def __bool__(self) -> bool:
-        return bool(self.item())
-
-    def __int__(self) -> int:
-        return int(self.item())
-
-    def __float__(self) -> float:
-        return float(self.item())
-
-    def __complex__(self) -> complex:
-        return complex(self.item())
-
-    def __index__(self) -> int:
-        return operator.index(self.item())
-
-    def __eq__(self, other: object) -> Any:
-        return self.item() == other
-
-    def __ne__(self, other: object) -> Any:
-        return self.item() != other
-
-    def __lt__(self, other: object) -> Any:
-        return self.item() < other
-
-    def __le__(self, other: object) -> Any:
-        return self.item() <= other
-
-    def __gt__(self, other: object) -> Any:
-        return self.item() > other
-
-    def __ge__(self, other: object) -> Any:
-        return self.item() >= other
+    __bool__, __int__, __index__ = _of_item(bool), _of_item(int), _of_item(operator.index)
+    __float__, __complex__ = _of_item(float), _of_item(complex)
+    __eq__, __ne__ = _of_item(operator.eq), _of_item(operator.ne)
+    __lt__, __le__ = _of_item(operator.lt), _of_item(operator.le)
+    __gt__, __ge__ = _of_item(operator.gt), _of_item(operator.ge)
 
     def __str__(self) -> str:
         show = reprlib.repr if math.prod(self.shape) > _MOST_PRINTED else repr

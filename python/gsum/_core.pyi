@@ -1,46 +1,23 @@
-"""The C extension: libgsum's plans, DLPack's capsules, and the shortcut for PyTorch."""
+"""The C extension, which reads every call's arguments and runs it. See extension/extension.h."""
 
-from collections.abc import Callable
 from typing import Any
 
 version: str
 
 class Error(RuntimeError): ...
 
-class Plan:
-    def __new__(cls, problem: str, device: int, /) -> Plan: ...
-    def describe(self) -> tuple[str, bytes, str, int, int, int, int]:
-        """The config, reason, rung's name, result type, second type, bytes and workspace bytes."""
+class Reduction:
+    def __init__(self, op: int, names: tuple[str, ...], positional: int, required: int, /) -> None:
+        """A negative op is chosen at each call, by the argument of that name."""
 
-    def run(
-        self,
-        stream: int,
-        input: int,
-        result: int,
-        second_result: int,
-        initial: int | bytes,
-        initial_place: int,
-        others: tuple[int, ...],
-        parameters: tuple[bytes, ...],
-        /,
-    ) -> None: ...
+    def __call__(self, *args: Any, **keywords: Any) -> Any: ...
+    def _explain(self, *args: Any, **keywords: Any) -> tuple[Any, ...]:
+        """The problem's text, its (map, code), and the other fields of the call's Explanation."""
 
-class Shortcut:
-    def __call__(self, *args: Any, **keywords: Any) -> Any:
-        """Repeats a known call, or else calls self.run(key, args, keywords)."""
-
-def enable_shortcuts(
-    known: dict[Any, tuple[Plan, Callable[[], Any] | None]],
-    tensor_type: type,
-    exchange_api: object,
-    current_stream: Callable[[int], int],
-    mark_written: Callable[[tuple[Any]], None],
-    probes: tuple[tuple[Callable[[], object], object], ...],
-    /,
-) -> bool: ...
-def read_dlpack(
-    capsule: object, /
-) -> tuple[int, tuple[int, int, int], tuple[int, ...], tuple[int, ...] | None, bool]:
-    """The address, (kind, bits, lanes), shape, strides, and whether it may be written."""
-
+def find_operator(name: str, /) -> int: ...
 def reload_tunings() -> None: ...
+def use_torch(*parts: object) -> None: ...
+def allocate(device: int, size: int, /) -> int: ...
+def free(device: int, address: int, /) -> None: ...
+def read(device: int, address: int, size: int, stream: int, /) -> bytes:
+    """First waits for the stream, or for the whole GPU if that is 0."""

@@ -1,4 +1,4 @@
-"""How to read and make the arrays of each library. gsum imports none of them itself."""
+"""What is particular to each library's arrays. gsum imports none of the libraries itself."""
 
 import contextlib
 import functools
@@ -6,73 +6,85 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from . import _core, _driver, _views
-from ._array import Array
-from ._driver import Stream
-from ._types import Type, type_of
-from ._views import View
+from . import _core
+from ._array import LEGACY_STREAM, Array, Stream
+from ._types import NUMBERS, TYPES, type_number
 
-Maker = Callable[[], Any]
+Shape = tuple[int, ...]
+# The memory's owner, and its address, type, shape, strides in bytes, device and stream.
+Description = tuple[object, int, int, Shape, Shape, int, int]
 
-# Calls whose arguments have passed before. The extension repeats PyTorch's by itself.
-shortcuts: dict[Any, tuple[_core.Plan, Maker | None]] = {}
+# How extension/arrays.c reads arrays. `describe` gives a Description, or a read-only array.
+BY_PROTOCOLS, BY_CUPY, BY_DESCRIPTION = range(3)
+
+
+def not_on_gpu(array: object, advice: str) -> TypeError:
+    return TypeError(f"this {type(array).__name__} is not in an NVIDIA GPU's memory: {advice}")
+
+
+def _owned_stream(x: object, handle: int, given: object) -> Stream:
+    """The call's stream, for a result that uses it afterwards."""
+    if isinstance(given, int) and handle != LEGACY_STREAM:
+        return 0, None  # a bare handle may be destroyed at any time
+    if given is not None or handle == LEGACY_STREAM:
+        return handle, given
+    return handle, x._stream_owner if isinstance(x, Array) else x
 
 
 class Library:
     """Any library with DLPack or the CUDA array interface."""
 
-    def view(self, array: Any, stream: int | None, written: bool) -> View:
-        return array._view() if isinstance(array, Array) else _views.from_protocols(array, stream)
+    reader = BY_PROTOCOLS
+    nearest_type: Callable[[int], int] | None = None  # for a library that lacks some types
 
-    def maker(self, like: Any, shape: tuple[int, ...], of: Type, device: int, on: Stream) -> Maker:
-        if not hasattr(like, "__array_namespace__"):
-            return functools.partial(Array, shape, of, device, on)
-        space = like.__array_namespace__()
-        dtype = getattr(space, of.numpy_name)
-        return functools.partial(space.empty, shape, dtype=dtype, device=like.device)
+    def make(self, x: Any, shape: Shape, number: int, device: int, on: Stream) -> Any:
+        """A new row-major array, for a call on x. `on` has the argument `stream` as its owner."""
+        element = TYPES[number - 1]
+        if not hasattr(x, "__array_namespace__"):
+            return Array(shape, element, device, _owned_stream(x, *on))
+        space = x.__array_namespace__()
+        return space.empty(shape, dtype=getattr(space, element.numpy_name), device=x.device)
 
-    def nearest_type(self, wanted: Type) -> Type:
-        return wanted
 
-    def key(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[Any, ...] | None:
-        """A call's layouts and values, if this library has a `repeat`."""
-        return None
+class Own(Library):
+    """gsum.Array, whose interface cannot name bfloat16."""
 
-    def repeat(self, key: tuple[Any, ...], x: Any, out: Any) -> Any:
-        """Gives the result of a known call, or None to have it checked and run in full."""
-        return None
+    reader = BY_DESCRIPTION
+
+    def describe(self, a: Array, written: bool) -> Description:
+        return a, a._address, NUMBERS[a._type], a.shape, (), a.device, a._stream
 
 
 class Torch(Library):
+    """The tensors and modes that extension/torch.c leaves alone, and all before PyTorch 2.10."""
+
+    reader = BY_DESCRIPTION
+
     def __init__(self, torch: Any) -> None:
         self.torch = torch
-        self.type_of = functools.cache(type_of)
-        self.current_stream = getattr(torch._C, "_cuda_getCurrentRawStream", self._public_stream)
-        with contextlib.suppress(AttributeError):  # before PyTorch 2.10
-            self._enable_shortcuts()
+        self.current_stream: Any = getattr(torch._C, "_cuda_getCurrentRawStream", None)
+        with contextlib.suppress(AttributeError):
+            self._tell_extension()
 
-    def _enable_shortcuts(self) -> None:
-        tensor, c = self.torch.Tensor, self.torch._C
+    def _tell_extension(self) -> None:
+        torch, c = self.torch, self.torch._C
         has_key = c._dispatch_tls_is_dispatch_key_included
-        # Each gives its second item, unless a call may be traced or have tangents.
+        # Each gives its second item, unless a call may be traced, transformed or have tangents.
         probes = (
             (c._is_tracing, False),
             (c._len_torch_dispatch_stack, 0),
+            (c._are_functorch_transforms_active, False),
             (functools.partial(has_key, c.DispatchKey.PreDispatch), False),
-            (functools.partial(getattr, self.torch.autograd.forward_ad, "_current_level"), -1),
+            (functools.partial(getattr, torch.autograd.forward_ad, "_current_level"), -1),
         )
-        exchange, mark = tensor.__dlpack_c_exchange_api__, c._increment_version
-        _core.enable_shortcuts(shortcuts, tensor, exchange, self.current_stream, mark, probes)
-
-    def _public_stream(self, device: int) -> int:
-        return int(self.torch.cuda.current_stream(device).cuda_stream)
-
-    def _is_tracing(self) -> bool:
-        proxies = sys.modules.get("torch.fx.experimental.proxy_tensor")
-        return bool(self.torch.jit.is_tracing() or (proxies and proxies.get_innermost_proxy_mode()))
+        types = torch.Tensor, torch.nn.Parameter, tuple(getattr(torch, t.numpy_name) for t in TYPES)
+        reading = probes, torch.is_grad_enabled, self.current_stream, c._increment_version
+        making = c._cuda_getDevice, getattr(c._dynamo.guards, "_empty_strided_cuda", None)
+        _core.use_torch(torch.Tensor.__dlpack_c_exchange_api__, *types, *reading, *making)
 
     def _check(self, tensor: Any) -> None:
-        if self._is_tracing():
+        proxies = sys.modules.get("torch.fx.experimental.proxy_tensor")
+        if self.torch.jit.is_tracing() or (proxies and proxies.get_innermost_proxy_mode()):
             raise TypeError(
                 "gsum cannot be traced: call it outside torch.jit.trace, make_fx and torch.export"
             )
@@ -84,7 +96,7 @@ class Torch(Library):
         if self.torch._C._functorch.is_functorch_wrapped_tensor(tensor):
             raise TypeError("gsum cannot be transformed: call it outside torch.func's functions")
         if not tensor.is_cuda:
-            raise _views.not_on_gpu(tensor, "move it there with .cuda()")
+            raise not_on_gpu(tensor, "move it there with .cuda()")
         if tensor.requires_grad and self.torch.is_grad_enabled():
             raise TypeError(
                 "this tensor needs gradients, which gsum does not give: "
@@ -93,123 +105,88 @@ class Torch(Library):
         if tensor.layout != self.torch.strided or tensor.is_nested:
             raise TypeError("gsum takes only dense tensors: pass x.to_dense() or x.values()")
 
-    def view(self, array: Any, stream: int | None, written: bool) -> View:
-        self._check(array)
-        if array.is_conj() or array.is_neg():
+    def describe(self, t: Any, written: bool) -> Description:
+        self._check(t)
+        if t.is_conj() or t.is_neg():
             if written:
                 raise ValueError("out is a lazily conjugated or negated view: pass a plain tensor")
-            array = array.resolve_conj().resolve_neg()
+            t = t.resolve_conj().resolve_neg()
         if written:
-            self.torch.autograd.graph.increment_version(array)
-        device, element = array.get_device(), self.type_of(array.dtype)
-        own = self.current_stream(device) or _driver.LEGACY_STREAM
-        shape = tuple(array.shape)
-        return View(array, array.data_ptr(), element, shape, array.stride(), device, own)
+            self.torch.autograd.graph.increment_version(t)
+        device, number = t.get_device(), type_number(t.dtype)
+        strides = tuple(s * TYPES[number - 1].size for s in t.stride())
+        return t, t.data_ptr(), number, t.shape, strides, device, self.current_stream(device)
 
-    def maker(self, like: Any, shape: tuple[int, ...], of: Type, device: int, on: Stream) -> Maker:
-        dtype = getattr(self.torch, of.numpy_name)
-        return functools.partial(self.torch.empty, shape, dtype=dtype, device=like.device)
+    def make(self, x: Any, shape: Shape, number: int, device: int, on: Stream) -> Any:
+        dtype = getattr(self.torch, TYPES[number - 1].numpy_name)
+        return self.torch.empty(shape, dtype=dtype, device=x.device)
 
 
 class CuPy(Library):
+    """CuPy allocates only on the current device, and CuPy 12 tells only that one's stream."""
+
+    reader = BY_CUPY
+
     def __init__(self, cupy: Any) -> None:
-        self.cupy = cupy
+        self.cuda, self.empty = cupy.cuda, cupy.empty
+        self.current_device = cupy.cuda.runtime.getDevice
 
-    def _current_stream(self, device: int) -> int:
-        """CuPy 12 tells only the current device's."""
-        cuda = self.cupy.cuda
-        if cuda.runtime.getDevice() == device:
-            return int(cuda.get_current_stream().ptr)
-        with cuda.Device(device):
-            return int(cuda.get_current_stream().ptr)
+    def current_stream(self, device: int) -> Any:
+        if self.current_device() == device:
+            return self.cuda.get_current_stream().ptr
+        with self.cuda.Device(device):
+            return self.cuda.get_current_stream().ptr
 
-    def view(self, array: Any, stream: int | None, written: bool) -> View:
-        device, element = array.device.id, type_of(array.dtype)
-        own = self._current_stream(device) or _driver.LEGACY_STREAM
-        strides = _views.in_elements(array.strides, array.shape, element)
-        return View(array, array.data.ptr, element, array.shape, strides, device, own)
-
-    def maker(self, like: Any, shape: tuple[int, ...], of: Type, device: int, on: Stream) -> Maker:
-        def make() -> Any:
-            with self.cupy.cuda.Device(device):
-                return self.cupy.empty(shape, of.numpy_name)
-
-        return make
-
-    def key(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[Any, ...] | None:
-        out = keywords.get("out")
-        arrays = (args[0],) if out is None else (args[0], out)
-        if any(type(a) is not self.cupy.ndarray for a in arrays):
-            return None
-        layouts = [(a.shape, a.strides, a.dtype, a.device.id) for a in arrays]
-        key = (tuple(layouts), args[1:], *(item for item in keywords.items() if item[0] != "out"))
-        try:
-            hash(key)
-        except TypeError:
-            return None
-        return key
-
-    def repeat(self, key: tuple[Any, ...], x: Any, out: Any) -> Any:
-        plan, make = shortcuts.get(key, (None, None))
-        if not plan:
-            return None
-        result = make() if make else out
-        stream = self._current_stream(x.device.id)
-        try:
-            plan.run(stream, x.data.ptr, result.data.ptr, 0, 0, 0, (), ())
-        except ValueError:  # perhaps another device is current
-            return None
-        return result
+    def make(self, x: Any, shape: Shape, number: int, device: int, on: Stream) -> Any:
+        if self.current_device() == device:
+            return self.empty(shape, TYPES[number - 1].numpy_name)
+        with self.cuda.Device(device):
+            return self.empty(shape, TYPES[number - 1].numpy_name)
 
 
 class Jax(Library):
     """JAX's streams are private, so a result is filled and waited for before JAX can use it."""
 
+    reader = BY_DESCRIPTION
+
     def __init__(self, jax: Any) -> None:
-        self.jax = jax
+        self.jax, self.nearest_type = jax, self._nearest_type
         self.zeros = functools.lru_cache(256)(self._zeros)
 
-    def _zeros(self, shape: tuple[int, ...], of: Type, device: Any) -> Any:
+    def _nearest_type(self, number: int) -> int:
+        wanted = self.jax.numpy.dtype(TYPES[number - 1].numpy_name)
+        return type_number(self.jax.dtypes.canonicalize_dtype(wanted))
+
+    def _zeros(self, shape: Shape, dtype: str, device: Any) -> Any:
         """A compiled function's output is a new buffer, never a constant that others share."""
         return self.jax.jit(
-            lambda: self.jax.numpy.zeros(shape, of.numpy_name),
+            lambda: self.jax.numpy.zeros(shape, dtype),
             out_shardings=self.jax.sharding.SingleDeviceSharding(device),
         )
 
-    def view(self, array: Any, stream: int | None, written: bool) -> View:
+    def describe(self, array: Any, written: bool) -> Any:
         if isinstance(array, self.jax.core.Tracer):
             raise TypeError("gsum cannot be traced: call it outside jax.jit, grad and vmap")
         if len(array.devices()) != 1:
             raise ValueError("this array is on several devices: reduce each of its shards")
-        view = _views.from_dlpack(array.block_until_ready(), stream)
-        view.writable = False
-        return view
+        return array.block_until_ready()
 
-    def maker(self, like: Any, shape: tuple[int, ...], of: Type, device: int, on: Stream) -> Maker:
-        if self.nearest_type(of) is not of:
-            raise TypeError(f"JAX has no {of.numpy_name} unless jax_enable_x64 is set")
-        make: Maker = self.zeros(shape, of, *like.devices())
-        return make
-
-    def nearest_type(self, wanted: Type) -> Type:
-        return type_of(self.jax.dtypes.canonicalize_dtype(self.jax.numpy.dtype(wanted.numpy_name)))
+    def make(self, x: Any, shape: Shape, number: int, device: int, on: Stream) -> Any:
+        dtype = TYPES[number - 1].numpy_name
+        if self._nearest_type(number) != number:
+            raise TypeError(f"JAX has no {dtype} unless jax_enable_x64 is set")
+        return self.zeros(shape, dtype, *x.devices())()
 
 
 _KNOWN = (("torch", "Tensor", Torch), ("cupy", "ndarray", CuPy), ("jax", "Array", Jax))
 _OTHER = Library()
-_adapters: dict[str, Library] = {}
+# By the array's exact type. Subclasses are looked up at each call, so that none is kept alive.
+libraries: dict[type, Library] = {Array: Own()}
 
 
 def library_of(array: object) -> Library:
-    for name, array_type, adapter in _KNOWN:
-        module = sys.modules.get(name)
-        if module and isinstance(array, getattr(module, array_type, ())):
-            return _adapters.get(name) or _adapters.setdefault(name, adapter(module))
-    return _OTHER
-
-
-def is_on_gpu(value: Any) -> bool:
-    """Tells an array on the GPU from a number, which may be a host array of no dimensions."""
-    if hasattr(value, "__dlpack_device__"):
-        return value.__dlpack_device__()[0] in _views.DLPACK_ON_GPU
-    return hasattr(value, "__cuda_array_interface__")
+    for name, type_name, adapter in _KNOWN:
+        base = getattr(sys.modules.get(name), type_name, None)
+        if base and isinstance(array, base):
+            return libraries.get(base) or libraries.setdefault(base, adapter(sys.modules[name]))
+    return libraries[Array] if isinstance(array, Array) else _OTHER

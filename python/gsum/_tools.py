@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
@@ -16,13 +17,4 @@ def _become(tool: str) -> NoReturn:
     os.execv(path_of(tool), [tool, *sys.argv[1:]])
 
 
-def tune() -> NoReturn:
-    _become("gsum-tune")
-
-
-def db() -> NoReturn:
-    _become("gsum-db")
-
-
-def gen() -> NoReturn:
-    _become("gsum-gen")
+tune, db, gen = (partial(_become, f"gsum-{tool}") for tool in ("tune", "db", "gen"))

@@ -6,16 +6,15 @@ import os
 import subprocess
 import sys
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from . import _operators, _tools
-from ._axes import Axis
-from ._core import Error
-from ._operators import Operator, operator_name
-from ._problem import Problem, Request
-from ._run import Reduction, reload_tunings
+from ._core import Error, reload_tunings
+from ._signatures import Axis, Operator, Reduction, operator_name
+
+_ESCAPES = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n"})
 
 
 @dataclass(frozen=True)
@@ -34,21 +33,17 @@ class Explanation:
         return f"{self.problem} on device {self.device}\nruns {self.config}\n{self.reason}"
 
 
-def _request(x: Any, axis: Axis, op: Operator, arguments: dict[str, Any]) -> Request:
+def _explained(x: Any, axis: Axis, op: Operator, arguments: dict[str, Any]) -> Explanation:
     """reduce stands for every function, but for arguments of their own, such as dot's y."""
     name = operator_name(op, arguments.get("code"))
     function = getattr(_operators, name, None)
     shared = inspect.signature(_operators.reduce).parameters.keys()
-    if isinstance(function, Reduction) and arguments.keys() - shared:
-        return function.gather(x, axis=axis, **arguments)
-    return cast(Reduction, _operators.reduce).gather(x, axis, op=name, **arguments)
-
-
-def _explained(request: Request) -> Explanation:
-    problem = Problem(request)
-    config, reason, rung, _, _, size, workspace = problem.plan()[0].describe()
-    why = reason.decode(errors="replace")
-    return Explanation(problem.text(), problem.device, config, rung, why, size, workspace)
+    if not (isinstance(function, Reduction) and arguments.keys() - shared):
+        function, arguments = vars(_operators)["reduce"], {**arguments, "op": name}
+    problem, sources, *rest = function._explain(x, axis=axis, **arguments)
+    for word, source in zip(("map", "code"), sources, strict=True):
+        problem += "" if source is None else f' {word}="{source.translate(_ESCAPES)}"'
+    return Explanation(problem, *rest)
 
 
 def explain(x: Any, axis: Axis = None, *, op: Operator = None, **arguments: Any) -> Explanation:
@@ -56,11 +51,10 @@ def explain(x: Any, axis: Axis = None, *, op: Operator = None, **arguments: Any)
 
     It also takes the arguments of op's own function, such as y for dot.
     """
-    request = _request(x, axis, op, arguments)
     if os.environ.get("GSUM_EXACT", "").lower() not in ("", "0", "false", "no", "off"):
         with suppress(ValueError):  # as in libgsum, what cannot be exact stays as it is
-            return _explained(replace(request, exact=True))
-    return _explained(request)
+            return _explained(x, axis, op, {**arguments, "exact": True})
+    return _explained(x, axis, op, arguments)
 
 
 def _tuners_environment() -> dict[str, str]:

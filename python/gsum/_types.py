@@ -1,5 +1,6 @@
-"""The element types, as gsum, NumPy, DLPack and the struct module spell them."""
+"""The element types, as gsum, NumPy and the struct module spell them."""
 
+import functools
 import math
 import struct
 from dataclasses import dataclass
@@ -11,8 +12,8 @@ class Type:
     name: str
     numpy_name: str
     typestr: str  # without the byte order
-    dlpack_kind: int
     format: str
+    aliases: str  # NumPy's other names, and its letters, as they are on 64-bit Linux
 
     @property
     def size(self) -> int:
@@ -56,47 +57,29 @@ def _pack_bfloat16(value: float) -> bytes:
 
 # In the order of gsum_type, which starts at 1.
 TYPES = (
-    Type("bool", "bool", "b1", 6, "?"),
-    Type("i8", "int8", "i1", 0, "b"),
-    Type("i16", "int16", "i2", 0, "h"),
-    Type("i32", "int32", "i4", 0, "i"),
-    Type("i64", "int64", "i8", 0, "q"),
-    Type("u8", "uint8", "u1", 1, "B"),
-    Type("u16", "uint16", "u2", 1, "H"),
-    Type("u32", "uint32", "u4", 1, "I"),
-    Type("u64", "uint64", "u8", 1, "Q"),
-    Type("f16", "float16", "f2", 2, "e"),
-    Type("bf16", "bfloat16", "V2", 4, "H"),
-    Type("f32", "float32", "f4", 2, "f"),
-    Type("f64", "float64", "f8", 2, "d"),
-    Type("c64", "complex64", "c8", 5, "ff"),
-    Type("c128", "complex128", "c16", 5, "dd"),
+    Type("bool", "bool", "b1", "?", "bool_ ?"),
+    Type("i8", "int8", "i1", "b", "byte b"),
+    Type("i16", "int16", "i2", "h", "short h"),
+    Type("i32", "int32", "i4", "i", "intc i"),
+    Type("i64", "int64", "i8", "q", "int int_ intp long longlong l q p n"),
+    Type("u8", "uint8", "u1", "B", "ubyte B"),
+    Type("u16", "uint16", "u2", "H", "ushort H"),
+    Type("u32", "uint32", "u4", "I", "uintc I"),
+    Type("u64", "uint64", "u8", "Q", "uint uintp ulong ulonglong L Q P N"),
+    Type("f16", "float16", "f2", "e", "half e"),
+    Type("bf16", "bfloat16", "V2", "H", ""),
+    Type("f32", "float32", "f4", "f", "single f"),
+    Type("f64", "float64", "f8", "d", "float double d"),
+    Type("c64", "complex64", "c8", "ff", "csingle F"),
+    Type("c128", "complex128", "c16", "dd", "complex cdouble D"),
 )
-BY_DLPACK = {(t.dlpack_kind, 8 * t.size, 1): t for t in TYPES}
+NUMBERS = {t: number for number, t in enumerate(TYPES, 1)}
 # V2 is any two bytes, so it is not taken for bfloat16.
 BY_TYPESTR = {order + t.typestr: t for t in TYPES if t.name != "bf16" for order in "<|="}
 
 # gsum's short names count bits, and NumPy's bytes. These are in both, with NumPy's meaning here.
 _AMBIGUOUS = {"i8": "int64", "u8": "uint64", "f16": "float128"}
-_BY_NAME = {name: t for t in TYPES for name in (t.name, t.numpy_name)}
-# NumPy's other names, and its letters, as they are on 64-bit Linux.
-_ALIASES = {
-    "bool": "bool_ ?",
-    "int8": "byte b",
-    "int16": "short h",
-    "int32": "intc i",
-    "int64": "int int_ intp long longlong l q p n",
-    "uint8": "ubyte B",
-    "uint16": "ushort H",
-    "uint32": "uintc I",
-    "uint64": "uint uintp ulong ulonglong L Q P N",
-    "float16": "half e",
-    "float32": "single f",
-    "float64": "float double d",
-    "complex64": "csingle F",
-    "complex128": "complex cdouble D",
-}
-_BY_NAME |= {alias: _BY_NAME[name] for name, words in _ALIASES.items() for alias in words.split()}
+_BY_NAME = {name: t for t in TYPES for name in (t.name, t.numpy_name, *t.aliases.split())}
 _BY_NAME = {t.typestr: t for t in BY_TYPESTR.values()} | BY_TYPESTR | _BY_NAME
 
 
@@ -112,3 +95,8 @@ def type_of(dtype: Any) -> Type:
         names = ", ".join(t.numpy_name for t in TYPES)
         raise TypeError(f"gsum has no dtype {dtype}: it has {names}")
     return _BY_NAME[name]
+
+
+@functools.lru_cache(256, typed=True)
+def type_number(dtype: Any) -> int:
+    return NUMBERS[type_of(dtype)]

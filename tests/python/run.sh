@@ -1,14 +1,11 @@
 # Runs pytest on the package that `make python` built. Sourcing it skips a suite that cannot run.
 # shellcheck shell=bash
 
-python=${PYTHON:-python3}
 export PYTHONPATH=$BUILD/python${PYTHONPATH:+:$PYTHONPATH} PYTHONDONTWRITEBYTECODE=1
 
 [[ -f $BUILD/python/gsum/_core.abi3.so ]] || { echo "it needs Python's headers" && exit 77; }
-for module in pytest numpy hypothesis; do
-    "$python" -c "import importlib.util as u; exit(not u.find_spec('$module'))" ||
-        { echo "it needs Python's $module" && exit 77; }
-done
+python=$("$GSUM_SOURCE/tests/python/find-python") ||
+    { echo "it needs pytest, NumPy and Hypothesis, which 'make test' fetches" && exit 77; }
 
 # run_pytest WORD FILE...: the tests of those files that have the word in their names.
 run_pytest() {

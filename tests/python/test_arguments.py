@@ -1,5 +1,6 @@
 """Each argument, streams, users' operators, tuning, the wheel, and what is refused."""
 
+import contextlib
 import copy
 import inspect
 import operator
@@ -8,11 +9,13 @@ import pickle
 import pydoc
 import runpy
 import shutil
+import sys
 import weakref
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from ctypes import c_void_p
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -231,12 +234,51 @@ def test_explain_takes_the_arguments_of_reduce_or_of_the_function() -> None:
     assert gsum.explain(v, op="argmax", values=True).problem == "argmax f32 12"
 
 
+def test_an_explained_problem_has_every_argument_in_the_tools_spelling() -> None:
+    how = {"others": [zeros(4, "i2"), X], "parameters": [1, np.float32(2)], "map_dtype": "f64"}
+    out, source = zeros(3, "f8"), 'x * y + z + p0 + p1 /* "\\\n */'
+    assert gsum.explain(X, 1, map=source, skipnan=True, out=out, **how).problem == (
+        "sum f32 3x4 axes=1 result=f64 y=i16 y_strides=0,1 z=f32 map_type=f64 parameters=i64,f32 "
+        r'''skipnan map="x * y + z + p0 + p1 /* \"\\\n */"'''
+    )
+
+
+def test_another_input_keeps_its_own_strides_when_x_is_transposed() -> None:
+    y = HOST.reshape(4, 3)
+    assert gsum.dot(InterfaceArray(HOST.T), InterfaceArray(y), None).item() == (HOST.T * y).sum()
+
+
+def test_any_sequence_or_index_names_axes_and_any_spelling_an_operator() -> None:
+    for axis in ([1], range(1, 2), np.int8(-1), (np.array(1),)):
+        assert gsum.sum(X, axis).tolist() == [6, 22, 38]
+    assert [a.item() for a in gsum.reduce(X, op="aminmax")] == [0, 11]
+
+
+def test_calls_and_refusals_keep_no_reference() -> None:
+    x, y, out = InterfaceArray(HOST), DLPackArray(HOST), zeros(4)
+    axis, values = [0], [np.float32(2)]
+    how = {"map": "x * y * p0", "others": [y], "parameters": values, "initial": out, "out": out}
+    watched = x, y, out, axis, values, values[0], how["others"]
+    before = list(map(sys.getrefcount, watched))
+    for _ in range(3):
+        gsum.reduce(x, axis, **how)
+        gsum.explain(x, axis, **how)
+        with contextlib.suppress(ValueError):
+            gsum.reduce(x, 1, **how)
+    assert list(map(sys.getrefcount, watched)) == before
+
+
+def test_every_reduction_is_exported_and_nothing_private() -> None:
+    assert {"Array", "Error", "explain", "reload_tunings", "sum", "reduce"} <= set(gsum.__all__)
+    assert {getattr(gsum, name).__module__.partition(".")[0] for name in gsum.__all__} == {"gsum"}
+
+
 def test_messages_name_pythons_arguments_and_leave_the_users_names_alone() -> None:
-    with pytest.raises(gsum.Error, match="say so with map_dtype"):
+    with pytest.raises(gsum.Error, match=r"say so with map_type \(map_dtype in Python\)"):
         gsum.reduce(zeros(3, "i4"), map="x * 0.5")
-    with pytest.raises(ValueError, match="needs a map and its map_dtype"):
+    with pytest.raises(ValueError, match=r"needs a map and its map_type \(map_dtype in Python\)"):
         gsum.reduce(X, struct=True)
-    with pytest.raises(ValueError, match="cannot have dtype"):
+    with pytest.raises(ValueError, match="cannot have a result of type c128"):
         gsum.argmax(X, dtype=complex)
     with pytest.raises(gsum.Error, match="result_type"):
         gsum.reduce(X, map="result_type(x)")
@@ -246,7 +288,7 @@ def test_a_struct_result_without_result_fields_is_told_of_it() -> None:
     code = """typedef float2 Input;
     __device__ float2 identity() { return {0, 0}; }
     __device__ float2 combine(float2 a, float2 b) { return {a.x + b.x, a.y + b.y}; }"""
-    with pytest.raises(gsum.Error, match=r"^.*result_fields=N"):
+    with pytest.raises(gsum.Error, match="result_fields=N in Python"):
         gsum.reduce(zeros((6, 2)), code=code, struct=True)
 
 
@@ -363,7 +405,7 @@ def test_the_wheel_has_luas_notice_and_no_deleted_module(
     name = runpy.run_path("python/backend.py")["build_wheel"](str(tmp_path))
     with zipfile.ZipFile(tmp_path / name) as wheel:
         assert b"Lua.org" in wheel.read("gsum/LICENSE-Lua.txt")
-        assert "gsum/_run.py" in wheel.namelist()
+        assert "gsum/_hooks.py" in wheel.namelist()
         assert "gsum/_deleted.py" not in wheel.namelist()
 
 
@@ -374,7 +416,44 @@ def test_a_host_address_in_the_interface_is_refused() -> None:
         gsum.sum(liar)
 
 
+def described(**entries: Any) -> Any:
+    return SimpleNamespace(__cuda_array_interface__=X.__cuda_array_interface__ | entries)
+
+
 REFUSALS = {
+    "no array": (TypeError, "'x'", lambda: gsum.sum(axis=0)),
+    "no second array": (TypeError, "'y'", lambda: gsum.dot(X)),
+    "an axis given twice": (TypeError, "'axis'", lambda: gsum.sum(X, 0, axis=0)),
+    "another function's argument": (TypeError, "'initial'", lambda: gsum.mean(X, initial=0)),
+    "an unknown argument": (TypeError, "'dim'", lambda: gsum.sum(X, dim=0)),
+    "a huge axis": (ValueError, "out of range", lambda: gsum.sum(X, 2**70)),
+    "too few strides": (ValueError, "strides", lambda: gsum.sum(described(strides=(4,)))),
+    "strides inside elements": (ValueError, "whole", lambda: gsum.sum(described(strides=(6, 4)))),
+    "a negative extent": (ValueError, "negative", lambda: gsum.sum(described(shape=(-1,) * 10))),
+    "65 dimensions": (ValueError, "at most 64", lambda: gsum.sum(described(shape=(1,) * 65))),
+    "a mask": (TypeError, "masked", lambda: gsum.sum(described(mask=X))),
+    "stream 0 in an interface": (ValueError, "forbids", lambda: gsum.sum(described(stream=0))),
+    "an array for others": (TypeError, "others", lambda: gsum.reduce(X, map="y", others=X)),
+    "four others": (ValueError, "limit is 3", lambda: gsum.reduce(X, map="y", others=[X] * 4)),
+    "nine parameters": (ValueError, "is 8", lambda: gsum.reduce(X, map="x", parameters=[1] * 9)),
+    "a map that is no text": (TypeError, "string", lambda: gsum.reduce(X, map=abs)),
+    "a map with a null": (ValueError, "null", lambda: gsum.reduce(X, map="x\0 + 1")),
+    "negative fields": (ValueError, "struct", lambda: gsum.reduce(X, result_fields=-61)),
+    "fields with gaps": (
+        ValueError,
+        "contiguous",
+        lambda: gsum.reduce(InterfaceArray(HOST.T), struct=True),
+    ),
+    "a pair with unequal strides": (
+        ValueError,
+        "same strides",
+        lambda: gsum.minmax(X, 0, out=(zeros(4), InterfaceArray(np.zeros(8, "f4")[::2]))),
+    ),
+    "a mistyped second out": (
+        TypeError,
+        "must be float32",
+        lambda: gsum.minmax(X, out=(zeros(()), zeros((), "f2"))),
+    ),
     "a NumPy array": (TypeError, "cupy.asarray", lambda: gsum.sum(HOST)),
     "a list": (TypeError, "list is not in", lambda: gsum.sum([1, 2])),
     "big-endian input": (TypeError, ">f4", lambda: gsum.sum(zeros(2, ">f4"))),

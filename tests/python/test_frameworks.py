@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 import gsum
+from watch import python_calls
 
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
@@ -95,7 +96,11 @@ def test_torchs_tracers_are_refused_even_after_a_first_call(torch: Any) -> None:
         return gsum.sum(t)
 
     tracers = [make_fx(total), make_fx(total, pre_dispatch=True), partial(torch.jit.trace, total)]
-    tracers += [make_fx(total, tracing_mode="fake"), torch.vmap(total)]
+    tracers += [
+        make_fx(total, tracing_mode="fake"),
+        torch.vmap(total),
+        torch.func.functionalize(total),
+    ]
     for tracer in tracers:
         assert gsum.sum(x) == gsum.sum(x) == 5
         with pytest.raises(TypeError, match="call it outside"):
@@ -127,14 +132,36 @@ def test_torchs_out_is_written_in_place_and_autograd_is_told(torch: Any) -> None
     torch.testing.assert_close(table, x.sum(0)[:, None].expand(50, 3))
 
 
-def test_a_repeated_torch_call_runs_no_python(torch: Any, monkeypatch: pytest.MonkeyPatch) -> None:
+def test_a_repeated_torch_call_runs_no_python(torch: Any) -> None:
     if not hasattr(torch.Tensor, "__dlpack_c_exchange_api__"):
         pytest.skip("it needs PyTorch 2.10")
     x, out = torch.ones(5, device="cuda"), torch.zeros((), device="cuda")
     for _ in range(2):
         gsum.sum(x, out=out)
-    monkeypatch.setattr(gsum.sum, "run", None)
-    assert gsum.sum(2 * x, out=out) == 10
+    weights = torch.nn.Parameter(x + torch.arange(5, device="cuda"))
+    with torch.no_grad(), python_calls() as names:
+        assert gsum.sum(2 * x, out=out) == 10
+        assert (*gsum.minmax(weights), gsum.dot(x, weights), gsum.sum(x[:3])) == (1, 5, 15, 3)
+    assert not names
+
+
+def test_torchs_subclasses_modes_and_results_are_as_usual(torch: Any) -> None:
+    class Subclass(torch.Tensor):
+        pass
+
+    x = torch.tensor(HOST, device="cuda")
+    for _ in range(2):
+        assert torch.equal(gsum.sum(x.as_subclass(Subclass).mT, 1), x.sum(2))
+        with torch.device("meta"):
+            assert gsum.sum(x, 0, keepdims=True).stride() == (2000, 50, 1)
+        with torch.inference_mode():
+            out = gsum.sum(x, 0)
+            assert out.is_inference() and gsum.sum(x, 0, initial=out, out=out) is out
+        assert torch.equal(out, 2 * x.sum(0))
+        assert gsum.sum(x).resize_(100).requires_grad_().is_cuda
+    for refused in (x.to_sparse(), x.to(torch.float8_e5m2), x.byte().view(torch.uint4)):
+        with pytest.raises(TypeError, match=r"dense|no dtype"):
+            gsum.sum(refused)
 
 
 @pytest.mark.parametrize("named", [False, True])
@@ -224,6 +251,13 @@ def test_cupy_agrees_on_views(cupy: Any) -> None:
             assert isinstance(got, cupy.ndarray)
             expected = getattr(view, name)(axis).get()
             np.testing.assert_array_equal(got.get(), expected, strict=True)
+
+
+def test_cupys_pairs_outs_and_initial_values_agree(cupy: Any) -> None:
+    x, out = cupy.asarray(HOST), cupy.ones((), "f4")
+    assert [a.item() for a in gsum.minmax(x)] == [HOST.min(), HOST.max()]
+    assert gsum.dot(x, x[0], None, initial=out, out=out).item() == (HOST * HOST[0]).sum() + 1
+    assert gsum.sum(x[:0], 0).tolist() == HOST[:0].sum(0).tolist()
 
 
 def test_a_result_outlives_a_cupy_stream_that_was_given_as_a_handle(cupy: Any) -> None:

@@ -1,0 +1,101 @@
+/* Gets a call's plan, and either runs it or says what it would run. */
+#include "python/extension/extension.h"
+
+#include "runtime/problem/text.h"
+
+_Static_assert(ROLE_SECOND == ROLE_RESULT + 1, "the results' roles are counted from the first");
+
+static bool create_plan(call *c)
+{
+    PyThreadState *thread = PyEval_SaveThread(); /* this may compile */
+    gsum_plan_destroy(c->plan);
+    gsum_status status = gsum_plan_create(&c->plan, &c->problem, c->device);
+    PyEval_RestoreThread(thread);
+    return check_status(status) && check_status(gsum_plan_describe(c->plan, &c->info));
+}
+
+bool plan_call(call *c)
+{
+    if (!create_plan(c))
+        return false;
+    if (c->result_dtype)
+        return true;
+    PyObject *library = c->views[ROLE_X].library, *nearest = NULL;
+    c->result_dtype = c->info.result_type;
+    if (library && is_given(nearest = GET(c, library, "nearest_type")))
+        c->result_dtype = (gsum_type)integer_of(invoke(&c->held, nearest, "(i)", c->result_dtype));
+    if (PyErr_Occurred() || c->result_dtype == c->info.result_type)
+        return !PyErr_Occurred();
+    c->problem.result_type = c->result_dtype;
+    return create_plan(c);
+}
+
+static bool make_result(call *c, operand_role role, gsum_type type)
+{
+    if (torch_make_result(c, role, type))
+        return true;
+    PyObject *x = c->given[ROLE_X], *library = c->views[ROLE_X].library;
+    library = library ? library : CALL(c, hooks, "library_of", "(O)", x);
+    c->given[role] = CALL(c, library, "make", "(OOii(kO))", x, SHAPE(c, &c->result), type,
+                          c->device, (uintptr_t)c->stream, OR_NONE(c->given[ARG_stream]));
+    if (!c->given[role] || !read_array(c, role, false))
+        return false;
+    const layout *made = &c->views[role].layout;
+    return (same_shape(made, &c->result) && same_steps(made, &c->result)) ||
+           RAISE(PyExc_TypeError, "this library's new arrays are not row-major: pass out=");
+}
+
+static bool check_type(call *c, operand_role role, gsum_type wanted, const char *what)
+{
+    return c->views[role].type == wanted ||
+           RAISE(PyExc_TypeError, "%s is %S, and must be %S", what,
+                 TYPE_NAME(c, c->views[role].type), TYPE_NAME(c, wanted));
+}
+
+static bool place_initial(call *c)
+{
+    gsum_extras *extras = &c->arguments.extras;
+    if (is_given(c->host_initial)) {
+        PyObject *bytes = CALL(c, hooks, "pack_initial", "(Oii)", c->host_initial, c->result_dtype,
+                               (int)c->fields[ROLE_RESULT]);
+        return bytes && (extras->initial = PyBytes_AsString(bytes));
+    }
+    if (!c->given[ROLE_INITIAL])
+        return true;
+    if (!check_type(c, ROLE_INITIAL, c->result_dtype, "initial"))
+        return false;
+    const layout *initial = &c->views[ROLE_INITIAL].layout, *result = &c->views[ROLE_RESULT].layout;
+    bool per_result = same_shape(initial, result) && same_steps(initial, result);
+    bool single = !c->fields[ROLE_RESULT];
+    for (int i = 0; i < initial->ndim; i++)
+        single &= initial->shape[i] == 1;
+    if (extras->initial) /* an empty array has no address */
+        extras->initial_place = per_result ? GSUM_INITIAL_PER_RESULT : GSUM_INITIAL_ON_DEVICE;
+    return per_result || single ||
+           RAISE(PyExc_ValueError,
+                 "initial must be one value, or have the result's shape and strides");
+}
+
+PyObject *run_call(call *c)
+{
+    for (int i = 0; i < c->results; i++) {
+        operand_role role = ROLE_RESULT + i;
+        gsum_type type = i == 0 ? c->result_dtype : c->info.second_type;
+        if (!(c->given[role] || make_result(c, role, type)) ||
+            !check_type(c, role, type, "an array for a result"))
+            return NULL;
+    }
+    if (!place_initial(c) || !driver_launch(c))
+        return NULL;
+    PyObject *first = c->given[ROLE_RESULT];
+    return c->results > 1 ? PyTuple_Pack(2, first, c->given[ROLE_SECOND]) : Py_NewRef(first);
+}
+
+PyObject *explain_call(call *c)
+{
+    const gsum_plan_info *info = &c->info;
+    return Py_BuildValue("s(zz)issNLn", problem_print(&c->problem).text, c->problem.map,
+                         c->problem.code, c->device, info->config, info->rung_name,
+                         PyUnicode_FromFormat("%s", info->reason), (long long)info->bytes,
+                         (Py_ssize_t)info->workspace_bytes);
+}
