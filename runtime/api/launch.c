@@ -34,8 +34,9 @@ static void bind_arguments(const form *f, const arguments *args, kernel_call *ca
         const void *pointer = o->type ? ROLE_POINTER(args, role) : NULL;
         bool is_one_value =
             role == ROLE_INITIAL && extras->initial_place != GSUM_INITIAL_PER_RESULT;
-        PUT(call, role, CUdeviceptr,
-            launch_address(pointer, pointer && !is_one_value ? o->start : 0, o->type));
+        if (pointer)
+            PUT(call, role, CUdeviceptr,
+                launch_address(pointer, is_one_value ? 0 : o->start, o->type));
     }
     PUT(call, FIELD_INITIAL_PLACE, int32_t, extras->initial ? 1 + extras->initial_place : 0);
     if (extras->initial && extras->initial_place == GSUM_INITIAL_ON_HOST)
@@ -117,7 +118,9 @@ gsum_status launch_plan(const gsum_plan *plan, const arguments *args, fault_note
                         const stream_scope *where)
 {
     const variant *v = &plan->variant;
-    kernel_call call = {v->call_offsets, {0}};
+    kernel_call call;
+    call.offsets = v->call_offsets;
+    memset(call.bytes, 0, (size_t)v->call_bytes);
     bind_arguments(&plan->form, args, &call);
     fault_report report = faults_report_to(note);
     if (!note && call.offsets[FIELD_REPORT] >= 0)

@@ -80,11 +80,21 @@ gsum_status plan_resize(gsum_plan **out, const gsum_plan *plan, const recipe *r,
     gsum_plan *resized = *out = malloc(sizeof *resized);
     if (!resized)
         return FAIL_NO_MEMORY();
-    size_t changing = offsetof(gsum_plan, device);
-    memset(resized, 0, changing);
-    memcpy((char *)resized + changing, (const char *)plan + changing, sizeof *plan - changing);
+    /* The memory is seldom in a cache, so the unused ends of the long members are left alone. */
+    const struct context *home = plan->functions_context;
+    memset(resized, 0, offsetof(gsum_plan, form));
     atomic_init(&resized->references, 1);
+    if (home) {
+        memcpy(resized->functions, plan->functions, sizeof plan->functions);
+        atomic_init(&resized->functions_context, home);
+    }
+    resized->device = plan->device;
+    resized->source_hash = plan->source_hash;
+    memcpy(resized->kernels, plan->kernels, sizeof plan->kernels);
     resized->form = *f;
+    memcpy(&resized->variant, &plan->variant, offsetof(variant, sizes));
+    memcpy(&resized->selection, &plan->selection,
+           offsetof(selection, reason) + strlen(plan->selection.reason) + 1);
     recipe_apply(r, f, &resized->variant);
     return GSUM_OK;
 }

@@ -17,10 +17,10 @@ struct gsum_plan {
     CUfunction functions[VARIANT_MAX_PASSES];
 
     const device *device;
-    form form;
-    variant variant; /* without its source */
     CUkernel kernels[VARIANT_MAX_PASSES];
     uint64_t source_hash;
+    form form;
+    variant variant; /* without its source */
     selection selection;
 };
 

@@ -18,6 +18,7 @@ _Static_assert(sizeof(gsum_problem) == 664, "a released struct never changes siz
 
 typedef struct entry {
     struct entry *next;
+    uint64_t hash;
     gsum_plan *plan;
     gsum_problem problem; /* which has no padding, so it compares as bytes */
     bool all_exact;       /* whether GSUM_EXACT was on when it was made */
@@ -30,14 +31,14 @@ static entry *plans[LISTS], *recipes[LISTS]; /* the latest first */
 static atomic_uint reloads;                  /* a plan that was begun before one is not kept */
 
 /* This is on the path of every call, so the products are independent of each other. */
-static size_t list_of(const gsum_problem *p, const device *dev)
+static uint64_t hash_of(const gsum_problem *p, const device *dev)
 {
     uint64_t words[offsetof(gsum_problem, reserved) / sizeof(uint64_t) + 1];
     uint64_t sum = (uint64_t)dev->ordinal;
     memcpy(words, p, sizeof words);
     for (size_t i = 0; i < sizeof words / sizeof *words; i++)
         sum += words[i] * (0x9e3779b97f4a7c15U * (2 * i + 1) ^ i << 33);
-    return hash_word(hash_word(0, sum), sum >> 32) % LISTS;
+    return hash_word(hash_word(0, sum), sum >> 32);
 }
 
 static void move_to_front(entry **list, entry **link)
@@ -98,11 +99,10 @@ static gsum_status resize_or_select(const form *f, const device *dev, unsigned b
                                     gsum_plan **out)
 {
     entry made = {.sizes = class_sizes_of(f)};
-    uint64_t hash =
-        hash_bytes(hash_bytes(0, f, offsetof(form, count)), &made.sizes, sizeof made.sizes);
-    entry **list = &recipes[hash % LISTS], **link = list;
+    made.hash = hash_bytes(hash_bytes(0, f, offsetof(form, count)), &made.sizes, sizeof made.sizes);
+    entry **list = &recipes[made.hash % LISTS], **link = list;
     pthread_mutex_lock(&lock);
-    while (*link && !has_recipe_for(*link, f, dev, &made.sizes))
+    while (*link && ((*link)->hash != made.hash || !has_recipe_for(*link, f, dev, &made.sizes)))
         link = &(*link)->next;
     bool found = *link != NULL;
     gsum_status status = found ? plan_resize(out, (*link)->plan, (*link)->recipe, f) : GSUM_OK;
@@ -120,7 +120,7 @@ static gsum_status resize_or_select(const form *f, const device *dev, unsigned b
     return status;
 }
 
-static gsum_status create(const gsum_problem *problem, const device *dev, entry **list,
+static gsum_status create(const gsum_problem *problem, const device *dev, uint64_t hash,
                           gsum_plan **out)
 {
     unsigned begun = reloads;
@@ -138,8 +138,8 @@ static gsum_status create(const gsum_problem *problem, const device *dev, entry 
     }
     pthread_setcancelstate(cancelling, &cancelling);
     if (status == GSUM_OK)
-        remember(list, MOST_PLANS, &(entry){.plan = *out, *problem, setting_is_on("GSUM_EXACT")},
-                 begun);
+        remember(&plans[hash % LISTS], MOST_PLANS,
+                 &(entry){.hash = hash, *out, *problem, setting_is_on("GSUM_EXACT")}, begun);
     return status;
 }
 
@@ -156,11 +156,12 @@ static gsum_status find_or_create(const gsum_problem *problem, const device *dev
         problem = &by_text;
     }
     bool all_exact = as_new && setting_is_on("GSUM_EXACT");
-    entry **list = &plans[list_of(problem, dev)];
+    uint64_t hash = hash_of(problem, dev);
+    entry **list = &plans[hash % LISTS];
     *out = NULL;
     pthread_mutex_lock(&lock);
     for (entry **link = list, *e; !*out && (e = *link); link = &e->next) {
-        if (e->plan->device == dev &&
+        if (e->hash == hash && e->plan->device == dev &&
             memcmp((const char *)&e->problem, (const char *)problem, sizeof *problem) == 0 &&
             (!as_new || (e->all_exact == all_exact && !is_due(e->plan)))) {
             *out = e->plan;
@@ -169,7 +170,7 @@ static gsum_status find_or_create(const gsum_problem *problem, const device *dev
         }
     }
     pthread_mutex_unlock(&lock);
-    return *out ? GSUM_OK : create(problem, dev, list, out);
+    return *out ? GSUM_OK : create(problem, dev, hash, out);
 }
 
 gsum_status plan_cache_get(const gsum_problem *problem, const device *dev, gsum_plan **out)

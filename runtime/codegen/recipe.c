@@ -112,7 +112,7 @@ static void read_offsets(lua_State *lua, variant *v)
                                                    "p5",
                                                    "p6",
                                                    "p7"};
-    get_integer(lua, "call_bytes", 0, VARIANT_MAX_CALL_BYTES);
+    v->call_bytes = (int)get_integer(lua, "call_bytes", 0, VARIANT_MAX_CALL_BYTES);
     lua_getfield(lua, -1, "offsets");
     for (int field = 0; field < CALL_FIELDS; field++) {
         lua_getfield(lua, -1, field < ROLES ? roles[field].name : names[field]);
@@ -145,7 +145,7 @@ gsum_status recipe_read(lua_State *lua, const form *f, variant *v, recipe **out)
     read_passes(lua, v);
     read_offsets(lua, v);
     int count = push_list(lua, "formulas", MOST_FORMULAS);
-    recipe *r = *out = malloc(sizeof *r + (size_t)count * sizeof *r->formulas);
+    recipe *r = *out = calloc(1, sizeof *r + (size_t)count * sizeof *r->formulas);
     if (!r)
         return FAIL_NO_MEMORY();
     r->nformulas = count;

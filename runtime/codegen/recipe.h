@@ -35,11 +35,11 @@ typedef struct variant {
     char *source;     /* its owner frees it */
     bool never_fuses; /* the compiler may not fuse a product with a sum */
     bool dependent;   /* its kernels may begin before the kernel ahead of them ends */
-    int npasses, nsizes;
+    int npasses, nsizes, call_bytes;
     variant_pass passes[VARIANT_MAX_PASSES];
     int16_t call_offsets[CALL_FIELDS]; /* in bytes; -1 for a field that it lacks */
     scratch_size scratch;
-    int64_t sizes[VARIANT_MAX_SIZES];
+    int64_t sizes[VARIANT_MAX_SIZES]; /* last, so that a copy can leave it out */
 } variant;
 
 typedef struct recipe recipe;

@@ -8,13 +8,14 @@
 typedef struct selection {
     config config;
     gsum_rung rung;
-    char reason[1024];
     double retry_at; /* by clock_seconds, when a database that was passed over is due; or 0 */
 
     /* The row that gave the config, unless the rung is GSUM_RUNG_DEFAULT. */
     db_source source;
     gpu_model gpu;
     char class_name[128];
+
+    char reason[1024]; /* last, so that a copy can stop where it ends */
 } selection;
 
 /* `reason` also names any database that could not be read. Needs no GPU. */

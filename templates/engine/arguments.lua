@@ -40,7 +40,8 @@ function arguments.call(plan)
         end
     end
     for _, operand in ipairs(problem.operands) do
-        add(true, (operand.is_written and "" or "const ") .. type_of(operand) .. "*", operand.name, 8)
+        local qualifier = operand.is_written and "" or "const "
+        add(true, qualifier .. type_of(operand) .. "*", operand.name, 8)
     end
     add(problem.exact or plan.config.finish == "two", "u8*", "plain", 8)
     add(last, "u64*", "mailboxes", 8)

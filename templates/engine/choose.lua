@@ -9,9 +9,9 @@ local choose = {}
 ---Gives a candidate's config and, if it was tuned for another class, the problem that it won on.
 ---@alias Candidates fun(n: integer): string?, Problem?
 
----An operator that needs many registers can run at half speed with a plain sum's winner, and its own
----winner may have too few threads for a sum. A whole array's winner may use every register, so a
----larger tile would spill from them, as would one that takes more work.
+---An operator that needs many registers can run at half speed with a plain sum's winner, and its
+---own winner may have too few threads for a sum. A whole array's winner may use every register, so
+---a larger tile would spill from them, as would one that takes more work.
 ---@param problem Problem
 ---@param lender Problem
 ---@return boolean
@@ -46,8 +46,8 @@ local function judge(problem, gpu, text, lender, usual)
     if not lender or problem.layout == "whole" then
         return space.resolve(problem, gpu, text)
     end
-    -- Along axes, a small change of shape can leave most of a config's threads idle. A family's rule
-    -- follows such changes, so another class is a guide only if the rule treats it as it does this.
+    -- Along axes, a small change of shape can leave most of a config's threads idle. A family's
+    -- rule follows such changes, so another class is a guide only if the rule treats the two alike.
     if usual() ~= space.spell(lender, gpu, "") then
         return nil, "that problem has another default config"
     end
@@ -56,7 +56,8 @@ local function judge(problem, gpu, text, lender, usual)
     if here and here < 2 * gpu.multiprocessors then
         local there = blocks_of(assert(space.resolve(lender, gpu, text)))
         if 5 * here < 3 * there then -- with so few, it can take half as long again
-            return nil, "it would launch only " .. here .. " blocks here, against " .. there .. " there"
+            local counts = here .. " blocks here, against " .. there .. " there"
+            return nil, "it would launch only " .. counts
         end
     end
     return s, config

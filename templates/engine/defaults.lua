@@ -39,8 +39,9 @@ local function choose_split(problem, gpu, config, tiling)
     local for_each_sm = problem.bytes // gpu.multiprocessors
     local large = for_each_sm >= LARGE
     local fills = tiling.tiles * config.block >= gpu.multiprocessors * 700
+    local most_totals = launch.MOST_PARTIAL_BYTES.last // problem.accumulator_bytes
     local too_many = tiling.tiles > launch.MOST_SPLIT_TILES
-        or tiling.tiles * tiling.slots > launch.MOST_PARTIAL_BYTES.last // problem.accumulator_bytes // 4
+        or tiling.tiles * tiling.slots > most_totals // 4
     local grid = config.grid or grid_for_splits(problem, config, tiling, for_each_sm)
     local handed_on = grid * tiling.slots * launch.partial_size(problem, "last")
     local evens_out = large and not problem.operator.costly and handed_on * 100 <= for_each_sm

@@ -136,7 +136,8 @@ function exact.add_passes(plan)
     local splits = max(min(blocks // units, steps), 1)
     local part_bytes = exact.shared_bytes(problem, 1) + 8 * exact.CHECKING_CELLS
     plan.complete = { block = block, team = team, items = items, interleaved = interleaved }
-    passes.reserve(plan, "cells", splits > 1 and problem.results * exact.parts(problem) * part_bytes or 0)
+    local cell_bytes = problem.results * exact.parts(problem) * part_bytes
+    passes.reserve(plan, "cells", splits > 1 and cell_bytes or 0)
     passes.reserve(plan, "marks", problem.results)
     passes.add_size(plan, "complete_tiles", tiles)
     passes.add_size(plan, "complete_splits", splits)

@@ -20,7 +20,6 @@ local types = require("types")
 ---@field two_passes boolean? fold goes over a tile twice, so it keeps the tile in registers
 ---@field registers string? a name for its need of them, unless that is a plain sum's
 ---@field redoes_in_f64 boolean? fold has a second, slow way for f32, which it seldom takes
----@field ignores_zeros boolean? an element that is zero changes nothing
 ---@field only_nonzero boolean? it asks of a value only whether it is zero
 ---@field also_gives table<string, string>? other operators that its Acc serves, and their `finish`
 ---@field combination string? of two plain values a and b, for an exported header
@@ -48,9 +47,7 @@ function operators.describe(problem)
     elseif problem.merges then -- with the count of elements
         operator.accumulator_bytes = (operator.accumulator_bytes + 8 + 15) // 16 * 16
     end
-    if problem.merges then
-        operator.item_bytes, operator.ignores_zeros = problem.state_bytes, false
-    end
+    operator.item_bytes = problem.merges and problem.state_bytes or operator.item_bytes
     return operator
 end
 

@@ -96,9 +96,9 @@ local function sort_operands(problem)
         if operand.is_written then
             table.insert(problem.outputs, operand)
         elseif operand.lies_as == operand.name then
-            local alias = operand.name:upper()
-            operand.alias = alias
-            operand.struct = operand.type.category == "struct" and "Input" .. alias:gsub("X", "") or nil
+            operand.alias = operand.name:upper()
+            local struct = "Input" .. (operand.name == "x" and "" or operand.alias)
+            operand.struct = operand.type.category == "struct" and struct or nil
             table.insert(problem.inputs, operand)
         end
     end

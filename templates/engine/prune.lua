@@ -1,7 +1,7 @@
 -- Leaves out of a kernel's source the functions, structs and constants that nothing uses.
--- It goes by the templates' layout: a declaration starts at the left margin, after its comment, and
--- ends at the margin with } or ;. Overloads stay or go together. A piece of several lines, such as a
--- user's code, stays as it is.
+-- It goes by the templates' layout: a declaration starts at the left margin, after its comment,
+-- and ends at the margin with } or ;. Overloads stay or go together. A piece of several lines, such
+-- as a user's code, stays as it is.
 
 ---@class Declaration
 ---@field name string? without one, it stays

@@ -263,8 +263,9 @@ function space.resolve(problem, gpu, text)
             return nil, ("unknown parameter '%s': %s has %s"):format(name, s.family.name, known)
         end
     end
-    local is_whole = settings.family and #names > #s.parameters
-    local config = space.merge(is_whole and { finish = "one", step = "shuffle" } or space.default(s), settings)
+    local is_whole = #names > #s.parameters -- but for what a family that never splits lacks
+    local base = is_whole and { finish = "one", step = "shuffle" } or space.default(s)
+    local config = space.merge(base, settings)
     reason = space.refusal(s, config)
     if reason then
         return nil, reason .. filled_in(s, config, settings)

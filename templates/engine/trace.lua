@@ -1,6 +1,6 @@
--- Follows what the rules do with a problem's sizes, so that C and exported headers can repeat it for
--- other sizes. Arithmetic on a traced size gives a formula. A comparison narrows the range in which
--- a formula's value must lie, so the same answers hold for any sizes within all the ranges.
+-- Follows what the rules do with a problem's sizes, so that C and exported headers can repeat it
+-- for other sizes. Arithmetic on a traced size gives a formula. A comparison narrows the range in
+-- which a formula's value must lie, so the same answers hold for any sizes within all the ranges.
 --
 -- Lua does not let == and ~= be followed: compare sizes with integers.equal and integers.divides.
 
@@ -150,7 +150,8 @@ function trace.finish(outputs)
     local function add(f)
         if not place_of[f] then
             local a, b = f.b and add(f.a) or f.a, f.b and add(f.b) or 0
-            place_of[f], list[#list + 1] = #list, { op = f.op, a = a, b = b, low = f.low, high = f.high }
+            place_of[f] = #list
+            table.insert(list, { op = f.op, a = a, b = b, low = f.low, high = f.high })
         end
         return place_of[f]
     end

@@ -21,9 +21,10 @@ a_kernel_holds_only_functions_that_it_uses() {
         "$gen" "$problem" | sed 's|//.*||' >code
         sed -nE 's/^(template <.*> )?__device__ [^(]* (\w+)\(.*/\2/p' code >names
         (($(wc -l <names) > 10))
-        while read -r name; do
-            (($(grep -ow "$name" code | wc -l) > $(grep -cx "$name" names)))
-        done <names
+        sort names | uniq -c >definitions
+        while read -r count name; do
+            (($(grep -ow "$name" code | wc -l) > count))
+        done <definitions
     done
     (($("$gen" 'sum f32 2^24' | wc -l) <= 400))
 }

@@ -47,10 +47,11 @@ void measure_new_sizes(Rig &rig, Report &report, const std::string &row)
                 .verify({{largest.results(0), 0}}, call);
     }
     auto slow = std::count_if(excess.begin(), excess.end(), [](double us) { return us > SLOW; });
+    std::sort(excess.begin(), excess.end());
     report.record("host cost, new size", row, median(excess));
     report.row("sizes", {{"microseconds", row},
                          {"repeated", median(repeated)},
                          {"a new size adds", median(excess)},
-                         {"mean", std::accumulate(excess.begin(), excess.end(), 0.0) / TIMED},
+                         {"90th percentile", excess[TIMED * 9 / 10]},
                          {"percent over 50", 100.0 * slow / TIMED, 1}});
 }

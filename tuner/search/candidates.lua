@@ -17,7 +17,7 @@ function candidates.collector(known)
     end
 end
 
----A family with a preference of 0 is a last resort, worth searching only where wide loads have little to gain.
+---A preference of 0 is a last resort, worth searching only where wide loads have little to gain.
 ---@param problem Problem
 ---@param gpu Gpu
 ---@return string[]

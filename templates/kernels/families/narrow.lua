@@ -66,7 +66,8 @@ return {
     default = function(problem)
         local width, bytes = problem.kept[1].extent, matrix_bytes(problem)
         local config = sized(problem, 256, bytes > 64 << 20 and width <= 8 and 16 or 8)
-        if equal(problem.results, width) and width > 8 and bytes >= 8 << 20 and not problem.operator.costly then
+        local large = equal(problem.results, width) and width > 8 and bytes >= 8 << 20
+        if large and not problem.operator.costly then
             config.grid = 2 -- enough to fill the bus, and each further block adds a row of totals
         end
         return config

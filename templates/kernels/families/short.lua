@@ -52,7 +52,8 @@ return {
     end,
 
     default = function(problem)
-        local for_each_thread = problem.bytes > 64 << 20 and 48 or problem.bytes > 8 << 20 and 32 or 24
+        local bytes = problem.bytes
+        local for_each_thread = bytes > 64 << 20 and 48 or bytes > 8 << 20 and 32 or 24
         return {
             block = row_bytes(problem) > 64 and 128 or 256,
             rows = power_of_two(for_each_thread // row_bytes(problem), 1, 8),
