@@ -1,6 +1,5 @@
 /* Arrays that grow an item at a time. */
-#ifndef BASE_ARRAY_H
-#define BASE_ARRAY_H
+#pragma once
 
 #include <stdlib.h>
 
@@ -16,5 +15,3 @@ static inline void *array_with_room(void *items, size_t count, size_t *capacity,
         *capacity = larger;
     return grown;
 }
-
-#endif

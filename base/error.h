@@ -1,6 +1,5 @@
 /* The one way to report a failure: a status, and a message kept for the calling thread. */
-#ifndef BASE_ERROR_H
-#define BASE_ERROR_H
+#pragma once
 
 #include "gsum.h"
 
@@ -26,5 +25,3 @@ void error_set(const char *format, ...) __attribute__((format(printf, 1, 2), col
 
 /* Writes a line to standard error if GSUM_LOG asks for it. */
 void error_log(const char *format, ...) __attribute__((format(printf, 1, 2)));
-
-#endif

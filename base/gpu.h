@@ -1,6 +1,5 @@
 /* A GPU model: what tunings belong to, and what kernels are generated for. */
-#ifndef BASE_GPU_H
-#define BASE_GPU_H
+#pragma once
 
 #include <stdbool.h>
 #include <string.h>
@@ -27,5 +26,3 @@ static inline double gpu_bandwidth(const gpu_model *gpu)
 {
     return 2.0 * gpu->memory_khz * 1e3 * gpu->bus_bits / 8;
 }
-
-#endif

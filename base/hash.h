@@ -1,6 +1,5 @@
 /* A quick 64-bit hash, for tables, file names and checksums. It resists accidents, not attacks. */
-#ifndef BASE_HASH_H
-#define BASE_HASH_H
+#pragma once
 
 #include <stdint.h>
 #include <string.h>
@@ -25,5 +24,3 @@ static inline uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size)
     memcpy(&word, next, size);
     return hash_word(hash, word);
 }
-
-#endif

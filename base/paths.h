@@ -1,6 +1,5 @@
 /* Where gsum's files live. */
-#ifndef BASE_PATHS_H
-#define BASE_PATHS_H
+#pragma once
 
 #include "gsum.h"
 
@@ -32,5 +31,3 @@ gsum_status path_make_parents(const char *file);
  * The caller frees `bytes`, which end with an extra NUL. */
 gsum_status path_check_trusted(const char *name);
 gsum_status path_read_trusted(const char *file, size_t largest, char **bytes, size_t *size);
-
-#endif

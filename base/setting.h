@@ -1,6 +1,5 @@
 /* Switches in the environment. */
-#ifndef BASE_SETTING_H
-#define BASE_SETTING_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdlib.h>
@@ -17,5 +16,3 @@ static inline bool setting_is_on(const char *variable)
             return false;
     return true;
 }
-
-#endif

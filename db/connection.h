@@ -1,6 +1,5 @@
 /* One short transaction on a database. For the files in db/ alone. */
-#ifndef DB_CONNECTION_H
-#define DB_CONNECTION_H
+#pragma once
 
 #include "db/statement.h"
 
@@ -22,5 +21,3 @@ db_connection db_open_source(const char *file, db_access access);
 
 /* Commits, unless something failed. Frees every statement. */
 gsum_status db_close(db_connection *c);
-
-#endif

@@ -1,6 +1,5 @@
 /* The tuning database, as the library reads it. */
-#ifndef DB_DB_H
-#define DB_DB_H
+#pragma once
 
 #include "base/gpu.h"
 #include "base/paths.h"
@@ -33,5 +32,3 @@ typedef gsum_status (*db_choice_visitor)(const db_choice *choice, void *context)
  * shipped tunings. A missing file has no rows. Creates nothing, and waits at most 90 ms for a lock.
  * A visitor's failure ends the visit, and is returned. */
 gsum_status db_visit_choices(const char *file, int sm, db_choice_visitor visit, void *context);
-
-#endif

@@ -1,6 +1,5 @@
 /* Puts a file's bytes into the binary. */
-#ifndef DB_EMBED_H
-#define DB_EMBED_H
+#pragma once
 
 /* Defines the arrays `name` and `name_end`, where there is a zero byte. The assembler reads the
  * file, so rules.mk must name it as a prerequisite. */
@@ -8,5 +7,3 @@
     __asm__(".pushsection .rodata\n.balign 16\n" #name ": .incbin \"" file "\"\n" #name            \
             "_end: .byte 0\n.popsection");                                                         \
     extern __attribute__((visibility("hidden"))) const char(name)[], name##_end[]
-
-#endif

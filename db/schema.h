@@ -1,6 +1,5 @@
 /* The schema, as the steps that lead to each of its versions. */
-#ifndef DB_SCHEMA_H
-#define DB_SCHEMA_H
+#pragma once
 
 #include "db/statement.h"
 
@@ -13,5 +12,3 @@ void schema_add_functions(db_connection *c);
 
 /* Spells anew the configs that came from a version 1 file. */
 void schema_upgrade_configs(db_connection *c);
-
-#endif

@@ -2,8 +2,7 @@
  *
  * A connection keeps its first failure in `status`. After that every call does nothing, and
  * db_close rolls back and returns the failure, so callers need not check each step. */
-#ifndef DB_STATEMENT_H
-#define DB_STATEMENT_H
+#pragma once
 
 #include "base/gpu.h"
 #include "gsum.h"
@@ -53,5 +52,3 @@ const char *db_column_text(sqlite3_stmt *row, int column);
 /* db_column_gpu reads these, starting at column `first`. */
 #define DB_GPU_COLUMNS "g.name, g.sm, g.multiprocessors, g.bus_bits, g.memory_khz, g.l2_bytes"
 gpu_model db_column_gpu(sqlite3_stmt *row, int first);
-
-#endif

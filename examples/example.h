@@ -1,6 +1,5 @@
 /* What the C examples share: checks that stop at the first error, and the driver's start-up. */
-#ifndef EXAMPLE_H
-#define EXAMPLE_H
+#pragma once
 
 #include <cuda.h>
 #include <gsum.h>
@@ -51,5 +50,3 @@ static inline void *device_array(const void *host, size_t bytes)
         check_cuda(cuMemcpyHtoD(address, host, bytes));
     return (void *)address;
 }
-
-#endif

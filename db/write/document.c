@@ -3,8 +3,6 @@
 #include "base/error.h"
 #include "db/write/textfile.h"
 
-#include <stdlib.h>
-
 enum { MOST_MIB = 512 };
 
 /* ---- Finding places. */

@@ -1,6 +1,5 @@
 /* The text of a JSON file. SQLite parses it; this reads it and finds the lines of its mistakes. */
-#ifndef DB_WRITE_DOCUMENT_H
-#define DB_WRITE_DOCUMENT_H
+#pragma once
 
 #include "db/connection.h"
 
@@ -15,5 +14,3 @@ document document_read(db_connection *c, const char *file);
 
 /* The line on which the object at a JSON path, such as "$.gpus[0]", begins. */
 int document_line_of(db_connection *c, const document *d, const char *json_path);
-
-#endif

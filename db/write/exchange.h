@@ -1,6 +1,5 @@
 /* Tunings as JSON, to share, to merge and to ship. docs/database.md describes the format. */
-#ifndef DB_WRITE_EXCHANGE_H
-#define DB_WRITE_EXCHANGE_H
+#pragma once
 
 #include "base/gpu.h"
 #include "gsum.h"
@@ -30,5 +29,3 @@ typedef struct db_import_counts {
  * They are read before the database is locked, and a failure creates no file. */
 gsum_status db_import(const char *file, const char *const *exports, size_t count,
                       db_import_counts *counts);
-
-#endif

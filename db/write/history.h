@@ -1,6 +1,5 @@
 /* The tuning database in full, as the tools read and tidy it. */
-#ifndef DB_WRITE_HISTORY_H
-#define DB_WRITE_HISTORY_H
+#pragma once
 
 #include "db/write/record.h"
 
@@ -41,5 +40,3 @@ gsum_status db_unpin(const char *file, const gpu_model *gpu, const char *class_n
  * in one transaction. Then shrinks the file. */
 typedef bool (*db_search_test)(const db_search *search, void *context);
 gsum_status db_prune(const char *file, db_search_test is_doomed, void *context);
-
-#endif

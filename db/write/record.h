@@ -1,6 +1,5 @@
 /* The tuning database, as the tuner writes it. */
-#ifndef DB_WRITE_RECORD_H
-#define DB_WRITE_RECORD_H
+#pragma once
 
 #include "db/db.h"
 
@@ -67,5 +66,3 @@ gsum_status db_record_tuning(const char *file, const db_run *run, const db_tunin
  * db/write/history.h reads these back, and the winners with their runs and measurements. */
 gsum_status db_record_crash(const char *file, const db_run *run, const char *class_name,
                             const char *problem, const char *config);
-
-#endif

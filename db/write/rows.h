@@ -1,6 +1,5 @@
 /* What the tools' queries share. */
-#ifndef DB_WRITE_ROWS_H
-#define DB_WRITE_ROWS_H
+#pragma once
 
 #include "db/connection.h"
 
@@ -11,5 +10,3 @@
 
 /* Adds the model if it is new, and gives its id. */
 int64_t db_store_gpu(db_connection *c, const gpu_model *gpu);
-
-#endif

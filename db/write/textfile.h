@@ -1,6 +1,5 @@
 /* Reads a text file of bounded size, however an editor saved it. */
-#ifndef DB_WRITE_TEXTFILE_H
-#define DB_WRITE_TEXTFILE_H
+#pragma once
 
 #include "gsum.h"
 
@@ -20,5 +19,3 @@ gsum_status textfile_read(const char *file, textfile_rules rules, char **text);
 
 /* The number of the line that `place` is on. */
 int textfile_line_at(const char *text, const char *place);
-
-#endif

@@ -1,6 +1,5 @@
 /* The layouts that version 1 of DLPack fixes, as far as gsum reads them. */
-#ifndef PYTHON_DLPACK_H
-#define PYTHON_DLPACK_H
+#pragma once
 
 #include <stdint.h>
 
@@ -29,5 +28,3 @@ typedef struct dlpack_exchange {
     void *older, *allocate, *export_managed, *import_managed;
     int (*borrow)(void *array, dlpack_tensor *out); /* may be null; nonzero if it raised */
 } dlpack_exchange;
-
-#endif

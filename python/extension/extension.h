@@ -1,6 +1,5 @@
 /* One call from Python, and its steps. A step that gives false or NULL has raised an exception. */
-#ifndef PYTHON_EXTENSION_H
-#define PYTHON_EXTENSION_H
+#pragma once
 
 #include "python/extension/objects.h"
 
@@ -97,5 +96,3 @@ PyObject *explain_call(call *c);
 bool driver_launch(call *c);
 int driver_device_of(const void *address); /* or NO_DEVICE; for NULL, the current one or 0 */
 extern PyMethodDef driver_functions[];
-
-#endif

@@ -1,8 +1,7 @@
 /* Python objects that last as long as one call, so that no step has references to give back.
  * Once an exception is set these do nothing and give NULL or 0, so a run of them needs one check.
  */
-#ifndef PYTHON_OBJECTS_H
-#define PYTHON_OBJECTS_H
+#pragma once
 
 #define Py_LIMITED_API 0x030a0000
 #define PY_SSIZE_T_CLEAN
@@ -91,5 +90,3 @@ static inline bool is_given(PyObject *value)
 
 /* Gives false. It leaves an exception that is already set, which is the first thing that failed. */
 #define RAISE(type, ...) ((void)(PyErr_Occurred() || PyErr_Format(type, __VA_ARGS__)), false)
-
-#endif

@@ -1,6 +1,5 @@
 /* The memory that one call names, and the checks on it. */
-#ifndef RUNTIME_API_ARGUMENTS_H
-#define RUNTIME_API_ARGUMENTS_H
+#pragma once
 
 #include "runtime/problem/form.h"
 
@@ -23,5 +22,3 @@ bool arguments_has_gaps(const array_range *array, const form *f);
 /* Checks what needs no driver: nulls, alignment, overlap, and whether there is an answer. */
 gsum_status arguments_check(const arguments *args, const form *f, size_t workspace_bytes,
                             bool to_host, array_list *out);
-
-#endif

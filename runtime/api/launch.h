@@ -1,6 +1,5 @@
 /* Runs a plan: binds the arguments and scratch memory to its kernels, and launches them. */
-#ifndef RUNTIME_API_LAUNCH_H
-#define RUNTIME_API_LAUNCH_H
+#pragma once
 
 #include "runtime/api/arguments.h"
 #include "runtime/api/plan.h"
@@ -18,5 +17,3 @@ static inline CUdeviceptr launch_address(const void *pointer, int64_t elements, 
     return (CUdeviceptr)pointer +
            (elements ? (uint64_t)elements * (size_t)catalog_type(type)->bytes : 0);
 }
-
-#endif

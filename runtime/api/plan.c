@@ -75,12 +75,16 @@ gsum_status plan_select(gsum_plan **out, const form *f, const device *dev, recip
     return create(out, f, dev, NULL, r);
 }
 
-gsum_status plan_resize(gsum_plan **out, const gsum_plan *plan, const recipe *r, const form *f)
+gsum_plan *plan_resize(const gsum_plan *plan, const recipe *r, const form *f)
 {
-    gsum_plan *resized = *out = malloc(sizeof *resized);
-    if (!resized)
-        return FAIL_NO_MEMORY();
+    gsum_plan *resized = malloc(sizeof *resized);
     /* The memory is seldom in a cache, so the unused ends of the long members are left alone. */
+    if (resized)
+        memcpy(&resized->variant, &plan->variant, offsetof(variant, sizes));
+    if (!resized || !recipe_apply(r, f, &resized->variant)) {
+        free(resized);
+        return NULL;
+    }
     const struct context *home = plan->functions_context;
     memset(resized, 0, offsetof(gsum_plan, form));
     atomic_init(&resized->references, 1);
@@ -92,11 +96,9 @@ gsum_status plan_resize(gsum_plan **out, const gsum_plan *plan, const recipe *r,
     resized->source_hash = plan->source_hash;
     memcpy(resized->kernels, plan->kernels, sizeof plan->kernels);
     resized->form = *f;
-    memcpy(&resized->variant, &plan->variant, offsetof(variant, sizes));
     memcpy(&resized->selection, &plan->selection,
            offsetof(selection, reason) + strlen(plan->selection.reason) + 1);
-    recipe_apply(r, f, &resized->variant);
-    return GSUM_OK;
+    return resized;
 }
 
 uint64_t plan_fingerprint(const gsum_plan *plan)

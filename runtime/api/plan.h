@@ -1,6 +1,5 @@
 /* Plans: a problem bound to the loaded kernels of one config. */
-#ifndef RUNTIME_API_PLAN_H
-#define RUNTIME_API_PLAN_H
+#pragma once
 
 #include "runtime/cuda/device.h"
 #include "runtime/select/select.h"
@@ -32,10 +31,8 @@ gsum_status plan_create(gsum_plan **out, const form *f, const device *dev, const
 /* Selects a config, and gives its recipe too. The caller frees the recipe, even after a failure. */
 gsum_status plan_select(gsum_plan **out, const form *f, const device *dev, recipe **r);
 
-/* A plan for other sizes, which its recipe must serve. */
-gsum_status plan_resize(gsum_plan **out, const gsum_plan *plan, const recipe *r, const form *f);
+/* A plan for other sizes. NULL if its recipe does not serve them, or memory ran out. */
+gsum_plan *plan_resize(const gsum_plan *plan, const recipe *r, const form *f);
 
 /* Equal for plans of one problem that launch the same code the same way. */
 uint64_t plan_fingerprint(const gsum_plan *plan);
-
-#endif

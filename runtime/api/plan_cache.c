@@ -86,12 +86,11 @@ static bool is_due(const gsum_plan *plan)
     return plan->selection.retry_at && clock_seconds() > plan->selection.retry_at;
 }
 
-static bool has_recipe_for(const entry *e, const form *f, const device *dev,
-                           const class_sizes *sizes)
+static bool is_of_class(const entry *e, const form *f, const device *dev, const class_sizes *sizes)
 {
     return e->plan->device == dev && memcmp(&e->sizes, sizes, sizeof *sizes) == 0 &&
            memcmp((const char *)&e->plan->form, (const char *)f, offsetof(form, count)) == 0 &&
-           !is_due(e->plan) && recipe_serves(e->recipe, f);
+           !is_due(e->plan);
 }
 
 /* A recipe gives just what selecting anew would, so no answer depends on what was asked before. */
@@ -100,18 +99,17 @@ static gsum_status resize_or_select(const form *f, const device *dev, unsigned b
 {
     entry made = {.sizes = class_sizes_of(f)};
     made.hash = hash_bytes(hash_bytes(0, f, offsetof(form, count)), &made.sizes, sizeof made.sizes);
-    entry **list = &recipes[made.hash % LISTS], **link = list;
+    entry **list = &recipes[made.hash % LISTS];
+    *out = NULL;
     pthread_mutex_lock(&lock);
-    while (*link && ((*link)->hash != made.hash || !has_recipe_for(*link, f, dev, &made.sizes)))
-        link = &(*link)->next;
-    bool found = *link != NULL;
-    gsum_status status = found ? plan_resize(out, (*link)->plan, (*link)->recipe, f) : GSUM_OK;
-    if (found)
-        move_to_front(list, link);
+    for (entry **link = list, *e; !*out && (e = *link); link = &e->next)
+        if (e->hash == made.hash && is_of_class(e, f, dev, &made.sizes) &&
+            (*out = plan_resize(e->plan, e->recipe, f)))
+            move_to_front(list, link);
     pthread_mutex_unlock(&lock);
-    if (found)
-        return status;
-    status = plan_select(out, f, dev, &made.recipe);
+    if (*out)
+        return GSUM_OK;
+    gsum_status status = plan_select(out, f, dev, &made.recipe);
     made.plan = *out;
     if (status == GSUM_OK)
         remember(list, MOST_RECIPES, &made, begun);

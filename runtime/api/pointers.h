@@ -1,11 +1,8 @@
 /* Asks the driver whether the GPU, or the host, can reach the memory that a call names. */
-#ifndef RUNTIME_API_POINTERS_H
-#define RUNTIME_API_POINTERS_H
+#pragma once
 
 #include "runtime/api/arguments.h"
 #include "runtime/cuda/context.h"
 
 gsum_status pointers_check(const arguments *args, bool to_host, const array_list *list,
                            const form *f, const stream_scope *where);
-
-#endif

@@ -1,6 +1,5 @@
 /* Asks the templates which configs suit a problem, and for the kernels of one. Needs no GPU. */
-#ifndef RUNTIME_CODEGEN_GENERATE_H
-#define RUNTIME_CODEGEN_GENERATE_H
+#pragma once
 
 #include "base/gpu.h"
 #include "runtime/codegen/recipe.h"
@@ -51,5 +50,3 @@ typedef struct generate_request {
 } generate_request;
 
 gsum_status generate_ask(const generate_request *r);
-
-#endif

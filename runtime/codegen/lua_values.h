@@ -1,7 +1,6 @@
 /* Hands values to Lua, and takes its answers. Each works on the top of the stack, and the readers
  * raise a Lua error for a value that is unfit. */
-#ifndef RUNTIME_CODEGEN_LUA_VALUES_H
-#define RUNTIME_CODEGEN_LUA_VALUES_H
+#pragma once
 
 #include "runtime/problem/form.h"
 
@@ -25,5 +24,3 @@ gsum_status get_copy(lua_State *lua, const char *name, char **out); /* the calle
 
 /* Pushes a field that is a list, and gives its length. */
 int push_list(lua_State *lua, const char *name, int longest);
-
-#endif

@@ -45,9 +45,9 @@ static int64_t compute(int op, uint64_t a, uint64_t b)
     }
 }
 
-/* False once a value is out of its range. */
-static bool evaluate(const recipe *r, const form *f, int64_t *values)
+bool recipe_apply(const recipe *r, const form *f, variant *v)
 {
+    int64_t values[MOST_FORMULAS];
     for (int i = 0; i < r->nformulas; i++) {
         const formula *each = &r->formulas[i];
         if (each->op == INPUT)
@@ -59,26 +59,14 @@ static bool evaluate(const recipe *r, const form *f, int64_t *values)
         if (values[i] < each->low || values[i] > each->high)
             return false;
     }
-    return true;
-}
-
-bool recipe_serves(const recipe *r, const form *f)
-{
-    int64_t values[MOST_FORMULAS];
-    return evaluate(r, f, values);
-}
-
-void recipe_apply(const recipe *r, const form *f, variant *v)
-{
-    int64_t values[MOST_FORMULAS];
     const int16_t *number = r->numbers;
-    evaluate(r, f, values);
     v->scratch.zeroed = (size_t)values[*number++];
     v->scratch.plain = (size_t)values[*number++];
     for (int i = 0; i < v->npasses; i++)
         v->passes[i].blocks = (unsigned)values[*number++];
     for (int i = 0; i < v->nsizes; i++)
         v->sizes[i] = values[*number++];
+    return true;
 }
 
 static void read_passes(lua_State *lua, variant *v)

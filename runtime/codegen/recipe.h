@@ -1,8 +1,7 @@
 /* A variant is a config made concrete for one problem: its source, and how to launch that. A recipe
  * makes variants for other sizes, with no Lua, by the formulas that templates/engine/trace.lua
  * noted while the templates made the first. */
-#ifndef RUNTIME_CODEGEN_RECIPE_H
-#define RUNTIME_CODEGEN_RECIPE_H
+#pragma once
 
 #include "runtime/codegen/script.h"
 #include "runtime/cuda/scratch.h"
@@ -48,10 +47,6 @@ typedef struct recipe recipe;
  * frees both the recipe and the variant's source, even after a failure. */
 gsum_status recipe_read(lua_State *lua, const form *f, variant *v, recipe **out);
 
-/* Whether it serves `f`, which must differ from its own form only in sizes. */
-bool recipe_serves(const recipe *r, const form *f);
-
-/* Changes the numbers in a copy of its first variant to those for a form that it serves. */
-void recipe_apply(const recipe *r, const form *f, variant *v);
-
-#endif
+/* Changes the numbers in a copy of its first variant to those for `f`, which must differ from its
+ * own form only in sizes. False, with no change, if it does not serve those sizes. */
+bool recipe_apply(const recipe *r, const form *f, variant *v);

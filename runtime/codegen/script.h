@@ -1,6 +1,5 @@
 /* The sandboxed Lua interpreter that runs the embedded templates, and users' families. */
-#ifndef RUNTIME_CODEGEN_SCRIPT_H
-#define RUNTIME_CODEGEN_SCRIPT_H
+#pragma once
 
 #include "gsum.h"
 
@@ -22,5 +21,3 @@ typedef gsum_status (*script_task)(lua_State *lua, void *request);
 
 /* Runs one task at a time, within limits of memory and instructions. */
 gsum_status script_run(script_task task, void *request);
-
-#endif

@@ -1,6 +1,5 @@
 /* GSUM_TEMPLATES: reads a user's folder of families, for templates/engine/user_families.lua. */
-#ifndef RUNTIME_CODEGEN_USER_FAMILIES_H
-#define RUNTIME_CODEGEN_USER_FAMILIES_H
+#pragma once
 
 #include <lua.h>
 #include <stddef.h>
@@ -27,5 +26,3 @@ void user_families_install(lua_State *lua, const user_families *list, lua_CFunct
 /* A fault in the folder never fails a call that can do without the family. It is logged, unless a
  * tool has set this. */
 extern void (*user_families_report)(const char *fault);
-
-#endif

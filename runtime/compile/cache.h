@@ -1,6 +1,5 @@
 /* Compiled kernels on disk. The cache only saves time: whatever is wrong with it is a miss. */
-#ifndef RUNTIME_COMPILE_CACHE_H
-#define RUNTIME_COMPILE_CACHE_H
+#pragma once
 
 #include "runtime/compile/compile.h"
 
@@ -16,5 +15,3 @@ void cache_write(const char *source, compile_target target, cubin code);
 bool cache_read_from(const char *folder, const char *source, compile_target target, cubin *out);
 gsum_status cache_write_to(const char *folder, const char *source, compile_target target,
                            cubin code);
-
-#endif

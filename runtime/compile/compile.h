@@ -1,6 +1,5 @@
 /* NVRTC: finds the newest one that suits, and compiles source to a cubin. Needs no GPU. */
-#ifndef RUNTIME_COMPILE_COMPILE_H
-#define RUNTIME_COMPILE_COMPILE_H
+#pragma once
 
 #include "gsum.h"
 
@@ -31,5 +30,3 @@ gsum_status compile_version(compile_target target, int *version);
 
 /* Tells that NVRTC from any other; 0 if there is none. */
 uint64_t compile_identity(compile_target target);
-
-#endif

@@ -1,6 +1,5 @@
 /* Finds and loads the newest installed NVRTC that suits a target. */
-#ifndef RUNTIME_COMPILE_NVRTC_H
-#define RUNTIME_COMPILE_NVRTC_H
+#pragma once
 
 #include "runtime/compile/compile.h"
 
@@ -44,5 +43,3 @@ nvrtc_output nvrtc_output_for(const nvrtc *library, int sm, int *arch);
 
 /* The library stays loaded for the life of the process. */
 gsum_status nvrtc_find(compile_target target, const nvrtc **out);
-
-#endif

@@ -1,6 +1,5 @@
 /* The CUDA context that a call runs in, and what gsum keeps for each context. */
-#ifndef RUNTIME_CUDA_CONTEXT_H
-#define RUNTIME_CUDA_CONTEXT_H
+#pragma once
 
 #include "runtime/cuda/device.h"
 #include "runtime/cuda/faults.h"
@@ -30,5 +29,3 @@ gsum_status context_enter(CUstream stream, const void *memory, int ordinal, stre
 
 /* Restores the thread's context. */
 void context_leave(const stream_scope *v);
-
-#endif

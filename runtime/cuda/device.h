@@ -1,6 +1,5 @@
 /* The GPUs in this machine. */
-#ifndef RUNTIME_CUDA_DEVICE_H
-#define RUNTIME_CUDA_DEVICE_H
+#pragma once
 
 #include "base/gpu.h"
 #include "runtime/cuda/driver.h"
@@ -21,5 +20,3 @@ gsum_status device_get(int ordinal, const device **out);
 
 /* The context that the CUDA runtime uses for this device. gsum keeps one reference to it. */
 gsum_status device_primary_context(const device *dev, CUcontext *context);
-
-#endif

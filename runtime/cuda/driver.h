@@ -1,6 +1,5 @@
 /* The CUDA driver, loaded at first use so that gsum starts on a machine without one. */
-#ifndef RUNTIME_CUDA_DRIVER_H
-#define RUNTIME_CUDA_DRIVER_H
+#pragma once
 
 #include "gsum.h"
 
@@ -123,5 +122,3 @@ static inline void driver_restore_capture(CUstreamCaptureMode mode)
     if (mode != DRIVER_MODE_UNCHANGED)
         cu.ThreadExchangeStreamCaptureMode(&mode);
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* Mistakes that only the GPU can see. A kernel notes the first in host memory, and a call tells it.
  */
-#ifndef RUNTIME_CUDA_FAULTS_H
-#define RUNTIME_CUDA_FAULTS_H
+#pragma once
 
 #include "runtime/cuda/driver.h"
 
@@ -55,5 +54,3 @@ gsum_status faults_read(const fault_note *note);
 
 /* Fails, once, with a fault of earlier work on this stream or in a graph. */
 gsum_status faults_take(fault_table *table, unsigned long long stream_id);
-
-#endif

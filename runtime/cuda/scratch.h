@@ -1,6 +1,5 @@
 /* Device memory for partial results, shared out so that no two calls that can overlap share any. */
-#ifndef RUNTIME_CUDA_SCRATCH_H
-#define RUNTIME_CUDA_SCRATCH_H
+#pragma once
 
 #include "runtime/cuda/driver.h"
 
@@ -36,5 +35,3 @@ void scratch_release(scratch_slot *slot, CUstream stream);
 /* Gives memory to the graph that `stream` is capturing. */
 gsum_status scratch_for_capture(scratch_pool *pool, CUstream stream, scratch_size size,
                                 scratch_memory *out);
-
-#endif

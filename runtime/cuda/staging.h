@@ -1,6 +1,5 @@
 /* The memory through which results reach the host. */
-#ifndef RUNTIME_CUDA_STAGING_H
-#define RUNTIME_CUDA_STAGING_H
+#pragma once
 
 #include "runtime/cuda/driver.h"
 
@@ -38,5 +37,3 @@ static inline const void *staging_on_host(const staging_buffer *buffer, const vo
     return (const void *)((uintptr_t)buffer->host +
                           ((uintptr_t)address - (uintptr_t)buffer->memory));
 }
-
-#endif

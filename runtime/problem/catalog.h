@@ -1,6 +1,5 @@
 /* The types and operators that gsum knows, and the facts about each. */
-#ifndef RUNTIME_PROBLEM_CATALOG_H
-#define RUNTIME_PROBLEM_CATALOG_H
+#pragma once
 
 #include "gsum.h"
 
@@ -77,5 +76,3 @@ gsum_type catalog_promoted(gsum_type type);
 gsum_type catalog_common_type(gsum_type a, gsum_type b);
 
 gsum_type catalog_default_result(gsum_op op, gsum_type value);
-
-#endif

@@ -1,7 +1,6 @@
 /* Whether strided arrays share memory. Arrays that only interleave, such as a matrix and a column
  * of its padding, do not. A search that grows too long counts as an overlap. */
-#ifndef RUNTIME_PROBLEM_FOOTPRINT_H
-#define RUNTIME_PROBLEM_FOOTPRINT_H
+#pragma once
 
 #include "gsum.h"
 
@@ -20,5 +19,3 @@ bool footprints_meet(const footprint *a, const footprint *b);
 
 /* Whether two elements of one array have the same address. */
 bool footprint_repeats(const footprint *a);
-
-#endif

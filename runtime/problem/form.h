@@ -1,7 +1,6 @@
 /* The canonical form of a problem: equal work has an equal form, however it was spelled.
  * Unit axes are dropped, reversed ones turned round, and the rest ordered by stride and merged. */
-#ifndef RUNTIME_PROBLEM_FORM_H
-#define RUNTIME_PROBLEM_FORM_H
+#pragma once
 
 #include "runtime/problem/footprint.h"
 #include "runtime/problem/operands.h"
@@ -82,5 +81,3 @@ int64_t form_bytes(const form *f);
 footprint form_footprint(const form *f, operand_role role, const void *pointer);
 
 const char *form_layout_name(form_layout layout);
-
-#endif

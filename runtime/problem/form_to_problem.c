@@ -1,7 +1,6 @@
 /* Turns a canonical form back into the simplest problem that has it. */
 #include "runtime/problem/form.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 typedef struct named_axis {

@@ -1,6 +1,5 @@
 /* Users' source text, kept once for the life of the process, as the kernels made from it are. */
-#ifndef RUNTIME_PROBLEM_INTERN_H
-#define RUNTIME_PROBLEM_INTERN_H
+#pragma once
 
 #include "gsum.h"
 
@@ -8,5 +7,3 @@ enum { INTERN_LONGEST = 1 << 20, INTERN_MOST_TEXTS = 1 << 14, INTERN_MOST_BYTES 
 
 /* Equal texts give equal pointers. NULL and "" give NULL. `name` is for the error message. */
 gsum_status intern(const char *text, const char *name, const char **out);
-
-#endif

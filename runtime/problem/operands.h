@@ -1,7 +1,6 @@
 /* The arrays that a call can name. This table says where each is found in the public structs, and
  * drives the checks, the binding to kernels, the tuner's arrays and the Python package. */
-#ifndef RUNTIME_PROBLEM_OPERANDS_H
-#define RUNTIME_PROBLEM_OPERANDS_H
+#pragma once
 
 #include "gsum.h"
 
@@ -68,5 +67,3 @@ static const role_facts roles[ROLES] = {
 #define ROLE_TYPE(problem, role) (*(gsum_type *)((char *)(problem) + roles[role].type))
 #define ROLE_LAYOUT(problem, role) (*(gsum_layout *)((char *)(problem) + roles[role].layout))
 #define ROLE_STRIDES(problem, role) ((int64_t *)((char *)(problem) + roles[role].strides))
-
-#endif

@@ -1,6 +1,5 @@
 /* What a problem computes, apart from its shape: checked, and with its defaults filled in. */
-#ifndef RUNTIME_PROBLEM_OPERATION_H
-#define RUNTIME_PROBLEM_OPERATION_H
+#pragma once
 
 #include "gsum.h"
 
@@ -42,5 +41,3 @@ int64_t operation_most_count(const operation *does, gsum_op op);
 
 /* Fills in the same fields of a problem that has its op, all but the other inputs' layouts. */
 void operation_to_problem(const operation *does, gsum_problem *p);
-
-#endif

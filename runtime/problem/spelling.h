@@ -1,6 +1,5 @@
 /* Words and numbers as people type them, in any locale. */
-#ifndef RUNTIME_PROBLEM_SPELLING_H
-#define RUNTIME_PROBLEM_SPELLING_H
+#pragma once
 
 #include "gsum.h"
 
@@ -41,5 +40,3 @@ bool spelling_matches(spelling_search *search, const char *name, const char *ali
 
 /* Fails with a suggestion, or with all the names that were tried. */
 gsum_status spelling_unknown(const spelling_search *search, const char *what);
-
-#endif

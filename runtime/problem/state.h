@@ -1,6 +1,5 @@
 /* The size and tag of a partial state. They are a stored format: see docs/pieces.md. */
-#ifndef RUNTIME_PROBLEM_STATE_H
-#define RUNTIME_PROBLEM_STATE_H
+#pragma once
 
 #include "runtime/problem/operation.h"
 
@@ -8,5 +7,3 @@ int state_bytes(gsum_op op, const operation *does);
 
 /* A state's first 8 bytes, which say what it is. */
 uint64_t state_tag(gsum_op op, const operation *does);
-
-#endif

@@ -1,6 +1,5 @@
 /* The text form of a problem, as people type it and as gsum prints it. */
-#ifndef RUNTIME_PROBLEM_TEXT_H
-#define RUNTIME_PROBLEM_TEXT_H
+#pragma once
 
 #include "gsum.h"
 
@@ -15,5 +14,3 @@ problem_text problem_print(const gsum_problem *problem);
 
 /* The number of the result's axes. */
 int problem_result_ndim(const gsum_problem *problem);
-
-#endif

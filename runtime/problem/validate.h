@@ -1,6 +1,5 @@
 /* Checks the fields of the structs that callers fill in. */
-#ifndef RUNTIME_PROBLEM_VALIDATE_H
-#define RUNTIME_PROBLEM_VALIDATE_H
+#pragma once
 
 #include "gsum.h"
 
@@ -10,5 +9,3 @@
 gsum_status validate_problem(const gsum_problem *problem, bool reduced[GSUM_MAX_DIMS]);
 
 gsum_status validate_extras(const gsum_extras *extras);
-
-#endif

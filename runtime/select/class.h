@@ -1,6 +1,5 @@
 /* Classes of problems: the problems of one class share a tuning, and near classes lend theirs. */
-#ifndef RUNTIME_SELECT_CLASS_H
-#define RUNTIME_SELECT_CLASS_H
+#pragma once
 
 #include "runtime/problem/form.h"
 
@@ -30,5 +29,3 @@ class_sizes class_sizes_of(const form *f);
 /* How poor a guide b's best config is to a's: 0 for equal forms, about 1 for each doubling of an
  * extent, and INFINITY where it is none. It is the same for all forms of a class. */
 double class_distance(const form *a, const form *b);
-
-#endif

@@ -1,6 +1,5 @@
 /* Chooses a problem's config from the stored tunings, going down the ladder of gsum_rung. */
-#ifndef RUNTIME_SELECT_SELECT_H
-#define RUNTIME_SELECT_SELECT_H
+#pragma once
 
 #include "db/db.h"
 #include "runtime/codegen/generate.h"
@@ -28,5 +27,3 @@ gsum_status select_choice(const form *f, const gpu_model *gpu, config_choice *ch
 
 /* "pinned", "tuned", "nearest", "same-sm" or "default". */
 const char *select_rung_name(gsum_rung rung);
-
-#endif

@@ -1,6 +1,5 @@
 /* The databases' winners and pins, kept in memory so that each SM version's are read once. */
-#ifndef RUNTIME_SELECT_TUNINGS_H
-#define RUNTIME_SELECT_TUNINGS_H
+#pragma once
 
 #include "db/db.h"
 #include "runtime/codegen/generate.h"
@@ -44,5 +43,3 @@ gsum_status tunings_use_database(const char *file);
 
 /* Also forgets. From now on the sources before this one are left out. */
 void tunings_begin_at(db_source source);
-
-#endif

@@ -22,7 +22,8 @@ local function type_of(operand)
 end
 
 ---@param plan Plan
----@return Field[] fields of Call, integer bytes
+---@return Field[] fields of Call
+---@return integer bytes
 function arguments.call(plan)
     local problem, last = plan.problem, plan.config.finish == "last"
     local fields, offset, widest = {}, 0, 8

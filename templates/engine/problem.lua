@@ -66,7 +66,7 @@ local types = require("types")
 ---@field companions string[] what moves along with x: some of y, z, w and i
 ---@field closest Axis the axis along which vectors lie
 ---@field may_be_absent boolean an item may be left out: see fragments/item.cu.in
----@field may_fault boolean its kernels may find a mistake, and report it
+---@field may_fault boolean? its kernels may find a mistake, and report it
 ---@field wraps boolean it is arithmetic from integers to an integer, modulo 2^64
 ---@field in_f64 boolean the values or the result have more digits than an f32 has
 ---@field widest integer bytes in the widest load

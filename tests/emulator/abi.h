@@ -1,7 +1,6 @@
 /* What the emulated driver and a kernel compiled for the host share. It includes nothing, since it
  * is also pasted in front of every kernel. */
-#ifndef TESTS_EMULATOR_ABI_H
-#define TESTS_EMULATOR_ABI_H
+#pragma once
 
 enum {
     EMU_WARP = 32,
@@ -39,5 +38,3 @@ typedef struct emu_kernel {
     unsigned parameter_count;
     unsigned parameter_sizes[EMU_MAX_PARAMETERS];
 } emu_kernel;
-
-#endif

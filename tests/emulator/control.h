@@ -1,7 +1,6 @@
 /* What a test can ask of the emulator from inside the process. Both stand-ins report here.
  * Find these with dlsym on "libcuda.so.1"; on a real driver they are absent. */
-#ifndef TESTS_EMULATOR_CONTROL_H
-#define TESTS_EMULATOR_CONTROL_H
+#pragma once
 
 #define EMU_PUBLIC __attribute__((visibility("default")))
 
@@ -21,5 +20,3 @@ EMU_PUBLIC const char *gsum_emu_last_failed(void);
 
 /* For the stand-ins: counts and logs a call, then gives 0 or the code that it must fail with. */
 EMU_PUBLIC int gsum_emu_note_call(const char *function, int usual_failure);
-
-#endif

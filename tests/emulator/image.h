@@ -1,6 +1,5 @@
 /* The emulator's "cubin": a header, the source with its final NUL, and a host shared object. */
-#ifndef TESTS_EMULATOR_IMAGE_H
-#define TESTS_EMULATOR_IMAGE_H
+#pragma once
 
 #include <stdint.h>
 
@@ -14,5 +13,3 @@ typedef struct image_header {
     uint64_t sizes_checksum; /* so that damaged sizes are never followed */
     uint64_t body_checksum;
 } image_header;
-
-#endif

@@ -1,6 +1,5 @@
 /* The headers that are pasted in front of every kernel, as text. */
-#ifndef TESTS_EMULATOR_PASTED_H
-#define TESTS_EMULATOR_PASTED_H
+#pragma once
 
 #include <stdint.h>
 
@@ -10,5 +9,3 @@ extern const struct pasted {
 
 /* It seeds an image's checksum, so that a cache never serves a kernel made with other headers. */
 uint64_t pasted_hash(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* The GSUM_EMU_* variables. They are read at each use, so a test may change them as it runs. */
-#ifndef TESTS_EMULATOR_SETTINGS_H
-#define TESTS_EMULATOR_SETTINGS_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -29,5 +28,3 @@ _Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2))
 
 /* Gives back `pointer`, unless it is the NULL of a failed allocation. */
 void *must(void *pointer) __attribute__((returns_nonnull));
-
-#endif

@@ -1,7 +1,6 @@
 /* Stands between the library and the heap, to count its blocks and to refuse a chosen request.
  * The linker sends the calls here: see rules.mk. */
-#ifndef TESTS_FAULTS_HEAP_H
-#define TESTS_FAULTS_HEAP_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -20,5 +19,3 @@ long heap_refusals(void);
 
 /* The blocks that gsum and SQLite hold. Lua's are its collector's business. */
 long heap_blocks(void);
-
-#endif

@@ -1,7 +1,6 @@
 /* Runs a call once for each point at which it can fail, each time in a new process. After the
  * fault, the call must work, and the process must hold no more than one that met no fault. */
-#ifndef TESTS_FAULTS_SWEEP_H
-#define TESTS_FAULTS_SWEEP_H
+#pragma once
 
 #include "tests/support/gpu.h"
 
@@ -26,5 +25,3 @@ void sweep(const victim *call, fault_source source);
 #define UNDER_FAULT(call) (sweep_arm(), sweep_disarm(call))
 void sweep_arm(void);
 gsum_status sweep_disarm(gsum_status status);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the libFuzzer targets share. */
-#ifndef TESTS_FUZZ_FUZZ_H
-#define TESTS_FUZZ_FUZZ_H
+#pragma once
 
 #include "base/gpu.h"
 #include "gsum.h"
@@ -20,5 +19,3 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
     } while (0)
 
 #define FUZZ_GPU (&(const gpu_model){"fuzzed", 90, 132, 5120, 2619000, 50 << 20})
-
-#endif

@@ -1,6 +1,5 @@
 /* What an exported launcher asked of the runtime in runtime.cuh. */
-#ifndef TESTS_HEADER_RECORD_H
-#define TESTS_HEADER_RECORD_H
+#pragma once
 
 typedef struct recorded_launch {
     void *kernel;
@@ -13,5 +12,3 @@ typedef struct launcher_record {
     int compiled_sm, status, nlaunches;
     recorded_launch launches[2];
 } launcher_record;
-
-#endif

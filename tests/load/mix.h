@@ -1,6 +1,5 @@
 /* Calls of many kinds and sizes over one ramp, each with an answer of its own. */
-#ifndef TESTS_LOAD_MIX_H
-#define TESTS_LOAD_MIX_H
+#pragma once
 
 #include "tests/support/gpu.h"
 
@@ -26,5 +25,3 @@ void mix_call(rng *r, mix_slot *slot, CUstream stream, bool may_wait);
 
 /* Checks a finished call, and poisons its results again. */
 void mix_check(mix_slot *slot);
-
-#endif

@@ -1,6 +1,5 @@
 /* Threads that make mixed calls, replace their streams and capture graphs, all at once. */
-#ifndef TESTS_LOAD_THREADS_H
-#define TESTS_LOAD_THREADS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -20,5 +19,3 @@ void threads_close(void);
 /* New threads make at least this many calls, and the tunings are read again meanwhile if `reload`.
  * A failure or a hang aborts the process. */
 threads_tally threads_work(int64_t calls, bool reload);
-
-#endif

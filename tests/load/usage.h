@@ -1,6 +1,5 @@
 /* What the process holds, on a real or an emulated GPU. */
-#ifndef TESTS_LOAD_USAGE_H
-#define TESTS_LOAD_USAGE_H
+#pragma once
 
 #include <stdint.h>
 
@@ -15,5 +14,3 @@ typedef struct usage {
 void usage_start(void);
 
 usage usage_read(void);
-
-#endif

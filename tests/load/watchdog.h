@@ -1,6 +1,5 @@
 /* Turns a hang into a failure that shows where each thread is. */
-#ifndef TESTS_LOAD_WATCHDOG_H
-#define TESTS_LOAD_WATCHDOG_H
+#pragma once
 
 /* Each thread that is to be shown calls it once. */
 void watchdog_enrol(void);
@@ -10,5 +9,3 @@ void watchdog_feed(void);
 
 /* The main thread calls it at the start, and whenever it has joined the others. */
 void watchdog_keep_only_main(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* Reads configs, and walks through a family's space from neighbour to neighbour. */
-#ifndef TESTS_SUPPORT_CONFIGS_H
-#define TESTS_SUPPORT_CONFIGS_H
+#pragma once
 
 #include "tests/support/suite.h"
 #include "tuner/search/configs.h"
@@ -52,5 +51,3 @@ label config_family(const config *c);
 
 /* The setting at this position, such as "block=256"; false past the last. The family is at 0. */
 bool config_setting(const config *c, int position, label *out);
-
-#endif

@@ -1,6 +1,5 @@
 /* Seeded inputs, chosen so that a wrong kernel cannot give the right answer. */
-#ifndef TESTS_SUPPORT_DATA_H
-#define TESTS_SUPPORT_DATA_H
+#pragma once
 
 #include "tests/support/reference/reference.h"
 #include "tests/support/suite.h"
@@ -18,5 +17,3 @@ typedef enum data_kind {
  * small whole numbers. `count` is in elements of `type`. */
 void data_fill(const reference *r, gsum_type type, data_kind kind, rng *random, void *array,
                int64_t count);
-
-#endif

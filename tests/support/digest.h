@@ -1,6 +1,5 @@
 /* One number for all of a suite's results, however many shards it ran in. */
-#ifndef TESTS_SUPPORT_DIGEST_H
-#define TESTS_SUPPORT_DIGEST_H
+#pragma once
 
 #include <stdint.h>
 
@@ -9,5 +8,3 @@ void digest_add(uint64_t hash);
 
 /* Call it at the end. Of several shards, the last to end prints. */
 void digest_print(const char *suite);
-
-#endif

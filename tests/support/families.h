@@ -1,7 +1,6 @@
 /* Finds the kernel families and their configs by asking the generator about a list of shapes, so
  * that a new family is tested with no change to the suites. */
-#ifndef TESTS_SUPPORT_FAMILIES_H
-#define TESTS_SUPPORT_FAMILIES_H
+#pragma once
 
 #include "tests/support/configs.h"
 
@@ -48,5 +47,3 @@ bool family_try_place(label family, gsum_problem *problem, int64_t elements, rng
 /* The default for a shape of 2^20 elements, which spreads over many blocks. Forcing it on every
  * size saves compiling a kernel for each. */
 config config_for_many_blocks(const char *shape, gsum_op op, gsum_type type, const gpu_model *gpu);
-
-#endif

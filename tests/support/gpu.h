@@ -1,6 +1,5 @@
 /* Device 0, real or emulated, and buffers on it. Any failure fails the test. */
-#ifndef TESTS_SUPPORT_GPU_H
-#define TESTS_SUPPORT_GPU_H
+#pragma once
 
 #include "runtime/cuda/device.h"
 #include "tests/support/suite.h"
@@ -50,5 +49,3 @@ void *gpu_driver_call(const char *name, int version);
 /* One of the controls in tests/emulator/control.h: `EMULATOR(calls)("nvrtc*")`. */
 #define EMULATOR(name) ((__typeof__(&gsum_emu_##name))gpu_driver_symbol("gsum_emu_" #name))
 void *gpu_driver_symbol(const char *name);
-
-#endif

@@ -1,6 +1,5 @@
 /* The facts about the built-in operators, restated from docs/operators.md. */
-#ifndef TESTS_SUPPORT_OPS_H
-#define TESTS_SUPPORT_OPS_H
+#pragma once
 
 #include "tests/support/suite.h"
 #include "tests/support/values.h"
@@ -34,5 +33,3 @@ void op_randomise_options(gsum_problem *problem, rng *random);
 /* Random types that suit. */
 gsum_type op_random_type(gsum_op op, rng *random);
 gsum_type op_random_result_type(gsum_op op, gsum_type type, rng *random);
-
-#endif

@@ -1,6 +1,5 @@
 /* What every cmocka suite needs: checks of statuses, the size of this run, and seeded choices. */
-#ifndef TESTS_SUPPORT_SUITE_H
-#define TESTS_SUPPORT_SUITE_H
+#pragma once
 
 #include "gsum.h"
 
@@ -68,5 +67,3 @@ typedef struct role_entry {
 
 /* The other end of run_self: plays the role of that name, and gives the exit status. */
 int play_role(const char *name, const role_entry *roles, int count);
-
-#endif

@@ -1,6 +1,5 @@
 /* Seeded inputs that make a sum hard to round, built for each result's own elements. */
-#ifndef TESTS_SUPPORT_TRAPS_H
-#define TESTS_SUPPORT_TRAPS_H
+#pragma once
 
 #include "tests/support/reference/reference.h"
 #include "tests/support/suite.h"
@@ -22,5 +21,3 @@ typedef enum trap {
 
 /* Fills the float or complex array x, and y unless it is NULL. Each points at its origin. */
 void traps_fill(const reference *r, trap kind, rng *random, void *x, void *y);
-
-#endif

@@ -1,6 +1,5 @@
 /* Runs one problem on the device, and checks every result and every byte around the results. */
-#ifndef TESTS_SUPPORT_TRIAL_H
-#define TESTS_SUPPORT_TRIAL_H
+#pragma once
 
 #include "tests/support/data.h"
 #include "tests/support/gpu.h"
@@ -65,5 +64,3 @@ trial_record trial_run(const trial *t);
 trial_record trial_run_variations(trial t, rng *random);
 
 #define TRIAL(...) trial_run(&(const trial){.problem = __VA_ARGS__})
-
-#endif

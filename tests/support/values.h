@@ -1,7 +1,6 @@
 /* Single values of every type, held in a long double, which represents each of them exactly.
  * The facts about types are restated here, so that the tests do not take them from the library. */
-#ifndef TESTS_SUPPORT_VALUES_H
-#define TESTS_SUPPORT_VALUES_H
+#pragma once
 
 #include "gsum.h"
 
@@ -54,5 +53,3 @@ bool any_value_is_nan(any_value x);
 
 /* Equality under which NaN is NaN, and -0 is not +0. */
 bool value_same(value a, value b);
-
-#endif

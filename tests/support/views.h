@@ -1,6 +1,5 @@
 /* Random problems, over the views of arrays that slicing, transposing and broadcasting can make. */
-#ifndef TESTS_SUPPORT_VIEWS_H
-#define TESTS_SUPPORT_VIEWS_H
+#pragma once
 
 #include "tests/support/suite.h"
 
@@ -16,5 +15,3 @@ void randomise_result_layout(gsum_problem *problem, rng *random);
 /* The same work in other words: it splits, reverses and permutes axes and adds unit ones, and lays
  * out the result so that each value stays where it was, relative to the others. */
 gsum_problem respell(const gsum_problem *problem, rng *random);
-
-#endif

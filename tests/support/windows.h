@@ -1,7 +1,6 @@
 /* Sums of sliding windows over one ramp. Each has its own answer, and is long enough to need
  * scratch memory, so calls that wrongly share scratch spoil each other's results. */
-#ifndef TESTS_SUPPORT_WINDOWS_H
-#define TESTS_SUPPORT_WINDOWS_H
+#pragma once
 
 #include "tests/support/gpu.h"
 
@@ -26,5 +25,3 @@ gsum_plan *windows_plan(const windows *w);
 
 /* Checks every result, and poisons them again. */
 void windows_check(const windows *w);
-
-#endif

@@ -69,7 +69,7 @@ static void assert_same_as_anew(const config_choice *made, const selection *firs
     form f = form_of(problem);
     variant got = made->variant, wanted;
     selection anew;
-    recipe_apply(made->recipe, &f, &got);
+    assert_true(recipe_apply(made->recipe, &f, &got));
     assert_ok(select_config(&f, gpu, &anew));
     assert_ok(generate_variant(&f, gpu, &anew.config, &wanted));
     bool same = strcmp(first->config.text, anew.config.text) == 0 &&
@@ -100,13 +100,13 @@ TEST(a_recipe_gives_what_selection_would_for_every_size_that_it_serves)
         if (form_from_problem(&f, &problem) != GSUM_OK)
             continue;
         assert_ok(select_choice(&f, gpu, &made, &first));
-        assert_true(recipe_serves(made.recipe, &f));
         assert_same_as_anew(&made, &first, &problem, gpu);
         for (int turn = 0; turn < 8; turn++) {
             gsum_problem near = resized(problem, &random);
             if (form_from_problem(&other, &near) != GSUM_OK || !is_alike(&f, &other))
                 continue;
-            bool serves = recipe_serves(made.recipe, &other);
+            variant copy = made.variant;
+            bool serves = recipe_apply(made.recipe, &other, &copy);
             if (serves)
                 assert_same_as_anew(&made, &first, &near, gpu);
             served += serves && other.count * other.results != f.count * f.results;

@@ -5,7 +5,6 @@
 #include "tools/cli/text.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <getopt.h>
 #include <limits.h>
 #include <stdarg.h>

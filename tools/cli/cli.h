@@ -1,6 +1,5 @@
 /* The tools' command lines: arguments' values, versions, usage errors and exit statuses. */
-#ifndef TOOLS_CLI_CLI_H
-#define TOOLS_CLI_CLI_H
+#pragma once
 
 #include "gsum.h"
 
@@ -47,5 +46,3 @@ gsum_status cli_add_settings(char *settings, size_t capacity, const char *more);
 
 /* Leaves one space between words, and none at the ends. Gives `text`. */
 char *cli_tidy_spaces(char *text);
-
-#endif

@@ -1,6 +1,5 @@
 /* A table that prints aligned for a terminal, as JSON or as CSV. */
-#ifndef TOOLS_CLI_TABLE_H
-#define TOOLS_CLI_TABLE_H
+#pragma once
 
 #include "gsum.h"
 
@@ -37,5 +36,3 @@ gsum_status table_print(const table *t, table_format format, FILE *out);
 
 /* Frees the rows. The table can be filled again. */
 void table_clear(table *t);
-
-#endif

@@ -1,6 +1,5 @@
 /* Prints untrusted text so that it stays text. Bytes that are not UTF-8 become U+FFFD. */
-#ifndef TOOLS_CLI_TEXT_H
-#define TOOLS_CLI_TEXT_H
+#pragma once
 
 #include <stdio.h>
 
@@ -18,5 +17,3 @@ void text_print_csv(FILE *out, const char *text);
 
 /* As the content of an HTML element or a quoted attribute. */
 void text_print_html(FILE *out, const char *text);
-
-#endif

@@ -1,6 +1,5 @@
 /* Draws bandwidth against size, as inline SVG that report.css styles. */
-#ifndef TOOLS_GSUM_DB_CHART_H
-#define TOOLS_GSUM_DB_CHART_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -29,5 +28,3 @@ void chart_series(const chart *c, const chart_point *points, size_t count, bool 
                   const char *style);
 
 void chart_end(const chart *c);
-
-#endif

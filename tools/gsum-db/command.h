@@ -1,6 +1,5 @@
 /* The commands of gsum-db, and the command line that they are given. */
-#ifndef TOOLS_GSUM_DB_COMMAND_H
-#define TOOLS_GSUM_DB_COMMAND_H
+#pragma once
 
 #include "base/paths.h"
 #include "db/db.h"
@@ -32,5 +31,3 @@ gsum_status command_pin(const request *r);
 gsum_status command_unpin(const request *r);
 gsum_status command_prune(const request *r);
 gsum_status command_report(const request *r);
-
-#endif

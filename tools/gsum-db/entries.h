@@ -1,6 +1,5 @@
 /* The winners and pins of the three databases, in memory and in the order that people read. */
-#ifndef TOOLS_GSUM_DB_ENTRIES_H
-#define TOOLS_GSUM_DB_ENTRIES_H
+#pragma once
 
 #include "db/write/history.h"
 #include "tools/gsum-db/command.h"
@@ -62,5 +61,3 @@ label label_of_hardware(const gpu_model *gpu); /* "132 multiprocessors, 5120-bit
 
 /* Prints a line that introduces the model. */
 void print_gpu_heading(const gpu_model *gpu);
-
-#endif

@@ -1,6 +1,5 @@
 /* Which GPU models and problems a command is about. */
-#ifndef TOOLS_GSUM_DB_FILTER_H
-#define TOOLS_GSUM_DB_FILTER_H
+#pragma once
 
 #include "base/gpu.h"
 #include "runtime/select/class.h"
@@ -29,5 +28,3 @@ gsum_status form_from_named(form *out, const char *text);
 /* The class of a stored problem; or its stored class, if this gsum cannot parse it or it had code,
  * which is not stored. */
 class_name class_today(const char *stored_class, const char *problem);
-
-#endif

@@ -1,6 +1,5 @@
 /* The GPU models that --device, --gpu and --sm stand for. */
-#ifndef TOOLS_GSUM_DB_MODELS_H
-#define TOOLS_GSUM_DB_MODELS_H
+#pragma once
 
 #include "tools/gsum-db/entries.h"
 
@@ -15,5 +14,3 @@ gsum_status models_find(const request *r, const entries *e, models *out);
 
 /* Fails, and says how to name a model, unless there is exactly one. */
 gsum_status models_require_one(const models *m);
-
-#endif

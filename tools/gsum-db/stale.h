@@ -1,6 +1,5 @@
 /* Whether a tuning still describes the software in use. */
-#ifndef TOOLS_GSUM_DB_STALE_H
-#define TOOLS_GSUM_DB_STALE_H
+#pragma once
 
 #include "tools/gsum-db/entries.h"
 
@@ -18,5 +17,3 @@ const char *stale_cause(const entry *e, versions in_use);
 
 /* Whether these templates accept the entry's config. The library skips it otherwise. */
 bool stale_still_valid(const entry *e);
-
-#endif

@@ -1,6 +1,5 @@
 /* A variant as a self-contained CUDA C++ header: see docs/headers.md. */
-#ifndef TOOLS_GSUM_GEN_EXPORT_H
-#define TOOLS_GSUM_GEN_EXPORT_H
+#pragma once
 
 #include "runtime/codegen/generate.h"
 
@@ -18,5 +17,3 @@ typedef struct exported {
 /* `f` must have results, and be neither exact, partial nor a merge. */
 gsum_status export_header(const form *f, const gpu_model *gpu, const header_request *wanted,
                           exported *out);
-
-#endif

@@ -1,6 +1,5 @@
 /* gsum-gen --header: exports a problem's tuned kernels as a CUDA C++ header. */
-#ifndef TOOLS_GSUM_GEN_HEADER_H
-#define TOOLS_GSUM_GEN_HEADER_H
+#pragma once
 
 #include "runtime/codegen/generate.h"
 
@@ -14,5 +13,3 @@ typedef struct header_options {
 
 /* GSUM_ERROR_INVALID means a mistake in the command line. No file is touched after one. */
 gsum_status header_export(const gsum_problem *problem, const header_options *options);
-
-#endif

@@ -1,6 +1,5 @@
 /* The kernels that the nodes of a cluster could ask for, when they run a workload. */
-#ifndef TOOLS_GSUM_GEN_NEEDED_H
-#define TOOLS_GSUM_GEN_NEEDED_H
+#pragma once
 
 #include "base/gpu.h"
 #include "tuner/run/workload.h"
@@ -28,5 +27,3 @@ typedef struct needed {
 gsum_status needed_find(const workload *problems, int sm, const char *gpu_name, needed *out);
 
 void needed_free(needed *d);
-
-#endif

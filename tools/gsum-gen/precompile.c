@@ -126,7 +126,7 @@ gsum_status precompile(const workload *problems, const precompile_options *o)
     gsum_status status = GSUM_OK;
     size_t failed = 0;
     for (int i = 0; i < o->nsms && status == GSUM_OK; i++) {
-        batch b = {.folder = o->folder, .target = {o->sms[i], 0}};
+        batch b = {.folder = o->folder, .target = {.sm = o->sms[i]}};
         status = cover(&b, problems, o->gpu_name, &t);
         failed += b.failed;
         needed_free(&b.needed);

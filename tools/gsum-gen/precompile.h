@@ -1,6 +1,5 @@
 /* gsum-gen --precompile: fills a kernel cache for a workload, with no GPU. */
-#ifndef TOOLS_GSUM_GEN_PRECOMPILE_H
-#define TOOLS_GSUM_GEN_PRECOMPILE_H
+#pragma once
 
 #include "tuner/run/workload.h"
 
@@ -17,5 +16,3 @@ typedef struct precompile_options {
 
 /* Prints what it covered. A kernel that does not compile is reported, and the rest still are. */
 gsum_status precompile(const workload *problems, const precompile_options *options);
-
-#endif

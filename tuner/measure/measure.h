@@ -1,8 +1,7 @@
 /* Times a plan as programs use it: between two ordinary kernels, with a cold L2. A graph holds many
  * calls with a tiny kernel around each. Its time, less that of the tiny kernels alone, is divided
  * by the number of calls. */
-#ifndef TUNER_MEASURE_MEASURE_H
-#define TUNER_MEASURE_MEASURE_H
+#pragma once
 
 #include "tuner/measure/rig.h"
 
@@ -35,5 +34,3 @@ gsum_status measure_plans(rig *r, measure_round round, const gsum_plan *const *p
 
 /* Whether `a` is faster than `b` by more than chance would explain, and by at least a fraction. */
 bool measure_beats(const timing *a, const timing *b, double least_fraction);
-
-#endif

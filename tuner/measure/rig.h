@@ -1,6 +1,5 @@
 /* The GPU as the tuner uses it: one stream, and arrays laid out and filled for one problem. */
-#ifndef TUNER_MEASURE_RIG_H
-#define TUNER_MEASURE_RIG_H
+#pragma once
 
 #include "runtime/api/plan.h"
 #include "tuner/run/watch.h"
@@ -80,5 +79,3 @@ void rig_watch(rig *r, const gsum_plan *suspect);
 /* Waits for the stream, and passes `status` on. A fault ends the process, since nothing can cure
  * it. */
 gsum_status rig_wait(rig *r, gsum_status status);
-
-#endif

@@ -1,6 +1,5 @@
 /* gsum-tune --check: times the stored winners again, and tells how far they have drifted. */
-#ifndef TUNER_RUN_CHECK_H
-#define TUNER_RUN_CHECK_H
+#pragma once
 
 #include "tuner/run/journal.h"
 #include "tuner/run/options.h"
@@ -15,5 +14,3 @@ void check_job(job *b, race *r);
 
 /* How much slower the winner is than it was, as a fraction. */
 double check_drift(const job *b);
-
-#endif

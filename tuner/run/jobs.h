@@ -1,6 +1,5 @@
 /* Lists a GPU's jobs, and marks those that need no tuning. */
-#ifndef TUNER_RUN_JOBS_H
-#define TUNER_RUN_JOBS_H
+#pragma once
 
 #include "tuner/run/journal.h"
 #include "tuner/run/options.h"
@@ -19,5 +18,3 @@ gsum_status jobs_list(journal *j, const options *o, int64_t memory_limit);
 job job_new(const form *asked, const options *o);
 
 void job_end(job *b, job_state state, const char *note);
-
-#endif

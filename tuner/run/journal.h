@@ -1,7 +1,6 @@
 /* The progress of one GPU's tuning. It is in memory that the supervisor shares with its workers,
  * so it outlives a worker that crashes. */
-#ifndef TUNER_RUN_JOURNAL_H
-#define TUNER_RUN_JOURNAL_H
+#pragma once
 
 #include "db/write/record.h"
 #include "runtime/select/class.h"
@@ -68,5 +67,3 @@ static inline void journal_name_read(journal *j, const char *purpose, const gsum
     snprintf(j->errand, sizeof j->errand, "the read that %s (%s)", purpose,
              plan->selection.config.text);
 }
-
-#endif

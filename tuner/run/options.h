@@ -1,6 +1,5 @@
 /* gsum-tune's command line. */
-#ifndef TUNER_RUN_OPTIONS_H
-#define TUNER_RUN_OPTIONS_H
+#pragma once
 
 #include "base/paths.h"
 #include "tuner/run/workload.h"
@@ -21,5 +20,3 @@ typedef struct options {
 
 /* Gives OPTIONS_PROCEED, or else the status to exit with, having said why. */
 int options_parse(options *o, int argc, char **argv);
-
-#endif

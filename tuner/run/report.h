@@ -1,6 +1,5 @@
 /* What gsum-tune prints: progress on standard error, and tables on standard output. */
-#ifndef TUNER_RUN_REPORT_H
-#define TUNER_RUN_REPORT_H
+#pragma once
 
 #include "tools/cli/table.h"
 #include "tuner/run/journal.h"
@@ -19,5 +18,3 @@ void report_rows(table *t, const journal *j);
 
 /* Prints the machine's GPUs. This initialises CUDA. */
 gsum_status report_devices(table_format format);
-
-#endif

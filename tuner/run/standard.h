@@ -1,6 +1,5 @@
 /* The standard set: what gsum-tune tunes when no problem is named. */
-#ifndef TUNER_RUN_STANDARD_H
-#define TUNER_RUN_STANDARD_H
+#pragma once
 
 #include "tuner/run/workload.h"
 
@@ -8,5 +7,3 @@ enum { STANDARD_MAX_PROBLEMS = 2048 };
 
 /* Adds the problems whose inputs take at most `max_bytes`. */
 gsum_status standard_set(workload *w, int64_t max_bytes);
-
-#endif

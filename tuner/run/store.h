@@ -1,6 +1,5 @@
 /* Turns a race into rows of the database. */
-#ifndef TUNER_RUN_STORE_H
-#define TUNER_RUN_STORE_H
+#pragma once
 
 #include "tuner/run/journal.h"
 #include "tuner/run/options.h"
@@ -11,5 +10,3 @@ gsum_status store_race(journal *j, const options *o, const form *f, const race *
 
 /* A race with no winner leaves only these. */
 gsum_status store_crashes(const journal *j, const options *o, const form *f, const race *r);
-
-#endif

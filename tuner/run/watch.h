@@ -1,7 +1,6 @@
 /* What the worker tells its supervisor about the GPU's work, so that a fault or a hang can be
  * blamed on one variant; and what the supervisor remembers for the next worker. */
-#ifndef TUNER_RUN_WATCH_H
-#define TUNER_RUN_WATCH_H
+#pragma once
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -21,5 +20,3 @@ typedef struct watch {
     int nwarned;
     uint64_t warned[WATCH_MAX_WARNINGS]; /* the hashes of the configs that got a warning */
 } watch;
-
-#endif

@@ -1,6 +1,5 @@
 /* A list of problems to tune, from arguments and files. */
-#ifndef TUNER_RUN_WORKLOAD_H
-#define TUNER_RUN_WORKLOAD_H
+#pragma once
 
 #include "runtime/problem/form.h"
 
@@ -22,5 +21,3 @@ gsum_status workload_read_code(workload *w, const char *file);
 /* Adds a problem for each line that has one. A file with none is an error. "-" is standard input.
  */
 gsum_status workload_read(workload *w, const char *file);
-
-#endif

@@ -1,7 +1,6 @@
 /* Compiles kernels ahead of need, into the disk cache. NVRTC scales badly across threads, so each
  * compiler is a process. The pool only saves time: plan_create compiles whatever it did not. */
-#ifndef TUNER_SEARCH_COMPILERS_H
-#define TUNER_SEARCH_COMPILERS_H
+#pragma once
 
 #include "runtime/api/plan.h"
 
@@ -20,5 +19,3 @@ void compilers_attend(void);
 void compilers_withdraw(void);
 
 void compilers_wait(compile_ticket ticket);
-
-#endif

@@ -1,6 +1,5 @@
 /* Lists the configs that a search may try. Needs no GPU. */
-#ifndef TUNER_SEARCH_CONFIGS_H
-#define TUNER_SEARCH_CONFIGS_H
+#pragma once
 
 #include "runtime/codegen/generate.h"
 
@@ -31,5 +30,3 @@ gsum_status configs_layer(const form *f, const gpu_model *gpu, const char *name,
 
 /* A read_answer for a Lua list of configs. A failure leaves nothing to free. */
 gsum_status configs_read(lua_State *lua, void *list);
-
-#endif

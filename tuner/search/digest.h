@@ -1,6 +1,5 @@
 /* Tells whether a tuning was measured with the templates in use. */
-#ifndef TUNER_SEARCH_DIGEST_H
-#define TUNER_SEARCH_DIGEST_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -10,5 +9,3 @@ const char *digest_of_families(void);
 
 /* Whether such a list has the present digest for the family of a config. */
 bool digest_is_current(const char *stored, const char *winner);
-
-#endif

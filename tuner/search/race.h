@@ -1,6 +1,5 @@
 /* The configs that compete for one problem: compiles, checks, times and ranks them. */
-#ifndef TUNER_SEARCH_RACE_H
-#define TUNER_SEARCH_RACE_H
+#pragma once
 
 #include "tuner/measure/measure.h"
 #include "tuner/run/spent.h"
@@ -63,5 +62,3 @@ void race_prepare_final(race *r, int finalists);
 gsum_status race_finish(race *r, int finalists);
 
 void race_end(race *r);
-
-#endif

@@ -1,6 +1,5 @@
 /* Decides which configs enter a problem's race. It knows no family and no parameter. */
-#ifndef TUNER_SEARCH_SEARCH_H
-#define TUNER_SEARCH_SEARCH_H
+#pragma once
 
 #include "tuner/search/race.h"
 
@@ -18,5 +17,3 @@ typedef struct search {
 
 /* Takes a race that has begun to its finish. */
 gsum_status search_run(const search *s, race *r);
-
-#endif

@@ -1,6 +1,5 @@
 /* Races the layers of tuner/search/sweep.lua. A deadline is by clock_seconds. */
-#ifndef TUNER_SEARCH_SWEEP_H
-#define TUNER_SEARCH_SWEEP_H
+#pragma once
 
 #include "tuner/search/race.h"
 
@@ -15,5 +14,3 @@ gsum_status sweep_one(race *r, sweep_layer layer, double deadline);
 
 /* Goes through the whole space, and prints its progress. */
 gsum_status sweep_all(race *r, double deadline);
-
-#endif

@@ -1,7 +1,6 @@
 /* The test data: random-looking, and such that a dropped, doubled or misplaced element changes the
  * result. It repeats, so a few kilobytes describe an input of any size. */
-#ifndef TUNER_VERIFY_PATTERN_H
-#define TUNER_VERIFY_PATTERN_H
+#pragma once
 
 #include "runtime/problem/form.h"
 #include "tuner/verify/values.h"
@@ -23,5 +22,3 @@ void pattern_make(pattern *out, const form *f, int input);
 /* A value that shows in a result of `op`, however many elements that has. It is NaN where the
  * pattern alone is enough. With a user's code, odd turns give a low value and even turns a high. */
 number pattern_marker(const form *f, gsum_op op, int turn);
-
-#endif

@@ -1,8 +1,7 @@
 /* The right answers for a predictable pattern, worked out on the host with nothing from the
  * templates. A result depends only on its phase: the place in the period where its elements start.
  * One small table therefore holds every result, at any size and alignment. */
-#ifndef TUNER_VERIFY_REFERENCE_H
-#define TUNER_VERIFY_REFERENCE_H
+#pragma once
 
 #include "tuner/verify/pattern.h"
 
@@ -39,5 +38,3 @@ answer *reference_answer(reference *r, int phase);
 bool reference_marked(const reference *r, int phase, int64_t element, number marker, answer *out);
 
 bool reference_accepts(answer *right, gsum_type type, const void *bytes);
-
-#endif

@@ -1,7 +1,6 @@
 /* The expectation for problems that the host cannot predict: the same operator, run on the GPU by
  * one thread for each result. */
-#ifndef TUNER_VERIFY_SERIAL_H
-#define TUNER_VERIFY_SERIAL_H
+#pragma once
 
 #include "runtime/problem/form.h"
 
@@ -21,5 +20,3 @@ const char *serial_settings(const form *f);
  * other results, which give the scale of one whose terms happen to cancel. */
 bool serial_agrees(const form *f, gsum_type type, const void *got, const void *wanted,
                    const void *const typical[2]);
-
-#endif

@@ -1,6 +1,5 @@
 /* One plan on one placing of its arrays: runs it, and compares its results with the right ones. */
-#ifndef TUNER_VERIFY_TRIAL_H
-#define TUNER_VERIFY_TRIAL_H
+#pragma once
 
 #include "db/write/record.h"
 #include "tuner/measure/rig.h"
@@ -39,5 +38,3 @@ db_outcome trial_sample(const trial *t);
 
 /* Runs with a marker at the first, the last and some seeded elements. */
 db_outcome trial_markers(const trial *t);
-
-#endif

@@ -1,7 +1,6 @@
 /* Converts between the bytes of any element type and a wide complex number, which holds them all
  * exactly. */
-#ifndef TUNER_VERIFY_VALUES_H
-#define TUNER_VERIFY_VALUES_H
+#pragma once
 
 #include "runtime/problem/catalog.h"
 
@@ -48,5 +47,3 @@ number value_wrap(gsum_type type, number value);
 
 /* What value_store keeps of a value. */
 number value_round(gsum_type type, number value);
-
-#endif

@@ -1,6 +1,5 @@
 /* Decides which trials a config must pass, on which shapes, and against which expectation. */
-#ifndef TUNER_VERIFY_VERIFY_H
-#define TUNER_VERIFY_VERIFY_H
+#pragma once
 
 #include "tuner/verify/trial.h"
 
@@ -29,5 +28,3 @@ db_outcome verify_briefly(verifier *v, const gsum_plan *plan);
 
 /* Every result and every byte around them, also with misaligned pointers and ragged tails. */
 db_outcome verify_fully(verifier *v, const gsum_plan *plan, const config *c);
-
-#endif

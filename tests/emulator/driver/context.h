@@ -1,6 +1,5 @@
 /* Emulated devices and their contexts. */
-#ifndef TESTS_EMULATOR_DRIVER_CONTEXT_H
-#define TESTS_EMULATOR_DRIVER_CONTEXT_H
+#pragma once
 
 #include "tests/emulator/abi.h"
 #include "tests/emulator/driver/entry.h"
@@ -29,5 +28,3 @@ CUresult context_check(CUcontext context);
 
 /* Waits for the device's work, all of which is done unless a kernel hangs. */
 void device_wait(const gpu *device);
-
-#endif

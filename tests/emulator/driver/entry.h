@@ -1,7 +1,6 @@
 /* How a driver call is defined and entered, and the pools that its handles come from.
  * One lock covers the whole driver, running kernels included. */
-#ifndef TESTS_EMULATOR_DRIVER_ENTRY_H
-#define TESTS_EMULATOR_DRIVER_ENTRY_H
+#pragma once
 
 #include "tests/emulator/control.h"
 #include "tests/emulator/settings.h"
@@ -78,5 +77,3 @@ void *pool_next(const pool *in, const void *after); /* NULL starts and ends */
 
 /* A number that no context, stream or capture has had. */
 unsigned long long fresh_id(void);
-
-#endif

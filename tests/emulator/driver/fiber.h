@@ -1,6 +1,5 @@
 /* Fibers: stacks that take turns on one host thread. */
-#ifndef TESTS_EMULATOR_DRIVER_FIBER_H
-#define TESTS_EMULATOR_DRIVER_FIBER_H
+#pragma once
 
 #include <stddef.h>
 
@@ -18,5 +17,3 @@ typedef ucontext_t fiber;
 void fiber_prepare(fiber *self, char *stack, size_t size, void (*entry)(void));
 
 void fiber_switch(fiber *from, fiber *to);
-
-#endif

@@ -1,6 +1,5 @@
 /* Loaded programs and their kernels. */
-#ifndef TESTS_EMULATOR_DRIVER_LIBRARY_H
-#define TESTS_EMULATOR_DRIVER_LIBRARY_H
+#pragma once
 
 #include "tests/emulator/abi.h"
 #include "tests/emulator/driver/context.h"
@@ -27,5 +26,3 @@ CUresult kernel_check(CUkernel kernel, CUcontext context);
 
 /* The calling thread's copy of the program's shared memory. */
 void *kernel_shared_memory(CUkernel kernel);
-
-#endif

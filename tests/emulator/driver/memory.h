@@ -1,6 +1,5 @@
 /* Guarded allocations of device, managed and pinned memory. */
-#ifndef TESTS_EMULATOR_DRIVER_MEMORY_H
-#define TESTS_EMULATOR_DRIVER_MEMORY_H
+#pragma once
 
 #include "tests/emulator/driver/context.h"
 
@@ -35,5 +34,3 @@ bool memory_is_visible(const allocation *memory, const gpu *device);
 const allocation *memory_find_overrun(void);
 
 void memory_free_all(CUcontext context);
-
-#endif

@@ -1,6 +1,5 @@
 /* Streams and events, and their capture into graphs. */
-#ifndef TESTS_EMULATOR_DRIVER_STREAM_H
-#define TESTS_EMULATOR_DRIVER_STREAM_H
+#pragma once
 
 #include "tests/emulator/driver/work.h"
 
@@ -55,5 +54,3 @@ void capture_abandon(CUstream stream);
 CUgraph graph_create(void);
 void graph_add(CUgraph graph, const work *job);
 void graph_destroy(CUgraph graph);
-
-#endif

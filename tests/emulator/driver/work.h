@@ -1,6 +1,5 @@
 /* A piece of work for a stream: run at once, or kept in a graph to run later. */
-#ifndef TESTS_EMULATOR_DRIVER_WORK_H
-#define TESTS_EMULATOR_DRIVER_WORK_H
+#pragma once
 
 #include "tests/emulator/abi.h"
 #include "tests/emulator/driver/context.h"
@@ -41,5 +40,3 @@ void work_run(work *job, gpu *device);
 
 /* Faults the GPU: reports the message, and lets no more work run. */
 void work_fault(CUresult error, const char *format, ...) __attribute__((format(printf, 2, 3)));
-
-#endif

@@ -1,6 +1,5 @@
 /* Compiles CUDA source as host C++. */
-#ifndef TESTS_EMULATOR_NVRTC_HOST_COMPILER_H
-#define TESTS_EMULATOR_NVRTC_HOST_COMPILER_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -10,5 +9,3 @@ void translate(const char *source, const char *name, int sm, FILE *out);
 
 /* Writes the shared object to `object`, and the compiler's messages to `log`. */
 bool host_compile(const char *text, FILE *object, FILE *log);
-
-#endif

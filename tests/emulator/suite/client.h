@@ -1,6 +1,5 @@
 /* A small client of the driver and NVRTC, for the emulator's own suite. */
-#ifndef TESTS_EMULATOR_SUITE_CLIENT_H
-#define TESTS_EMULATOR_SUITE_CLIENT_H
+#pragma once
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -52,5 +51,3 @@ void client_isolate(void **state);
     {                                                                                              \
 #test, client_isolate, NULL, NULL, (void *)(test)                                          \
     }
-
-#endif

@@ -1,6 +1,5 @@
 /* What each operator makes of a list of values, and how far rounding may move it. */
-#ifndef TESTS_SUPPORT_REFERENCE_ARITHMETIC_H
-#define TESTS_SUPPORT_REFERENCE_ARITHMETIC_H
+#pragma once
 
 #include "tests/support/reference/reference.h"
 
@@ -18,5 +17,3 @@ typedef struct slice {
 } slice;
 
 answers arithmetic_answers(const slice *s);
-
-#endif

@@ -1,6 +1,5 @@
 /* The true value of a sum, rounded once, by schoolbook arithmetic on long integers. */
-#ifndef TESTS_SUPPORT_REFERENCE_EXACT_H
-#define TESTS_SUPPORT_REFERENCE_EXACT_H
+#pragma once
 
 #include "tests/support/reference/arithmetic.h"
 
@@ -8,5 +7,3 @@
 bool exact_applies(const reference *r);
 
 answers exact_answers(const slice *s);
-
-#endif

@@ -1,7 +1,6 @@
 /* The right answers, worked out plainly on the host. It walks a gsum_problem as the caller wrote
  * it, and shares nothing with the library. */
-#ifndef TESTS_SUPPORT_REFERENCE_REFERENCE_H
-#define TESTS_SUPPORT_REFERENCE_REFERENCE_H
+#pragma once
 
 #include "tests/support/values.h"
 
@@ -64,5 +63,3 @@ answers reference_answers(const reference *r, const operands *given, int64_t ind
 
 /* The same for one input and one real result. `initial` may be NULL. */
 answer reference_answer(const reference *r, const void *input, int64_t index, const value *initial);
-
-#endif
