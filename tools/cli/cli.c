@@ -5,6 +5,7 @@
 #include "tools/cli/text.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <getopt.h>
 #include <limits.h>
 #include <stdarg.h>
