@@ -40,7 +40,45 @@ static void visit_gpu(db_connection *c, int64_t id, db_choice choice, db_choice_
     }
 }
 
-gsum_status db_visit_choices(const char *file, int sm, db_choice_visitor visit, void *context)
+static void visit_nodes(db_connection *c, const char *sql, db_node node, db_node_visitor visit,
+                        void *context)
+{
+    sqlite3_stmt *row = db_query(c, sql, DB_VALUES(DB_INTEGER(node.survey)));
+    while (db_next(c, row)) {
+        node.number = sqlite3_column_int(row, 0);
+        node.feature = db_column_text(row, 1);
+        node.below = sqlite3_column_double(row, 2);
+        node.config = db_column_text(row, 3);
+        node.problems = sqlite3_column_int(row, 4);
+        node.slowdown = sqlite3_column_double(row, 5);
+        c->status = visit(&node, context);
+    }
+}
+
+static void visit_selectors(db_connection *c, db_node_visitor visit, void *context)
+{
+    sqlite3_stmt *row = db_query(c,
+                                 "SELECT s.id, region, " DB_GPU_COLUMNS
+                                 " FROM selectors AS s JOIN gpus AS g ON g.id = gpu"
+                                 " ORDER BY sm, name, multiprocessors, bus_bits",
+                                 NULL);
+    while (db_next(c, row)) {
+        db_node node = {.survey = sqlite3_column_int64(row, 0),
+                        .region = db_column_text(row, 1),
+                        .gpu = db_column_gpu(row, 2)};
+        visit_nodes(c,
+                    "SELECT 0, NULL, 0, config, problems, slowdown FROM pool"
+                    " WHERE survey = ? ORDER BY rank",
+                    node, visit, context);
+        visit_nodes(c,
+                    "SELECT number, feature, below, config, problems, slowdown FROM nodes"
+                    " WHERE survey = ? AND number BETWEEN 1 AND 0xffffff ORDER BY number",
+                    node, visit, context);
+    }
+}
+
+gsum_status db_visit_choices(const char *file, int sm, db_choice_visitor visit,
+                             db_node_visitor visit_node, void *context)
 {
     if (file && access(file, F_OK) != 0 && errno == ENOENT)
         return GSUM_OK; /* the usual case, and quicker than making empty tables to read */
@@ -52,5 +90,7 @@ gsum_status db_visit_choices(const char *file, int sm, db_choice_visitor visit, 
     while (db_next(&c, row))
         visit_gpu(&c, sqlite3_column_int64(row, 0), (db_choice){.gpu = db_column_gpu(row, 1)},
                   visit, context);
+    if (visit_node && db_execute(&c, "PRAGMA user_version", NULL) >= 3)
+        visit_selectors(&c, visit_node, context);
     return db_close(&c);
 }

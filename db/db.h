@@ -28,7 +28,23 @@ typedef struct db_choice {
 
 typedef gsum_status (*db_choice_visitor)(const db_choice *choice, void *context);
 
-/* Visits every winner and pin of one SM version, in a repeatable order. `file` NULL means the
- * shipped tunings. A missing file has no rows. Creates nothing, and waits at most 90 ms for a lock.
- * A visitor's failure ends the visit, and is returned. */
-gsum_status db_visit_choices(const char *file, int sm, db_choice_visitor visit, void *context);
+/* A node of a selector's tree, or with the number 0 a member of its pool. Its strings are as above. */
+typedef struct db_node {
+    int64_t survey;
+    gpu_model gpu;
+    const char *region;
+    int number;
+    const char *feature, *config; /* either may be empty */
+    double below;
+    int problems;
+    double slowdown;
+} db_node;
+
+typedef gsum_status (*db_node_visitor)(const db_node *node, void *context);
+
+/* Visits every winner and pin of one SM version, and then the nodes of every version's selectors,
+ * each selector's by number. `file` NULL means the shipped tunings. A missing file has no rows.
+ * Creates nothing, and waits at most 90 ms for a lock. A visitor's failure ends the visit, and is
+ * returned. */
+gsum_status db_visit_choices(const char *file, int sm, db_choice_visitor visit,
+                             db_node_visitor visit_node, void *context);

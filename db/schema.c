@@ -6,6 +6,7 @@
 
 EMBED_FILE(schema_1, "db/schema.sql");
 EMBED_FILE(schema_2, "db/schema-2.sql");
+EMBED_FILE(schema_3, "db/schema-3.sql");
 EMBED_FILE(configs_2, "db/configs-2.sql");
 
 static bool is_named(const char *setting, const char *name)
@@ -60,4 +61,9 @@ static void to_version_2(db_connection *c)
     schema_upgrade_configs(c);
 }
 
-const db_step schema_steps[SCHEMA_VERSION] = {to_version_1, to_version_2};
+static void to_version_3(db_connection *c)
+{
+    db_run_script(c, schema_3);
+}
+
+const db_step schema_steps[SCHEMA_VERSION] = {to_version_1, to_version_2, to_version_3};

@@ -284,8 +284,8 @@ void gsum_plan_destroy(gsum_plan *plan);
 typedef enum gsum_rung {
     GSUM_RUNG_PINNED = 0,  /* the user fixed it */
     GSUM_RUNG_TUNED = 1,   /* tuned on this GPU model, for this class of problem */
-    GSUM_RUNG_NEAREST = 2, /* tuned on this GPU model, for the nearest class */
-    GSUM_RUNG_SAME_SM = 3, /* tuned on another model of the same SM version */
+    GSUM_RUNG_NEAREST = 2, /* chosen by this model's selector, from the problems nearest to it */
+    GSUM_RUNG_SAME_SM = 3, /* by the most similar model's selector, of this SM version if any */
     GSUM_RUNG_DEFAULT = 4, /* the kernel family's own rule */
     GSUM_RUNG_32_BITS = 0x7fffffff
 } gsum_rung;

@@ -7,10 +7,10 @@
 #include <stdio.h>
 
 #define DB_EXPORT_FORMAT "gsum tunings"
-enum { DB_EXPORT_VERSION = 2 };
+enum { DB_EXPORT_VERSION = 3, DB_MOST_INNER_LISTS = 4 };
 
 typedef struct db_export_options {
-    bool winners_only; /* each with its default, and this many runners-up: */
+    bool winners_only; /* selectors alone, and winners with their defaults and this many runners-up: */
     int runners_up;
     bool (*wants_gpu)(const gpu_model *gpu, const void *context); /* NULL for every model */
     const void *context;
@@ -21,7 +21,7 @@ typedef struct db_export_options {
 gsum_status db_export(const char *file, const db_export_options *options, FILE *out);
 
 typedef struct db_import_counts {
-    int64_t searches, measurements, pins; /* that were new */
+    int64_t searches, measurements, pins, surveys; /* that were new */
     int64_t pins_refused;                 /* since the class was pinned to another config */
 } db_import_counts;
 

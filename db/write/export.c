@@ -9,7 +9,7 @@
  * holds it (?1), whether only winners are wanted (?2), and how many runners-up (?3). */
 typedef struct list {
     const char *key, *sql;
-    const struct list *inner[2];
+    const struct list *inner[DB_MOST_INNER_LISTS];
 } list;
 
 /* In these, patching an empty object leaves out the nulls. */
@@ -37,15 +37,61 @@ static const list searches = {
     .inner = {&measurements},
 };
 
+static const list timings = {
+    .key = "timings",
+    .sql = "SELECT 0, json_object('candidate', candidate, 'between_us', between_us,"
+           "     'registers', registers, 'occupancy', occupancy)"
+           " FROM timings WHERE sample = ?1 ORDER BY candidate",
+};
+
+static const list samples = {
+    .key = "samples",
+    .sql = "SELECT id, json_patch('{}', json_object('number', number, 'problem', problem,"
+           "     'before_us', before_us))"
+           " FROM samples WHERE survey = ?1 AND NOT ?2 ORDER BY number",
+    .inner = {&timings},
+};
+
+static const list candidates = {
+    .key = "candidates",
+    .sql = "SELECT 0, json_object('number', number, 'config', config, 'outcome', outcome)"
+           " FROM candidates WHERE survey = ?1 AND NOT ?2 ORDER BY number",
+};
+
+static const list nodes = {
+    .key = "nodes",
+    .sql = "SELECT 0, json_patch('{}', json_object('number', number, 'feature', feature,"
+           "     'below', below, 'config', config, 'problems', problems, 'slowdown', slowdown))"
+           " FROM nodes WHERE survey = ?1 ORDER BY number",
+};
+
+static const list pool = {
+    .key = "pool",
+    .sql = "SELECT 0, json_patch('{}', json_object('rank', rank, 'config', config,"
+           "     'problems', problems, 'slowdown', slowdown))"
+           " FROM pool WHERE survey = ?1 ORDER BY rank",
+};
+
+static const list surveys = {
+    .key = "surveys",
+    .sql = "SELECT id, json_patch('{}', json_object('region', region, 'time', time,"
+           "     'problems', problems, 'held_out', held_out, 'slowdown', slowdown,"
+           "     'worst_slowdown', worst_slowdown, 'gain', gain))"
+           " FROM surveys WHERE run = ?1 AND (NOT ?2 OR id IN (SELECT id FROM selectors))"
+           " ORDER BY region, time",
+    .inner = {&pool, &nodes, &candidates, &samples},
+};
+
 static const list runs = {
     .key = "runs",
     .sql = "SELECT id, json_patch('{}', json_object('id', id, 'time', time, 'driver', driver,"
            "     'nvrtc', nvrtc, 'templates', templates, 'effort', effort,"
            "     'ceiling_gbs', ceiling_gbs))"
            " FROM runs AS r"
-           " WHERE gpu = ?1 AND (NOT ?2 OR EXISTS (SELECT 1 FROM winners WHERE run = r.id))"
+           " WHERE gpu = ?1 AND (NOT ?2 OR EXISTS (SELECT 1 FROM winners WHERE run = r.id)"
+           "     OR EXISTS (SELECT 1 FROM selectors WHERE run = r.id))"
            " ORDER BY time, id",
-    .inner = {&searches},
+    .inner = {&searches, &surveys},
 };
 
 static const list pins = {
@@ -90,7 +136,7 @@ static void write_list(exporter *e, const list *l, int64_t owner, int depth)
         const char *object = db_column_text(row, 1);
         int without_brace = (int)strlen(object) - 1;
         fprintf(e->out, "%s\n%*s%.*s", empty ? "" : ",", depth + 1, "", without_brace, object);
-        for (size_t i = 0; i < 2 && l->inner[i]; i++)
+        for (size_t i = 0; i < DB_MOST_INNER_LISTS && l->inner[i]; i++)
             write_list(e, l->inner[i], sqlite3_column_int64(row, 0), depth + 1);
         fputc('}', e->out);
         empty = false;

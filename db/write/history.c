@@ -9,12 +9,11 @@
 #define SEARCHES_WHERE(condition)                                                                  \
     "SELECT s.id, s.class, s.problem, s.bytes, s.time, s.winner, s.family_default,"                \
     " EXISTS (SELECT 1 FROM winners WHERE id = s.id) AS is_current,"                               \
-    " r.id, r.driver, r.nvrtc, r.templates, r.effort, r.ceiling_gbs, " DB_GPU_COLUMNS              \
+    " " DB_RUN_COLUMNS              \
     " FROM searches AS s JOIN runs AS r ON r.id = s.run JOIN gpus AS g ON g.id = s.gpu"            \
     " WHERE " condition " ORDER BY g.sm, g.name, g.multiprocessors, g.bus_bits, s.class, s.time"
 
 enum { ID, CLASS, PROBLEM, BYTES, TIME, WINNER, DEFAULT, CURRENT, RUN };
-enum { DRIVER = RUN + 1, NVRTC, TEMPLATES, EFFORT, CEILING, GPU };
 
 static const char *const searches_in[] = {
     [DB_WINNERS] = SEARCHES_WHERE("is_current"),
@@ -79,13 +78,7 @@ static size_t index_of(const db_tuning *tuning, const char *config)
 
 static db_search read_search(db_connection *c, sqlite3_stmt *row)
 {
-    db_search search = {.run = {.gpu = db_column_gpu(row, GPU),
-                                .driver_version = sqlite3_column_int(row, DRIVER),
-                                .nvrtc_version = sqlite3_column_int(row, NVRTC),
-                                .template_version = db_column_text(row, TEMPLATES),
-                                .ceiling_gbs = sqlite3_column_double(row, CEILING),
-                                .id = sqlite3_column_int64(row, RUN),
-                                .effort = db_column_text(row, EFFORT)},
+    db_search search = {.run = db_column_run(row, RUN),
                         .tuning = {.class_name = db_column_text(row, CLASS),
                                    .problem = db_column_text(row, PROBLEM),
                                    .bytes = sqlite3_column_int64(row, BYTES)},
@@ -188,7 +181,8 @@ gsum_status db_unpin(const char *file, const gpu_model *gpu, const char *class_n
     return db_close(&c);
 }
 
-gsum_status db_prune(const char *file, db_search_test is_doomed, void *context)
+gsum_status db_prune(const char *file, db_search_test is_doomed, db_survey_test is_doomed_survey,
+ void *context)
 {
     db_connection c = open_to_remove(file);
     db_execute(&c, "CREATE TEMP TABLE doomed (id INTEGER PRIMARY KEY)", NULL);
@@ -200,7 +194,9 @@ gsum_status db_prune(const char *file, db_search_test is_doomed, void *context)
         free_measurements(&search.tuning);
     }
     db_execute(&c, "DELETE FROM searches WHERE id IN doomed", NULL);
-    db_execute(&c, "DELETE FROM runs WHERE id NOT IN (SELECT run FROM searches)", NULL);
+    if (is_doomed_survey)
+        db_remove_surveys(&c, is_doomed_survey, context);
+    db_execute(&c, "DELETE FROM runs WHERE id NOT IN (SELECT run FROM searches UNION SELECT run FROM surveys)", NULL);
     remove_unused_gpus(&c);
     if (c.status == GSUM_OK && !sqlite3_get_autocommit(c.sqlite)) {
         db_execute(&c, "COMMIT", NULL);

@@ -12,7 +12,7 @@
  * record that holds it. `insert` gives the record's own id, new or not. */
 typedef struct kind {
     const char *key, *insert;
-    const struct kind *inner[2];
+    const struct kind *inner[DB_MOST_INNER_LISTS];
     const char *fault; /* gives what is wrong with record ?1, if anything, once its lists are in */
 } kind;
 
@@ -58,13 +58,51 @@ static const kind search = {
         " LEFT JOIN measurements AS plain ON plain.search = ?1 AND plain.config = family_default"
         " WHERE s.id = ?1 AND winner IS NOT NULL AND fault IS NOT NULL"};
 
+static const kind timing = {
+    .key = "timings",
+    .insert = "INSERT INTO timings VALUES (?1, :candidate, :between_us, :registers, :occupancy)"
+              " ON CONFLICT DO NOTHING"};
+
+static const kind sample = {
+    .key = "samples",
+    .insert = "INSERT INTO samples (survey, number, problem, before_us)"
+              " VALUES (?1, :number, :problem, :before_us)"
+              " ON CONFLICT DO UPDATE SET problem = problem WHERE problem = excluded.problem"
+              " RETURNING id",
+    .inner = {&timing}};
+
+static const kind candidate = {
+    .key = "candidates",
+    .insert = "INSERT INTO candidates VALUES (?1, :number, :config, lower(trim(:outcome)))"
+              " ON CONFLICT DO NOTHING"};
+
+static const kind node = {
+    .key = "nodes",
+    .insert = "INSERT INTO nodes VALUES (?1, :number, :feature, :below, :config, :problems,"
+              " :slowdown) ON CONFLICT DO NOTHING"};
+
+static const kind pool_member = {
+    .key = "pool",
+    .insert = "INSERT INTO pool VALUES (?1, :rank, :config, :problems, :slowdown)"
+              " ON CONFLICT DO NOTHING"};
+
+static const kind survey = {
+    .key = "surveys",
+    .insert = "INSERT INTO surveys"
+              " (run, gpu, region, time, problems, held_out, slowdown, worst_slowdown, gain)"
+              " VALUES (?1, (SELECT gpu FROM runs WHERE id = ?1), :region, " TIME
+              ", :problems, :held_out, :slowdown, :worst_slowdown, :gain)"
+              " ON CONFLICT DO UPDATE SET problems = problems WHERE problems = excluded.problems"
+              " RETURNING id",
+    .inner = {&pool_member, &node, &candidate, &sample}};
+
 static const kind run = {
     .key = "runs",
     .insert = "INSERT INTO runs (gpu, id, time, driver, nvrtc, templates, effort, ceiling_gbs)"
               " VALUES (?1, :id, " TIME ", :driver, :nvrtc, :templates, :effort, :ceiling_gbs)"
               " ON CONFLICT DO UPDATE SET ceiling_gbs = coalesce(ceiling_gbs, excluded.ceiling_gbs)"
               " WHERE gpu = excluded.gpu RETURNING id",
-    .inner = {&search}};
+    .inner = {&search, &survey}};
 
 static const kind pin = {
     .key = "pins",
@@ -125,14 +163,14 @@ static void blame_unknown_field(importer *im, const kind *k, sqlite3_stmt *inser
     for (int i = 2; i <= sqlite3_bind_parameter_count(insert); i++)
         error_set("%s%s %s", gsum_last_error(), i > 2 ? "," : "",
                   sqlite3_bind_parameter_name(insert, i) + 1);
-    for (size_t i = 0; i < 2 && k->inner[i]; i++)
+    for (size_t i = 0; i < DB_MOST_INNER_LISTS && k->inner[i]; i++)
         error_set("%s, %s", gsum_last_error(), k->inner[i]->key);
     blame_record(im, gsum_last_error());
 }
 
 static const kind *inner_kind(const kind *k, const char *key)
 {
-    for (size_t i = 0; i < 2 && k->inner[i]; i++)
+    for (size_t i = 0; i < DB_MOST_INNER_LISTS && k->inner[i]; i++)
         if (strcmp(key, k->inner[i]->key) == 0)
             return k->inner[i];
     return NULL;
@@ -250,7 +288,8 @@ static db_import_counts count_rows(db_connection *c)
     return (db_import_counts){.searches = db_execute(c, "SELECT count(*) FROM searches", NULL),
                               .measurements =
                                   db_execute(c, "SELECT count(*) FROM measurements", NULL),
-                              .pins = db_execute(c, "SELECT count(*) FROM pins", NULL)};
+                              .pins = db_execute(c, "SELECT count(*) FROM pins", NULL),
+.surveys = db_execute(c, "SELECT count(*) FROM surveys", NULL)};
 }
 
 static gsum_status merge(const char *file, const document *documents, size_t count,
@@ -268,6 +307,7 @@ static gsum_status merge(const char *file, const document *documents, size_t cou
     *counts = (db_import_counts){.searches = after.searches - before.searches,
                                  .measurements = after.measurements - before.measurements,
                                  .pins = after.pins - before.pins,
+.surveys = after.surveys - before.surveys,
                                  .pins_refused = im.pins_refused};
     return db_close(&im.c);
 }

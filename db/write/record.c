@@ -28,21 +28,6 @@ double db_gain(db_times t, db_times other)
     return t.between_us > 0 ? gain : sqrt(gain * other.alone_us / t.alone_us);
 }
 
-/* Gives the model's id. Every write calls this, as the run's row may have been pruned meanwhile. */
-static int64_t store_run(db_connection *c, const db_run *run)
-{
-    int64_t gpu = db_store_gpu(c, &run->gpu);
-    db_execute(c,
-               "INSERT INTO runs (id, gpu, time, driver, nvrtc, templates, effort, ceiling_gbs)"
-               " VALUES (?, ?, strftime(" DB_TIME_FORMAT "), ?, ?, ?, ?, nullif(round(?, 3), 0))"
-               " ON CONFLICT DO UPDATE"
-               " SET ceiling_gbs = coalesce(ceiling_gbs, excluded.ceiling_gbs)",
-               DB_VALUES(DB_INTEGER(run->id), DB_INTEGER(gpu), DB_INTEGER(run->driver_version),
-                         DB_INTEGER(run->nvrtc_version), DB_TEXT(run->template_version),
-                         DB_TEXT(run->effort), DB_REAL(run->ceiling_gbs)));
-    return gpu;
-}
-
 gsum_status db_begin_run(const char *file, db_run *run)
 {
     uint64_t bits = 0;
@@ -50,20 +35,18 @@ gsum_status db_begin_run(const char *file, db_run *run)
         return FAIL(GSUM_ERROR_FILE, "cannot get a random id for the run: %m");
     run->id = (int64_t)(bits >> 11) + 1;
     db_connection c = db_open(file, DB_WRITE);
-    store_run(&c, run);
+    db_store_run(&c, run);
     return db_close(&c);
 }
 
-/* A search is dated after all the others of its class, so that it wins whatever the clocks say. */
 static int64_t store_search(db_connection *c, const db_run *run, const db_tuning *tuning,
                             const char *winner, const char *family_default)
 {
-    int64_t gpu = store_run(c, run);
+    int64_t gpu = db_store_run(c, run);
     return db_execute(
         c,
         "INSERT INTO searches (gpu, run, class, problem, bytes, winner, family_default, time)"
-        " SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, max(strftime(" DB_TIME_FORMAT "),"
-        "     coalesce(strftime(" DB_TIME_FORMAT ", max(time), '+0.002 seconds'), ''))"
+        " SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, " DB_LATEST_TIME
         " FROM searches WHERE gpu = ?1 AND class = ?3 RETURNING id",
         DB_VALUES(DB_INTEGER(gpu), DB_INTEGER(run->id), DB_TEXT(tuning->class_name),
                   DB_TEXT(tuning->problem), DB_INTEGER(tuning->bytes), DB_TEXT(winner),

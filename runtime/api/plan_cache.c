@@ -7,12 +7,11 @@
 #include "runtime/problem/intern.h"
 #include "runtime/problem/text.h"
 #include "runtime/select/recorder.h"
-#include "runtime/select/tunings.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 
-enum { LISTS = 256, MOST_PLANS = 4, MOST_RECIPES = 16 }; /* the last two, in each list */
+enum { LISTS = 256, MOST_PLANS = 4, MOST_RECIPES = 32 }; /* the last two, in each list */
 
 _Static_assert(sizeof(gsum_problem) == 664, "a released struct never changes size");
 
@@ -22,8 +21,8 @@ typedef struct entry {
     gsum_plan *plan;
     gsum_problem problem; /* which has no padding, so it compares as bytes */
     bool all_exact;       /* whether GSUM_EXACT was on when it was made */
-    recipe *recipe;       /* in place of those two, with the sizes of its class */
-    class_sizes sizes;
+    recipe *recipe;       /* in place of those two, with the key of its offer */
+    offer_key key;
 } entry;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -86,9 +85,9 @@ static bool is_due(const gsum_plan *plan)
     return plan->selection.retry_at && clock_seconds() > plan->selection.retry_at;
 }
 
-static bool is_of_class(const entry *e, const form *f, const device *dev, const class_sizes *sizes)
+static bool has_same_offer(const entry *e, const form *f, const device *dev, const offer_key *key)
 {
-    return e->plan->device == dev && memcmp(&e->sizes, sizes, sizeof *sizes) == 0 &&
+    return e->plan->device == dev && memcmp(&e->key, key, sizeof *key) == 0 &&
            memcmp((const char *)&e->plan->form, (const char *)f, offsetof(form, count)) == 0 &&
            !is_due(e->plan);
 }
@@ -97,13 +96,14 @@ static bool is_of_class(const entry *e, const form *f, const device *dev, const 
 static gsum_status resize_or_select(const form *f, const device *dev, unsigned begun,
                                     gsum_plan **out)
 {
-    entry made = {.sizes = class_sizes_of(f)};
-    made.hash = hash_bytes(hash_bytes(0, f, offsetof(form, count)), &made.sizes, sizeof made.sizes);
+    entry made = {0};
+    TRY(select_key(f, &dev->model, &made.key));
+    made.hash = hash_bytes(hash_bytes(0, f, offsetof(form, count)), &made.key, sizeof made.key);
     entry **list = &recipes[made.hash % LISTS];
     *out = NULL;
     pthread_mutex_lock(&lock);
     for (entry **link = list, *e; !*out && (e = *link); link = &e->next)
-        if (e->hash == made.hash && is_of_class(e, f, dev, &made.sizes) &&
+        if (e->hash == made.hash && has_same_offer(e, f, dev, &made.key) &&
             (*out = plan_resize(e->plan, e->recipe, f)))
             move_to_front(list, link);
     pthread_mutex_unlock(&lock);

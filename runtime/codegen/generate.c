@@ -76,9 +76,8 @@ static int push_candidate(lua_State *lua)
     if (index >= choice->count)
         return 0;
     lua_pushstring(lua, choice->candidates[index].config);
-    if (choice->candidates[index].lender)
-        push_problem(lua, choice->candidates[index].lender);
-    return lua_gettop(lua) - 1;
+    lua_pushboolean(lua, choice->candidates[index].adapts);
+    return 2;
 }
 
 static gsum_status choose(lua_State *lua, void *request)

@@ -19,8 +19,8 @@ gsum_status generate_variant(const form *f, const gpu_model *gpu, const config *
 
 typedef struct candidate_config {
     const char *config;
-    const form *lender; /* the problem that it won on, if that is of another class */
-    char refusal[128];  /* set for one that was passed over, unless it was no guide at all */
+    bool adapts;       /* it is a selector's, to be cut down to fit the problem's operator and type */
+    char refusal[128]; /* set for one that was passed over */
 } candidate_config;
 
 typedef struct config_choice {

@@ -99,8 +99,6 @@ static void set_operation(lua_State *lua, const operation *does, gsum_op op)
     }
     lua_setfield(lua, -2, "members");
     set_integer(lua, "op_number", op);
-    set_flag(lua, "result_given",
-             does->result_type != catalog_default_result(op, does->value_type));
     set_type(lua, "result", does->result_type);
     set_type(lua, "value", does->value_type);
     set_type(lua, "second", does->second_type);

@@ -44,6 +44,7 @@ typedef enum op_trait {
     OP_PAIRS = 1 << 8,   /* takes two inputs */
     OP_ADDS = 1 << 9,    /* can be made exact */
     OP_ROUNDS = 1 << 10, /* cannot, unless it is an integer product */
+    OP_COSTLY = 1 << 11, /* takes many instructions for each element */
 } op_trait;
 
 typedef struct op_facts {

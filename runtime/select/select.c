@@ -1,18 +1,9 @@
 #include "runtime/select/select.h"
 
 #include "base/error.h"
-#include "runtime/select/tunings.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-typedef struct candidate {
-    const tuning_row *row;
-    gsum_rung rung;
-    double distance;
-    bool same_class;
-} candidate;
 
 /* The emulator's times are scripted, so they say nothing about a real GPU. */
 static bool is_emulated(const gpu_model *gpu)
@@ -21,91 +12,124 @@ static bool is_emulated(const gpu_model *gpu)
     return strncmp(gpu->name, prefix, sizeof prefix - 1) == 0;
 }
 
-/* GSUM_RUNG_DEFAULT for a row that is no guide. */
-static candidate rank(const tuning_row *r, const form *f, const class_name *name,
-                      const gpu_model *gpu)
+/* 0 for the same model. Others go by their SM versions, and then by their multiprocessors. */
+static int64_t difference(const gpu_model *a, const gpu_model *b)
 {
-    bool same_model = gpu_same_model(gpu, &r->gpu);
-    bool same_class = strcmp(r->class.text, name->text) == 0;
-    if (same_model && same_class)
-        return (candidate){r, r->pinned ? GSUM_RUNG_PINNED : GSUM_RUNG_TUNED, 0, true};
-    candidate c = {r, GSUM_RUNG_DEFAULT, class_distance(f, &r->form), same_class};
-    bool credible = is_emulated(gpu) || !is_emulated(&r->gpu);
-    /* A user's code can cost anything, so its tunings say nothing about other code. */
-    uint32_t code = r->form.operation.digest;
-    if (!r->pinned && credible && !isinf(c.distance) && (!code || code == f->operation.digest))
-        c.rung = same_model ? GSUM_RUNG_NEAREST : GSUM_RUNG_SAME_SM;
-    return c;
+    return !gpu_same_model(a, b) + ((int64_t)abs(a->sm - b->sm) << 32) +
+           abs(a->multiprocessors - b->multiprocessors);
 }
 
-static int compare_candidates(const void *left, const void *right)
+static const selector *find_selector(const tunings *t, int region, const gpu_model *gpu)
 {
-    const candidate *a = left;
-    const candidate *b = right;
-    if (a->rung != b->rung)
-        return a->rung < b->rung ? -1 : 1;
-    if (a->distance != b->distance)
-        return a->distance < b->distance ? -1 : 1;
-    return (a->row > b->row) - (a->row < b->row);
-}
-
-static void accept(const candidate *c, const char *notes, selection *out)
-{
-    out->rung = c->rung;
-    out->source = c->row->source;
-    out->gpu = c->row->gpu;
-    snprintf(out->class_name, sizeof out->class_name, "%s", c->row->class.text);
-    snprintf(out->reason, sizeof out->reason, "%s: the %s for '%s' on %s, from the %s database%s",
-             select_rung_name(c->rung), c->row->pinned ? "pin" : "winner", c->row->class.text,
-             c->row->gpu.name, db_source_name(c->row->source), notes);
-}
-
-/* Says why its own configs, and the first that another class could lend, were passed over. */
-static bool note_refusals(const candidate *ladder, const config_choice *choice, char *notes,
-                          size_t size)
-{
-    bool any = false;
-    for (size_t i = 0; i < choice->index; i++) {
-        const char *why = choice->candidates[i].refusal;
-        size_t used = strlen(notes);
-        any |= *why != '\0';
-        if (*why && ladder[i].rung <= GSUM_RUNG_TUNED) {
-            snprintf(notes + used, size - used, "; passed over this class's config: %s", why);
-        } else if (*why) {
-            snprintf(notes + used, size - used, "; passed over the winner for '%s' on %s: %s",
-                     ladder[i].row->class.text, ladder[i].row->gpu.name, why);
-            break;
-        }
+    const selector *best = NULL;
+    for (size_t i = 0; i < t->nselectors; i++) {
+        const selector *s = &t->selectors[i];
+        if (s->region == region && (is_emulated(gpu) || !is_emulated(&s->gpu)) &&
+            (!best || difference(gpu, &s->gpu) < difference(gpu, &best->gpu)))
+            best = s;
     }
-    return any;
+    return best;
 }
 
-/* Takes the first candidate whose config suits this problem, or else the default. */
-static gsum_status descend(const tunings *t, candidate *ladder, const form *f, const gpu_model *gpu,
-                           config_choice *choice, selection *out)
+static void find_rows(const tunings *t, const form *f, const gpu_model *gpu, offer *out)
 {
     class_name name = class_of(f);
-    for (size_t i = 0; i < t->count; i++) {
-        ladder[choice->count] = rank(&t->rows[i], f, &name, gpu);
-        choice->count += ladder[choice->count].rung != GSUM_RUNG_DEFAULT;
+    size_t first = 0;
+    for (size_t end = t->count; first < end;) {
+        size_t middle = (first + end) / 2;
+        if (strcmp(t->rows[middle].class.text, name.text) < 0)
+            first = middle + 1;
+        else
+            end = middle;
     }
-    qsort(ladder, choice->count, sizeof *ladder, compare_candidates);
-    for (size_t i = 0; i < choice->count; i++) {
-        choice->candidates[i].config = ladder[i].row->config.text;
-        choice->candidates[i].lender = ladder[i].same_class ? NULL : &ladder[i].row->form;
-    }
-    TRY(generate_choice(f, gpu, choice));
+    out->nrows = 0;
+    for (size_t i = first; i < t->count && strcmp(t->rows[i].class.text, name.text) == 0; i++)
+        if (gpu_same_model(gpu, &t->rows[i].gpu) && out->nrows < sizeof out->rows / sizeof(void *))
+            out->rows[out->nrows++] = &t->rows[i];
+}
 
-    char notes[680];
-    snprintf(notes, sizeof notes, "%s", t->trouble);
-    bool any_near = note_refusals(ladder, choice, notes, sizeof notes);
-    *out =
-        (selection){.config = choice->config, .rung = GSUM_RUNG_DEFAULT, .retry_at = t->retry_at};
-    if (choice->index < choice->count)
-        accept(&ladder[choice->index], notes, out);
-    else
-        snprintf(out->reason, sizeof out->reason, "default: no tuning for sm_%d %s '%s'%s", gpu->sm,
-                 any_near ? "suits" : "is near", name.text, notes);
+/* Leaves out the choices, which take longer to list. */
+static void find_path(const tunings *t, const form *f, const gpu_model *gpu, offer *out)
+{
+    features of = features_of(f, gpu);
+    find_rows(t, f, gpu, out);
+    out->selector = find_selector(t, region_of(f), gpu);
+    out->path = out->selector ? selector_walk(out->selector, &of) : (selector_path){0};
+}
+
+void select_offer(const tunings *t, const form *f, const gpu_model *gpu, offer *out)
+{
+    find_path(t, f, gpu, out);
+    out->nchoices = out->selector ? selector_choices(out->selector, &out->path, out->choices) : 0;
+}
+
+gsum_status select_key(const form *f, const gpu_model *gpu, offer_key *out)
+{
+    const tunings *t = NULL;
+    offer o;
+    TRY(tunings_get(gpu->sm, &t));
+    find_path(t, f, gpu, &o);
+    *out = (offer_key){(int)t->serial, o.nrows ? (int)(o.rows[0] - t->rows) : -1,
+                       o.selector ? (int)(o.selector - t->selectors) : -1,
+                       o.path.depth ? o.path.nodes[o.path.depth - 1]->number : 0};
+    tunings_release(t);
+    return GSUM_OK;
+}
+
+gsum_status select_among(const offer *o, const form *f, const gpu_model *gpu, config_choice *choice)
+{
+    choice->count = o->nrows + o->nchoices;
+    for (size_t i = 0; i < choice->count; i++) {
+        candidate_config *c = &choice->candidates[i];
+        c->adapts = i >= o->nrows;
+        c->config = c->adapts ? o->choices[i - o->nrows]->config.text : o->rows[i]->config.text;
+    }
+    return generate_choice(f, gpu, choice);
+}
+
+static void name_origin(const offer *o, size_t index, const form *f, const gpu_model *gpu,
+                        selection *out)
+{
+    const char *what = "selector", *for_what = region_names[region_of(f)];
+    if (index >= o->nrows + o->nchoices) {
+        out->rung = GSUM_RUNG_DEFAULT;
+        snprintf(out->reason, sizeof out->reason, "default: %s for '%s'",
+                 o->selector ? "no config suits it in the selector" : "there is no selector",
+                 for_what);
+        return;
+    }
+    if (index < o->nrows) {
+        const tuning_row *row = o->rows[index];
+        out->rung = row->pinned ? GSUM_RUNG_PINNED : GSUM_RUNG_TUNED;
+        out->source = row->source;
+        out->gpu = row->gpu;
+        what = row->pinned ? "pin" : "winner";
+        for_what = memcpy(out->class_name, row->class.text, sizeof out->class_name);
+    } else {
+        out->source = o->selector->source;
+        out->gpu = o->selector->gpu;
+        out->rung = gpu_same_model(gpu, &out->gpu) ? GSUM_RUNG_NEAREST : GSUM_RUNG_SAME_SM;
+    }
+    snprintf(out->reason, sizeof out->reason, "%s: the %s for '%s' on %s, from the %s database",
+             select_rung_name(out->rung), what, for_what, out->gpu.name,
+             db_source_name(out->source));
+}
+
+static gsum_status descend(const tunings *t, const form *f, const gpu_model *gpu,
+                           config_choice *choice, selection *out)
+{
+    offer o;
+    select_offer(t, f, gpu, &o);
+    TRY(select_among(&o, f, gpu, choice));
+    *out = (selection){.config = choice->config, .retry_at = t->retry_at};
+    name_origin(&o, choice->index, f, gpu, out);
+    size_t used = strlen(out->reason);
+    snprintf(out->reason + used, sizeof out->reason - used, "%s", t->trouble);
+    for (size_t i = 0; i < choice->index && i < o.nrows; i++) {
+        used = strlen(out->reason);
+        snprintf(out->reason + used, sizeof out->reason - used,
+                 "; passed over this class's config: %s", choice->candidates[i].refusal);
+    }
     return GSUM_OK;
 }
 
@@ -114,11 +138,8 @@ gsum_status select_choice(const form *f, const gpu_model *gpu, config_choice *ch
 {
     const tunings *t = NULL;
     TRY(tunings_get(gpu->sm, &t));
-    candidate *ladder = calloc(t->count + 1, sizeof *ladder);
-    choice->candidates = calloc(t->count + 1, sizeof *choice->candidates);
-    gsum_status status =
-        ladder && choice->candidates ? descend(t, ladder, f, gpu, choice, out) : FAIL_NO_MEMORY();
-    free(ladder);
+    choice->candidates = calloc(OFFER_MOST_CONFIGS, sizeof *choice->candidates);
+    gsum_status status = choice->candidates ? descend(t, f, gpu, choice, out) : FAIL_NO_MEMORY();
     free(choice->candidates);
     tunings_release(t);
     return status;

@@ -12,6 +12,7 @@
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static tunings *loaded;
+static unsigned readings;
 static path user_database; /* empty for the usual one */
 static db_source first_source = DB_USER;
 
@@ -19,25 +20,47 @@ static gsum_status add_row(const db_choice *choice, void *context)
 {
     tunings *s = context;
     tuning_row r = {.source = s->reading, .pinned = choice->pinned, .gpu = choice->gpu};
-    gsum_problem problem;
-    size_t length = strlen(choice->config);
-    if (strchr(choice->problem, '"'))
-        return GSUM_OK; /* code, which would be kept for good */
-    gsum_status parsed = gsum_problem_parse(&problem, choice->problem);
-    if (parsed == GSUM_ERROR_NO_MEMORY)
-        return parsed;
-    if (length >= sizeof r.config.text || parsed != GSUM_OK ||
-        form_from_problem(&r.form, &problem) != GSUM_OK)
-        return GSUM_OK; /* perhaps from a later version */
-    memcpy(r.config.text, choice->config, length + 1);
+    snprintf(r.config.text, sizeof r.config.text, "%s", choice->config);
     snprintf(r.class.text, sizeof r.class.text, "%s", choice->class_name);
-    r.form.operation.digest = class_code_digest(&r.class);
+    if (strlen(choice->config) >= sizeof r.config.text)
+        return GSUM_OK; /* perhaps from a later version */
     tuning_row *rows = array_with_room(s->rows, s->count, &s->capacity, sizeof *rows);
     if (!rows)
         return FAIL_NO_MEMORY();
     s->rows = rows;
     s->rows[s->count++] = r;
     return GSUM_OK;
+}
+
+/* What this version does not know is left out: a region, a question, or a config that is too long. */
+static gsum_status add_node(const db_node *stored, void *context)
+{
+    tunings *t = context;
+    selector *s = t->nselectors ? &t->selectors[t->nselectors - 1] : NULL;
+    if (!s || s->source != t->reading || s->survey != stored->survey) {
+        s = array_with_room(t->selectors, t->nselectors, &t->selector_capacity, sizeof *s);
+        if (!s)
+            return FAIL_NO_MEMORY();
+        t->selectors = s;
+        s += t->nselectors++;
+        *s = (selector){.survey = stored->survey, .source = t->reading, .gpu = stored->gpu};
+        s->region = features_find_name(region_names, REGIONS, stored->region);
+    }
+    selector_node node = {.number = stored->number,
+                          .feature = features_find_name(feature_names, FEATURES, stored->feature),
+                          .below = stored->below,
+                          .problems = stored->problems,
+                          .slowdown = stored->slowdown};
+    if (strlen(stored->config) < sizeof node.config.text)
+        memcpy(node.config.text, stored->config, strlen(stored->config));
+    return selector_add(s, &node) ? GSUM_OK : FAIL_NO_MEMORY();
+}
+
+static int compare_rows(const void *left, const void *right)
+{
+    const tuning_row *a = left, *b = right;
+    int order = strcmp(a->class.text, b->class.text);
+    return order ? order : a->pinned != b->pinned ? b->pinned - a->pinned : (int)a->source - (int)b->source;
 }
 
 /* False if memory ran out, which is no reason to do without a database from now on. */
@@ -50,7 +73,7 @@ static bool read_source(tunings *s, db_source source)
     if (source == DB_SITE && path_setting("GSUM_SITE_DB") && access(file, F_OK) != 0)
         error_log("GSUM_SITE_DB: %s: %m; taking it for an empty database", file);
     s->reading = source;
-    gsum_status status = db_visit_choices(file, s->sm, add_row, s);
+    gsum_status status = db_visit_choices(file, s->sm, add_row, add_node, s);
     if (status != GSUM_OK) {
         size_t used = strlen(s->trouble);
         snprintf(s->trouble + used, sizeof s->trouble - used, "; passed over the %s database: %s",
@@ -63,6 +86,9 @@ void tunings_release(const tunings *t)
 {
     tunings *s = (tunings *)t;
     if (--s->references == 0) {
+        for (size_t i = 0; i < s->nselectors; i++)
+            free(s->selectors[i].nodes);
+        free(s->selectors);
         free(s->rows);
         free(s);
     }
@@ -87,13 +113,15 @@ static tunings *tunings_for(int sm)
         s = NULL;
     }
     if (!s && (s = malloc(sizeof *s))) {
-        *s = (tunings){.next = loaded, .sm = sm, .references = 1};
+        *s = (tunings){.next = loaded, .sm = sm, .serial = ++readings, .references = 1};
         for (db_source source = first_source; source < DB_SOURCES; source++) {
             if (!read_source(s, source)) {
                 tunings_release(s);
                 return NULL;
             }
         }
+        if (s->count > 0)
+            qsort(s->rows, s->count, sizeof *s->rows, compare_rows);
         s->retry_at = *s->trouble ? clock_seconds() + TUNINGS_RETRY_SECONDS : 0;
         loaded = s;
     }

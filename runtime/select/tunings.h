@@ -1,9 +1,8 @@
-/* The databases' winners and pins, kept in memory so that each SM version's are read once. */
+/* The databases' pins, winners and selectors, kept in memory so that each SM version's are read once. */
 #pragma once
 
-#include "db/db.h"
-#include "runtime/codegen/generate.h"
 #include "runtime/select/class.h"
+#include "runtime/select/selector.h"
 
 #include <stdatomic.h>
 
@@ -12,16 +11,18 @@ typedef struct tuning_row {
     bool pinned;
     gpu_model gpu;
     class_name class;
-    form form; /* without any code, which the database never holds */
     config config;
 } tuning_row;
 
-/* What the databases hold for one SM version. */
+/* The pins and winners of one SM version, and the selectors of all. */
 typedef struct tunings {
     struct tunings *next;
     int sm;
-    tuning_row *rows; /* in the order of their sources */
+    unsigned serial;  /* no other reading has the same */
+    tuning_row *rows; /* by class, and then in order of precedence */
     size_t count, capacity;
+    selector *selectors; /* in the order of their sources */
+    size_t nselectors, selector_capacity;
     db_source reading;
     char trouble[512]; /* why a database was passed over */
     double retry_at;   /* by clock_seconds; 0 if every database was read */

@@ -1,81 +1,27 @@
--- The part of a default config that the families share: how it is launched, and how it gives way to
--- an operator that needs more room than a plain sum.
+-- What the families' defaults share. They are the last rule, for a problem that no selector serves.
 
-local integers = require("integers")
 local launch = require("launch")
-
-local max, min = integers.max, integers.min
-
-local LARGE = 768 << 10 -- bytes of input for each SM
 
 local defaults = {}
 
----Where a block's total is cheap to hand on, or the input is large, tiles are split among many more
----blocks than fit, so that none ends late.
----@param problem Problem
----@param config Config
----@param tiling Tiling
----@param for_each_sm integer bytes
----@return integer
-local function grid_for_splits(problem, config, tiling, for_each_sm)
-    local large = for_each_sm >= LARGE
-    if problem.operator.costly then
-        return max(512 // config.block, 1) * (large and tiling.slots <= 16 and 8 or 1)
-    elseif tiling.slots <= 8 and problem.layout ~= "columns" then
-        local many = large or problem.layout ~= "whole" and for_each_sm > 96 << 10
-        return many and 32 or 1024 // config.block
-    end
-    return large and tiling.slots > 16 and 16 or 1024 // config.block
-end
-
----Tiles are split if they are too few to fill the GPU, or so large that they would end unevenly.
----One block combines a tile's totals, unless they are many and no other tiles' loads hide that.
----@param problem Problem
----@param gpu Gpu
----@param config Config
----@param tiling Tiling
----@return string finish, integer grid
-local function choose_split(problem, gpu, config, tiling)
-    local for_each_sm = problem.bytes // gpu.multiprocessors
-    local large = for_each_sm >= LARGE
-    local fills = tiling.tiles * config.block >= gpu.multiprocessors * 700
-    local most_totals = launch.MOST_PARTIAL_BYTES.last // problem.accumulator_bytes
-    local too_many = tiling.tiles > launch.MOST_SPLIT_TILES
-        or tiling.tiles * tiling.slots > most_totals // 4
-    local grid = config.grid or grid_for_splits(problem, config, tiling, for_each_sm)
-    local handed_on = grid * tiling.slots * launch.partial_size(problem, "last")
-    local evens_out = large and not problem.operator.costly and handed_on * 100 <= for_each_sm
-    if config.finish == "one" or fills and not evens_out or too_many or tiling.steps <= 2 then
-        return "one", 1024
-    end
-    local splits = min(grid * gpu.multiprocessors // max(tiling.tiles, 1), tiling.steps)
-    local few = splits * tiling.slots <= (large and 32 or 16) * config.block
-    return (gpu.sm < 90 or few or large and tiling.tiles >= 16) and "last" or "two", grid
-end
-
----The rest of a family's default. The rules come from an H100's measurements.
+---Tiles that are too few to fill the GPU are split.
 ---@param problem Problem
 ---@param gpu Gpu
 ---@param config Config
 ---@param tiling Tiling
 ---@return Config
 function defaults.launch_of(problem, gpu, config, tiling)
-    local chosen = { cache = "default", step = "shuffle" }
-    chosen.finish, chosen.grid = choose_split(problem, gpu, config, tiling)
-    if gpu.sm < 90 then
-        return chosen
-    end
-    local small = problem.bytes <= gpu.multiprocessors * 64 << 10
-    local passes_l2 = problem.bytes >= gpu.multiprocessors * 384 << 10
-    if config.vector and problem.layout == "columns" and not small then
-        chosen.cache = "no_l1"
-    elseif config.vector and passes_l2 then -- single elements may meet in L1
-        chosen.cache = problem.layout == "rows" and "streaming" or "no_l1"
+    local chosen = { cache = "default", step = "shuffle", finish = "one", grid = 1024 }
+    if tiling.steps > 2 and tiling.tiles * config.block < gpu.multiprocessors * 512 then
+        local split = { finish = "last", grid = 1024 // config.block, block = config.block }
+        if not launch.refuses(problem, gpu, split, tiling) then
+            chosen.finish, chosen.grid = split.finish, split.grid
+        end
     end
     return chosen
 end
 
----Families' rules suit a plain sum. Other inputs take registers too, and so does an operator that
+---Defaults and selectors' configs suit a plain sum. Other inputs take registers too, and so does an operator that
 ---goes over its tile twice.
 ---@param problem Problem
 ---@param config Config

@@ -27,6 +27,10 @@ local launch = {
 local MOST_SPLIT_TILES, MOST_PARTIAL_BYTES = launch.MOST_SPLIT_TILES, launch.MOST_PARTIAL_BYTES
 local MOST_SHARED_BYTES = 48 << 10
 
+-- While one load waits, the bus brings about so much for each SM, and one SM can take at most so
+-- much. A launch lasts about as long as so many loads.
+local BUS_BYTES, SM_BYTES, LAUNCH_LOADS = 16 << 10, 48 << 10, 4
+
 ---@param problem Problem
 ---@return integer threads in a block of the second kernel
 function launch.finish_threads(problem)
@@ -77,6 +81,26 @@ function launch.refuses(problem, gpu, config, tiling)
         local mebibytes = ceil_div(MOST_PARTIAL_BYTES[config.finish], 1 << 20)
         return "its partial results need more than " .. mebibytes .. " MiB"
     end
+end
+
+---Whether a launch cannot be near the best, by a count of the loads that must follow each other.
+---The tuner does not time such a launch, so no selector may choose it.
+---@param problem Problem
+---@param gpu Gpu
+---@param config Config
+---@param tiling Tiling
+---@return string? reason
+function launch.is_wasteful(problem, gpu, config, tiling)
+    local schedule = launch.schedule(problem, gpu, config, tiling)
+    local blocks, splits = schedule.blocks, schedule.splits
+    if config.finish ~= "one" and splits < 2 then
+        return "it would not split its tiles"
+    end
+    local at_once = gpu.multiprocessors * math.min(2048 // config.block, 32)
+    local in_a_block = ceil_div(tiling.tiles * splits, blocks) * ceil_div(tiling.steps, splits)
+    local in_turn = max(ceil_div(blocks, at_once) * in_a_block, problem.bytes // blocks // SM_BYTES)
+    local fewest = LAUNCH_LOADS + problem.bytes // (gpu.multiprocessors * BUS_BYTES)
+    return in_turn > 3 * fewest and "it would leave most of the GPU idle" or nil
 end
 
 return launch

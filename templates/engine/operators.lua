@@ -16,9 +16,7 @@ local types = require("types")
 ---@field accumulator_bytes integer
 ---@field item ("indexed"|"pair")? what an Item holds beside its value
 ---@field item_bytes integer? unless it is a value's
----@field costly boolean? combine takes many instructions
 ---@field two_passes boolean? fold goes over a tile twice, so it keeps the tile in registers
----@field registers string? a name for its need of them, unless that is a plain sum's
 ---@field redoes_in_f64 boolean? fold has a second, slow way for f32, which it seldom takes
 ---@field only_nonzero boolean? it asks of a value only whether it is zero
 ---@field also_gives table<string, string>? other operators that its Acc serves, and their `finish`

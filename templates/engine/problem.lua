@@ -33,7 +33,6 @@ local types = require("types")
 ---@field value Type what the operator is given
 ---@field converts boolean `value` was asked for, or is what two types of input have in common
 ---@field result Type once it is finished
----@field result_given boolean it is not of the default type
 ---@field second Type?
 ---@field map string?
 ---@field code string?

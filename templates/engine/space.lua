@@ -14,14 +14,16 @@ local trace = require("trace")
 ---@field is_users boolean? it came from GSUM_TEMPLATES
 ---@field kinds string[]? of problem that it knows; by default only "dense"
 ---@field fit fun(problem: Problem): any whether it can serve a problem of those kinds
----@field preference (fun(problem: Problem): integer)? the highest is the default; without it, 2
+---@field preference integer? of those that fit, the highest is the default; without it, 0
 ---@field add_passes fun(plan: Plan)? to those that passes.lua gives every family
 ---@field default fun(problem: Problem, gpu: Gpu): Config defaults.lua completes it
 ---@field starts (fun(problem: Problem, gpu: Gpu): Config[])? others to search from
 ---@field refuses (fun(problem: Problem, config: Config): string?)?
 ---@field tiling fun(problem: Problem, config: Config): Tiling
 
-local space = {}
+local space = {
+    UNSPLIT = { finish = "one", step = "shuffle" }, -- what a family that never splits lacks
+}
 
 ---@type table<Value, Family> in order, and by name
 local families = {}
@@ -29,12 +31,14 @@ for file in pairs(require("files")) do
     local name = file:match("^families/(.*)%.lua$")
     if name then
         local family = require("families/" .. name)
-        family.name, families[name], families[#families + 1] = name, family, family
+        family.name, family.preference = name, family.preference or 0
+        families[name], families[#families + 1] = family, family
     end
 end
 table.sort(families, function(a, b)
     return a.name < b.name
 end)
+space.families = families
 
 ---One family's space for one problem on one GPU.
 ---@class Space
@@ -43,7 +47,6 @@ end)
 ---@field gpu Gpu
 ---@field parameters string[] the family's own, and then the common ones
 ---@field values table<string, Value[]>
----@field preference integer?
 
 ---@param family Family
 ---@param problem Problem
@@ -66,6 +69,7 @@ local function contains(list, value)
     end
     return false
 end
+space.contains = contains
 
 ---@param family Family
 ---@param problem Problem
@@ -91,8 +95,7 @@ function space.spaces_for(problem, gpu)
     for _, family in ipairs(families) do
         if space.serves(family, problem) then
             local s, at = space.new(family, problem, gpu, values), #list + 1
-            s.preference = family.preference and family.preference(problem) or 2
-            while at > 1 and list[at - 1].preference < s.preference do
+            while at > 1 and list[at - 1].family.preference < family.preference do
                 at = at - 1
             end
             table.insert(list, at, s)
@@ -203,22 +206,39 @@ local function parse(text)
     return settings, names
 end
 
+---@param s Space
+---@param names string[]
+---@return string? name of a setting that is not one of its parameters
+local function unknown_setting(s, names)
+    for _, name in ipairs(names) do
+        if name ~= "family" and not contains(s.parameters, name) then
+            return name
+        end
+    end
+end
+
+---Without a name, it is the first family that has all the settings, or else the default one.
 ---@param problem Problem
 ---@param gpu Gpu
 ---@param name Value?
+---@param settings string[]
 ---@return Space? found, string? reason
-local function find_family(problem, gpu, name)
+local function find_family(problem, gpu, name, settings)
     local names, built_in = {}, type(name) == "string" and families[name]
     if built_in and space.serves(built_in, problem) then -- whatever the others prefer
         return space.new(built_in, problem, gpu, parameters.values(problem, gpu))
     elseif not built_in and require("files")["families/" .. (name or "") .. ".cu.in"] then
         trace.fix_all() -- a user's rules are given plain numbers
     end
-    for _, s in ipairs(space.spaces_for(problem, gpu)) do
-        if name == nil or s.family.name == name then
+    local spaces = space.spaces_for(problem, gpu)
+    for _, s in ipairs(spaces) do
+        if s.family.name == name or not (name or s.family.is_users or unknown_setting(s, settings)) then
             return s
         end
         names[#names + 1] = s.family.name
+    end
+    if not name then
+        return spaces[1]
     end
     local choices = table.concat(names, " or ")
     if not require("files")["families/" .. name .. ".cu.in"] then
@@ -243,30 +263,42 @@ local function filled_in(s, config, settings)
     return #parts > 0 and (" (the default has %s)"):format(table.concat(parts, ",")) or ""
 end
 
+---@param problem Problem
+---@param gpu Gpu
+---@param text string
+---@return Space? found, Config|string settings_or_reason, boolean? is_whole
+function space.read(problem, gpu, text)
+    local settings, names = parse(text)
+    if not settings then
+        return nil, names --[[@as string]]
+    end
+    ---@cast names string[]
+    local s, reason = find_family(problem, gpu, settings.family, names)
+    if not s then
+        return nil, reason --[[@as string]]
+    end
+    local unknown = unknown_setting(s, names)
+    if unknown then
+        local known = table.concat(s.parameters, ", ")
+        return nil, ("unknown parameter '%s': %s has %s"):format(unknown, s.family.name, known)
+    end
+    return s, settings, #names > #s.parameters
+end
+
 ---Completes and checks some settings.
 ---@param problem Problem
 ---@param gpu Gpu
 ---@param text string
 ---@return Space? found, Config|string config_or_reason
 function space.resolve(problem, gpu, text)
-    local settings, names = parse(text)
-    if not settings then
-        return nil, names --[[@as string]]
-    end
-    local s, reason = find_family(problem, gpu, settings.family)
+    local s, settings, is_whole = space.read(problem, gpu, text)
     if not s then
-        return nil, reason --[[@as string]]
+        return nil, settings
     end
-    for _, name in ipairs(names --[=[@as string[]]=]) do
-        if name ~= "family" and not contains(s.parameters, name) then
-            local known = table.concat(s.parameters, ", ")
-            return nil, ("unknown parameter '%s': %s has %s"):format(name, s.family.name, known)
-        end
-    end
-    local is_whole = #names > #s.parameters -- but for what a family that never splits lacks
-    local base = is_whole and { finish = "one", step = "shuffle" } or space.default(s)
+    ---@cast settings Config
+    local base = is_whole and space.UNSPLIT or space.default(s)
     local config = space.merge(base, settings)
-    reason = space.refusal(s, config)
+    local reason = space.refusal(s, config)
     if reason then
         return nil, reason .. filled_in(s, config, settings)
     end

@@ -72,7 +72,7 @@ static gsum_status prune(pruning *p, const char *file)
     const request *r = p->request;
     TRY(entries_add(&p->winners, file, DB_USER, &r->filter));
     TRY(r->dry_run ? db_visit_searches(file, DB_EVERYTHING, only_count, p)
-                   : db_prune(file, is_doomed, p));
+                   : db_prune(file, is_doomed, NULL, p));
     if (!p->searches)
         advise_on_filter(&r->filter, &p->winners);
     if (r->format == TABLE_JSON)

@@ -26,6 +26,7 @@ static gsum_status add_model(needed *d, const gpu_model *gpu)
 typedef struct model_search {
     needed *needed;
     const char *name;
+    int sm;
 } model_search;
 
 static gsum_status take_model(const db_choice *choice, void *context)
@@ -35,15 +36,21 @@ static gsum_status take_model(const db_choice *choice, void *context)
     return wanted ? add_model(search->needed, &choice->gpu) : GSUM_OK;
 }
 
+static gsum_status take_selector_model(const db_node *node, void *context)
+{
+    const model_search *search = context;
+    return node->gpu.sm == search->sm ? take_model(&(db_choice){.gpu = node->gpu}, context) : GSUM_OK;
+}
+
 /* A database that cannot be read is a failure: the nodes may well be able to read it. */
 static gsum_status find_models(int sm, const char *name, needed *d)
 {
-    model_search search = {d, name};
+    model_search search = {d, name, sm};
     path buffer;
     const char *file = NULL;
     for (db_source source = 0; source < DB_SOURCES; source++)
         if (db_source_file(source, NULL, &buffer, &file) == GSUM_OK)
-            TRY(db_visit_choices(file, sm, take_model, &search));
+            TRY(db_visit_choices(file, sm, take_model, take_selector_model, &search));
     for (int count = 1; !name && count <= NEEDED_MOST_MULTIPROCESSORS; count++)
         TRY(add_model(d, &(gpu_model){.sm = sm, .multiprocessors = count}));
     return GSUM_OK;

@@ -3,14 +3,11 @@
 #include "base/error.h"
 #include "db/write/history.h"
 #include "runtime/problem/catalog.h"
-#include "tuner/run/standard.h"
 #include "tuner/search/digest.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-static const int64_t standard_max_bytes = INT64_C(4) << 30;
 
 static const struct {
     const char *name, *cut_short;
@@ -56,6 +53,12 @@ typedef struct skipping {
     journal *journal;
     int enough; /* thoroughness */
 } skipping;
+
+/* A budget is best spent on what has no finished search. */
+static skipping skipping_for(journal *j, const options *o)
+{
+    return (skipping){j, efforts[isfinite(o->budget) ? SEARCH_QUICK : o->effort].thoroughness};
+}
 
 static gsum_status skip_if_tuned(const db_search *stored, void *context)
 {
@@ -116,15 +119,10 @@ job job_new(const form *asked, const options *o)
 
 static gsum_status list_workload(journal *j, const options *o, const workload *w)
 {
-    if (w->count == 0)
-        return FAIL(GSUM_ERROR_NO_MEMORY, "too little memory is free for the standard set");
-    if (w->count > j->capacity)
-        return FAIL(GSUM_ERROR_UNSUPPORTED, "the standard set has too many problems");
     j->count = w->count;
     for (size_t i = 0; i < w->count; i++)
         j->jobs[i] = job_new(&w->forms[i], o);
-    /* A budget is best spent on the classes that have no finished search. */
-    skipping s = {j, efforts[isfinite(o->budget) ? SEARCH_QUICK : o->effort].thoroughness};
+    skipping s = skipping_for(j, o);
     if (!o->force)
         TRY(db_visit_searches(o->db.text, DB_WINNERS, skip_if_tuned, &s));
     for (size_t i = 0; i < w->count; i++)
@@ -133,15 +131,26 @@ static gsum_status list_workload(journal *j, const options *o, const workload *w
     return GSUM_OK;
 }
 
-gsum_status jobs_list(journal *j, const options *o, int64_t memory_limit)
+static gsum_status skip_if_surveyed(const db_survey *stored, void *context)
+{
+    const skipping *s = context;
+    if (!gpu_same_model(&stored->run.gpu, &s->journal->run.gpu) ||
+        !digest_is_current_for_all(stored->run.template_version, stored->pool) ||
+        thoroughness(stored->run.effort) < s->enough)
+        return GSUM_OK;
+    for (job *b = s->journal->jobs; b < s->journal->jobs + s->journal->count; b++)
+        if (strcmp(region_names[b->region], stored->region) == 0)
+            job_end(b, JOB_SKIPPED, "already tuned; --force tunes it again");
+    return GSUM_OK;
+}
+
+gsum_status jobs_list(journal *j, const options *o)
 {
     if (o->problems.count > 0)
         return list_workload(j, o, &o->problems);
-    workload standard = {0};
-    bool capped = o->max_memory == 0 && memory_limit > standard_max_bytes;
-    gsum_status status = standard_set(&standard, capped ? standard_max_bytes : memory_limit);
-    if (status == GSUM_OK)
-        status = list_workload(j, o, &standard);
-    free(standard.forms);
-    return status;
+    for (int region = 0; region < REGIONS; region++)
+        if (strcasestr(region_names[region], o->region))
+            j->jobs[j->count++] = (job){.surveys = true, .region = region};
+    skipping s = skipping_for(j, o);
+    return o->force ? GSUM_OK : db_visit_surveys(o->db.text, skip_if_surveyed, &s);
 }

@@ -2,7 +2,7 @@
  * so it outlives a worker that crashes. */
 #pragma once
 
-#include "db/write/record.h"
+#include "db/write/surveys.h"
 #include "runtime/select/class.h"
 #include "tuner/measure/measure.h"
 #include "tuner/run/spent.h"
@@ -21,12 +21,16 @@ typedef enum job_state {
 typedef struct job {
     form form;
     class_name class;
+    bool surveys; /* it has a region in place of those two */
+    int region;
     job_state state;
     char note[1024]; /* why it was skipped, failed or is unfinished */
 
-    /* For JOB_TUNED. The default's timing has no samples if it was rejected. */
+    /* For JOB_TUNED. The incumbent's timing has no samples if it was rejected. */
+    bool cut_short;
+    db_survey survey; /* a survey has only this and `kernels` */
     config winner;
-    timing timing, default_timing;
+    timing timing, incumbent_timing;
     size_t configs, kernels;
     int64_t space; /* 0 if it was not counted */
     int rejected;

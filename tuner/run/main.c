@@ -42,7 +42,7 @@ static gsum_status tune_device(const options *o, int ordinal, outcome *t)
 
 static gsum_status tune(const options *o)
 {
-    outcome t = {.results = report_table(o->check)};
+    outcome t = {.results = report_table(o)};
     bool all = o->device == ALL_DEVICES;
     gsum_status status = tune_device(o, all ? 0 : o->device, &t);
     for (int ordinal = 1; all && status == GSUM_OK && ordinal < t.devices; ordinal++)
@@ -52,7 +52,7 @@ static gsum_status tune(const options *o)
     if (t.failures)
         return FAIL(GSUM_ERROR_UNSUPPORTED, "%zu of the %s", t.failures,
                     o->check ? "winners drifted or failed; --force tunes them again"
-                             : "problems could not be tuned");
+                             : o->problems.count ? "problems could not be tuned" : "regions could not be tuned");
     return GSUM_OK;
 }
 

@@ -11,10 +11,12 @@
 
 static const char help[] =
     "Usage: gsum-tune [OPTION]... [PROBLEM]...\n"
-    "Finds the fastest kernel for each problem on this GPU, checks it, and stores it where\n"
-    "libgsum will find it. With no problem named, it tunes the standard set.\n"
+    "With no problem named, times kernels on random problems, and fits selectors that choose\n"
+    "for any shape on this GPU. Otherwise finds the fastest kernel for each problem.\n"
+    "It checks them, and stores them where libgsum will find them.\n"
     "\n"
     "  --device N|all     the GPU to tune (default 0), or one of each model\n"
+    "  --region TEXT      fit only the selectors with this in their names, such as columns\n"
     "  --workload FILE    tune the problems in FILE, one to a line; - is standard input\n"
     "  --code FILE        the code of the maps and custom reductions that have no code=\n"
     "  --check            time the stored winners again, and report drift; stores nothing\n"
@@ -23,7 +25,7 @@ static const char help[] =
     "  --budget TIME      fit the search of each GPU into TIME, such as 30s or 5m\n"
     "  --force            also tune what is already tuned\n"
     "  --max-memory SIZE  the largest input, such as 512MiB\n"
-    "                     (default: 4 GiB or half of the free memory, for the standard set)\n"
+    "                     (default: 10 times the L2 cache, for random problems)\n"
     "  --bandwidth GB/S   use this in place of the GPU's theoretical bandwidth\n"
     "  --timeout TIME     a kernel that takes this long has hung (default 30s)\n"
     "  --db PATH          the database (default: GSUM_DB, else under XDG_DATA_HOME)\n"
@@ -40,6 +42,7 @@ static const char help[] =
 
 static const struct option long_options[] = {
     {"device", required_argument, NULL, 'd'},
+    {"region", required_argument, NULL, 'r'},
     {"workload", required_argument, NULL, 'w'},
     {"code", required_argument, NULL, 'c'},
     {"check", no_argument, NULL, 'C'},
@@ -121,6 +124,13 @@ static gsum_status apply(options *o, int code, const char *value)
     case 'd':
         o->device = ALL_DEVICES;
         return strcasecmp(value, "all") ? cli_parse_number("--device", value, &o->device) : GSUM_OK;
+    case 'r':
+        o->region = value;
+        for (int region = 0; region < REGIONS; region++)
+            if (strcasestr(region_names[region], value))
+                return GSUM_OK;
+        return FAIL(GSUM_ERROR_INVALID,
+                    "no region has '%s' in its name: use whole, rows, nested, columns, strided, small or large", value);
     case 'q':
         return set_effort(o, SEARCH_QUICK);
     case 'x':
@@ -165,7 +175,7 @@ static int read_problems(workload *w, int argc, char **argv)
 
 int options_parse(options *o, int argc, char **argv)
 {
-    *o = (options){.budget = INFINITY, .timeout = 30};
+    *o = (options){.budget = INFINITY, .timeout = 30, .region = ""};
     for (int code; (code = getopt_long(argc, argv, ":h", long_options, NULL)) != -1;) {
         if (code == 'h') {
             fputs(help, stdout);
@@ -186,6 +196,8 @@ int options_parse(options *o, int argc, char **argv)
     int status = read_problems(&o->problems, argc, argv);
     if (status != OPTIONS_PROCEED)
         return status;
+    if (*o->region && (o->check || o->problems.count))
+        return cli_usage("--region is for fitting selectors, so it takes no problem and no --check");
     if (!o->list && !*o->db.text && path_of_user_db(&o->db) != GSUM_OK)
         return cli_exit(GSUM_ERROR_FILE);
     return OPTIONS_PROCEED;

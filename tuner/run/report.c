@@ -22,7 +22,9 @@ static const table_column result_columns[] = {
     {NULL, "problem", 0, NULL},
     {"class", NULL, 0, NULL},
     {"bytes", NULL, 0, NULL},
-    {"status", "status", 0, NULL},
+    {"status", NULL, 0, NULL},
+    {NULL, "status", 0, NULL},
+    {"cut_short", NULL, 0, NULL},
     {"note", NULL, 0, NULL},
     {"between_us", "µs", 2, NULL},
     {"gbs", "GB/s", 1, NULL},
@@ -47,6 +49,24 @@ static const table_column check_columns[] = {
     {"between_us", "µs", 2, NULL},      {"stored_between_us", "stored", 2, NULL},
     {"drift_percent", "drift", 1, "%"}, {"stale", "stale", 0, NULL},
     {"config", "config", 0, NULL},
+};
+
+static const table_column survey_columns[] = {
+    {"device", NULL, 0, NULL},
+    {"gpu", NULL, 0, NULL},
+    {"theoretical_gbs", NULL, 0, NULL},
+    {"ceiling_gbs", NULL, 0, NULL},
+    {"problem", "region", 0, NULL},
+    {"status", NULL, 0, NULL},
+    {NULL, "status", 0, NULL},
+    {"cut_short", NULL, 0, NULL},
+    {"note", NULL, 0, NULL},
+    {"problems", "problems", 0, NULL},
+    {"kernels", "kernels", 0, NULL},
+    {"held_out", "held out", 0, NULL},
+    {"slowdown", "slowdown", 3, "x"},
+    {"worst_slowdown", "at worst", 2, "x"},
+    {"gain", "gain", 3, "x"},
 };
 
 static const table_column device_columns[] = {
@@ -82,7 +102,7 @@ static double gbs_of(const job *b)
 
 static double gain_of(const job *b)
 {
-    return or_missing(b->default_timing.between_us) / b->timing.between_us;
+    return or_missing(b->incumbent_timing.between_us) / b->timing.between_us;
 }
 
 /* The fastest read of the run: the default kernel's at the start, or a winner's. */
@@ -90,29 +110,36 @@ static double ceiling_of(const journal *j)
 {
     double gbs = or_missing(j->run.ceiling_gbs);
     for (size_t i = 0; i < j->count; i++)
-        if (j->jobs[i].form.layout == LAYOUT_WHOLE && !j->jobs[i].form.operation.digest)
+        if (!j->jobs[i].surveys && j->jobs[i].form.layout == LAYOUT_WHOLE && !j->jobs[i].form.operation.digest)
             gbs = fmax(gbs, gbs_of(&j->jobs[i]));
     return gbs;
 }
 
 void report_start(const journal *j, size_t to_tune)
 {
-    fprintf(stderr, "Device %d: %s, sm_%d, %.0f GB/s in theory. %s %zu of %zu problems.\n",
+    fprintf(stderr, "Device %d: %s, sm_%d, %.0f GB/s in theory. %s %zu of %zu %s.\n",
             j->ordinal, j->run.gpu.name, j->run.gpu.sm, j->bandwidth / 1e9,
-            j->checking ? "Checking" : "Tuning", to_tune, j->count);
+            j->checking ? "Checking" : "Tuning", to_tune, j->count,
+ j->jobs[0].surveys ? "regions" : "problems");
 }
 
 void report_progress(const journal *j, double seconds)
 {
     const job *b = &j->jobs[j->next];
-    fprintf(stderr, "[%zu/%zu] %s: ", j->next + 1, j->count, title_of_job(b).text);
+    fprintf(stderr, "[%zu/%zu] %s: ", j->next + 1, j->count,
+ b->surveys ? region_names[b->region] : title_of_job(b).text);
     if (b->state != JOB_TUNED) {
         fprintf(stderr, "%s: %s\n", state_names[b->state], b->note);
         return;
     }
+    if (b->surveys) {
+        fprintf(stderr, "%.3fx what would have run (%d problems in %.1f s%s%s)\n", b->survey.gain,
+                b->survey.problems, seconds, *b->note ? "; " : "", b->note);
+        return;
+    }
     fprintf(stderr, "%.2f µs", b->timing.between_us);
     if (isfinite(gain_of(b)))
-        fprintf(stderr, ", %.3fx the default", gain_of(b));
+        fprintf(stderr, ", %.3fx what would have run", gain_of(b));
     fprintf(stderr, " (%zu configs in %.1f s%s%s)\n", b->configs, seconds, *b->note ? "; " : "",
             b->note);
     if (b->disturbed)
@@ -131,23 +158,42 @@ void report_end(const journal *j)
             s->compile, s->verify, s->measure, total - s->compile - s->verify - s->measure);
 }
 
-table report_table(bool checking)
+#define TABLE_OF(list) ((table){.columns = (list), .ncolumns = sizeof(list) / sizeof *(list)})
+
+table report_table(const options *o)
 {
-    if (checking)
-        return (table){.columns = check_columns,
-                       .ncolumns = sizeof check_columns / sizeof *check_columns};
-    return (table){.columns = result_columns,
-                   .ncolumns = sizeof result_columns / sizeof *result_columns};
+    return o->check ? TABLE_OF(check_columns)
+           : o->problems.count ? TABLE_OF(result_columns)
+                               : TABLE_OF(survey_columns);
 }
 
-static void add_job(table *t, const job *b)
+static void add_status(table *t, const job *b, bool checking)
+{
+    table_text(t, state_names[b->state]);
+    if (!checking) {
+        table_text(t, b->cut_short ? "cut short" : state_names[b->state]);
+        table_flag(t, b->cut_short);
+    }
+    table_text(t, *b->note ? b->note : NULL);
+}
+
+static void add_survey(table *t, const job *b)
+{
+    table_text(t, region_names[b->region]);
+    add_status(t, b, false);
+    const double figures[] = {b->survey.problems, (double)b->kernels, b->survey.held_out,
+                              b->survey.slowdown, b->survey.worst_slowdown, b->survey.gain};
+    for (size_t i = 0; i < sizeof figures / sizeof *figures; i++)
+        table_number(t, or_missing(figures[i]));
+}
+
+static void add_job(table *t, const job *b, bool checking)
 {
     table_text(t, name_of(b).text);
     table_text(t, title_of_job(b).text);
     table_text(t, b->class.text);
     table_number(t, (double)form_bytes(&b->form));
-    table_text(t, state_names[b->state]);
-    table_text(t, *b->note ? b->note : NULL);
+    add_status(t, b, checking);
     table_number(t, or_missing(b->timing.between_us));
 }
 
@@ -165,7 +211,7 @@ static void add_result(table *t, const job *b, double bandwidth)
     table_number(t, gbs_of(b));
     table_number(t, 100 * 1e9 * gbs_of(b) / or_missing(bandwidth));
     table_number(t, gain_of(b));
-    table_number(t, or_missing(b->default_timing.between_us));
+    table_number(t, or_missing(b->incumbent_timing.between_us));
     table_number(t, tuned ? b->timing.spread : NAN);
     table_flag(t, b->disturbed);
     table_number(t, or_missing((double)b->space));
@@ -183,7 +229,11 @@ void report_rows(table *t, const journal *j)
         table_text(t, j->run.gpu.name);
         table_number(t, or_missing(j->bandwidth / 1e9));
         table_number(t, ceiling);
-        add_job(t, &j->jobs[i]);
+        if (j->jobs[i].surveys) {
+            add_survey(t, &j->jobs[i]);
+            continue;
+        }
+        add_job(t, &j->jobs[i], j->checking);
         if (j->checking)
             add_drift(t, &j->jobs[i]);
         else
@@ -211,8 +261,7 @@ static gsum_status add_devices(table *t)
 
 gsum_status report_devices(table_format format)
 {
-    table t = {.columns = device_columns,
-               .ncolumns = sizeof device_columns / sizeof *device_columns};
+    table t = TABLE_OF(device_columns);
     gsum_status status = add_devices(&t);
     if (status == GSUM_OK)
         status = table_print(&t, format, stdout);

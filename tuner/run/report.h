@@ -3,6 +3,7 @@
 
 #include "tools/cli/table.h"
 #include "tuner/run/journal.h"
+#include "tuner/run/options.h"
 
 void report_start(const journal *j, size_t to_tune);
 
@@ -13,7 +14,7 @@ void report_progress(const journal *j, double seconds);
 void report_end(const journal *j);
 
 /* An empty table of results; report_rows adds a row for each job. */
-table report_table(bool checking);
+table report_table(const options *o);
 void report_rows(table *t, const journal *j);
 
 /* Prints the machine's GPUs. This initialises CUDA. */

@@ -5,7 +5,6 @@
 #include "tools/cli/cli.h"
 #include "tuner/run/check.h"
 #include "tuner/run/jobs.h"
-#include "tuner/run/standard.h"
 #include "tuner/run/worker.h"
 
 #include <signal.h>
@@ -26,7 +25,7 @@ static size_t journal_bytes(size_t jobs)
 
 journal *supervise_open(const options *o, int ordinal)
 {
-    size_t capacity = o->problems.count ? o->problems.count : STANDARD_MAX_PROBLEMS;
+    size_t capacity = o->problems.count ? o->problems.count : REGIONS;
     capacity += o->check ? CHECK_MAX_WINNERS : 0;
     journal *j = mmap(NULL, journal_bytes(capacity), PROT_READ | PROT_WRITE,
                       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -124,7 +123,7 @@ static gsum_status run_workers(journal *j, const options *o, const sigset_t *sig
             kill(worker, SIGKILL);
         waitpid(worker, &status, 0);
         if (how == WORKER_INTERRUPTED)
-            return FAIL(GSUM_ERROR_UNSUPPORTED, "interrupted; the finished problems are stored");
+            return FAIL(GSUM_ERROR_UNSUPPORTED, "interrupted; what was finished is stored");
         if (!j->ended)
             TRY(recover(j, describe(how, status)));
         else if (j->status != GSUM_OK || j->next == j->count)

@@ -13,6 +13,7 @@
 #include "tuner/run/store.h"
 #include "tuner/search/compilers.h"
 #include "tuner/search/digest.h"
+#include "tuner/run/region.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -36,28 +37,6 @@ static gsum_status begin_run(journal *j, const options *o, const device *dev)
     return o->check ? GSUM_OK : db_begin_run(o->db.text, &j->run);
 }
 
-/* The winners of the nearest problems of this run, nearest first. */
-static void find_hints(const journal *j, const form *f, search *s)
-{
-    double distances[SEARCH_MAX_HINTS] = {0};
-    for (size_t i = 0; i < j->next; i++) {
-        if (j->jobs[i].state != JOB_TUNED)
-            continue;
-        const config *hint = &j->jobs[i].winner;
-        double distance = class_distance(f, &j->jobs[i].form);
-        for (int place = 0; place < SEARCH_MAX_HINTS && hint && isfinite(distance); place++) {
-            const config *displaced = s->hints[place];
-            double its_distance = distances[place];
-            if (displaced && its_distance <= distance)
-                continue;
-            s->hints[place] = hint;
-            distances[place] = distance;
-            hint = displaced;
-            distance = its_distance;
-        }
-    }
-}
-
 static size_t jobs_left(const journal *j)
 {
     size_t left = 0;
@@ -78,7 +57,7 @@ static const char *caveat(const race *r)
 {
     selection today;
     if (r->cut_short)
-        return "the budget cut it short, so the next run tries again";
+        return JOB_CUT_SHORT_NOTE;
     bool pinned = select_config(&r->rig->form, &r->rig->device->model, &today) == GSUM_OK &&
                   today.rung == GSUM_RUNG_PINNED;
     return pinned ? "a pin overrides this winner; see 'gsum-db unpin'" : "";
@@ -88,8 +67,9 @@ static void note_winner(job *b, const race *r)
 {
     b->winner = r->winner->config;
     b->timing = r->winner->timing;
-    if (r->family_default->outcome == DB_RIGHT)
-        b->default_timing = r->family_default->timing;
+    if (r->incumbent->outcome == DB_RIGHT)
+        b->incumbent_timing = r->incumbent->timing;
+    b->cut_short = r->cut_short;
     b->configs = r->count;
     b->kernels = r->kernels;
     b->space = r->space;
@@ -120,15 +100,14 @@ static gsum_status run_search(journal *j, const options *o, job *b, const search
     return GSUM_OK;
 }
 
-/* The standard set is large, so it gets time to spare only from a budget. */
 static double time_to_widen(const options *o, double now, double deadline)
 {
-    const double for_a_named_problem = 2.5;
+    const double without_a_budget = 2.5;
     if (o->effort == SEARCH_QUICK)
         return 0;
     if (isfinite(deadline))
         return now + (deadline - now) / 2;
-    return o->problems.count > 0 ? now + for_a_named_problem : 0;
+    return now + without_a_budget;
 }
 
 /* Only a database that cannot be written is a failure of the whole run. */
@@ -139,12 +118,13 @@ static gsum_status tune(journal *j, const options *o, rig *g, job *b)
         job_end(b, JOB_SKIPPED, "the budget ran out");
         return GSUM_OK;
     }
+    race r = {.rig = g, .spent = &j->spent, .bandwidth = j->bandwidth};
+    if (b->surveys)
+        return region_tune(j, o, b, &r);
     /* A share is kept back, since a search overruns by its final. */
     search s = {.effort = o->effort, .deadline = now + time_left / ((double)jobs_left(j) + 0.25)};
     s.widen_until = time_to_widen(o, now, s.deadline);
-    find_hints(j, &b->form, &s);
     s.next = following_problem(j);
-    race r = {.rig = g, .spent = &j->spent, .bandwidth = j->bandwidth};
     gsum_status status = GSUM_OK;
     if (o->check)
         check_job(b, &r);
@@ -169,12 +149,12 @@ static gsum_status prepare(journal *j, const options *o, const device *dev, rig 
     j->run.template_version = digest_of_families();
     if (!j->begun)
         TRY(begin_run(j, o, dev));
-    /* Selection reads the database once. This run's own winners come in as hints. */
+    /* Selection reads the database once. */
     TRY(tunings_use_database(o->db.text));
     TRY(rig_open(g, dev, (int64_t)o->max_memory, &j->watch));
     if (j->begun)
         return GSUM_OK;
-    TRY(o->check ? check_list(j, o) : jobs_list(j, o, g->memory_limit));
+    TRY(o->check ? check_list(j, o) : jobs_list(j, o));
     if (jobs_left(j) > 0)
         TRY(try_flush(j, g));
     j->begun = true;

@@ -1,5 +1,6 @@
 -- Lists the configs that a search may try.
 
+local choose = require("choose")
 local parameters = require("parameters")
 local space = require("space")
 
@@ -17,21 +18,23 @@ function candidates.collector(known)
     end
 end
 
----A preference of 0 is a last resort, worth searching only where wide loads have little to gain.
+---Each family's default and its own starts, and then those of a selector's configs that suit.
 ---@param problem Problem
 ---@param gpu Gpu
+---@param selected string? configs, a line each
 ---@return string[]
-function candidates.starts(problem, gpu)
+function candidates.starts(problem, gpu, selected)
     local list, add = candidates.collector()
-    for rank, s in ipairs(space.spaces_for(problem, gpu)) do
-        local shortest = math.min(problem.closest.extent, problem.count)
-        local small = problem.layout ~= "whole" and shortest < 64
-        local may_win = small or problem.layout == "columns" and problem.input.bytes >= 4
-        if rank == 1 or s.preference ~= 0 or may_win or s.family.is_complete then
-            add(s, space.default(s))
-            for _, config in ipairs(s.family.starts and s.family.starts(problem, gpu) or {}) do
-                add(s, space.settle(s, config))
-            end
+    for _, s in ipairs(space.spaces_for(problem, gpu)) do
+        add(s, space.default(s))
+        for _, config in ipairs(s.family.starts and s.family.starts(problem, gpu) or {}) do
+            add(s, space.settle(s, config))
+        end
+    end
+    for text in (selected or ""):gmatch("[^\n]+") do
+        local ran, s, config = pcall(choose.adapt, problem, gpu, text)
+        if ran and s then
+            add(s, config --[[@as Config]])
         end
     end
     return list

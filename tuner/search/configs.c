@@ -29,11 +29,47 @@ static gsum_status read_layer(lua_State *lua, void *out)
     return configs_read(lua, &layer->configs);
 }
 
+/* Calls a function with some configs as one text, a line each. NULL is an empty line. */
+static gsum_status ask_about(generate_request request, const config *const *configs, size_t count)
+{
+    char *lines = malloc(count * sizeof(config) + 1), *end = lines;
+    *(config_list *)request.out = (config_list){0};
+    if (!lines)
+        return FAIL_NO_MEMORY();
+    *end = '\0';
+    for (size_t i = 0; i < count; i++)
+        end = stpcpy(stpcpy(end, configs[i] ? configs[i]->text : ""), "\n");
+    request.texts[0] = lines;
+    gsum_status status = generate_ask(&request);
+    free(lines);
+    return status;
+}
+
 gsum_status configs_starts(const form *f, const gpu_model *gpu, config_list *out)
 {
-    *out = (config_list){0};
-    return generate_ask(&(generate_request){
-        search_scripts, "candidates", "starts", f, gpu, {0}, configs_read, out});
+    const config *offered[SELECTOR_MOST_CHOICES];
+    const tunings *t = NULL;
+    offer o;
+    TRY(tunings_get(gpu->sm, &t));
+    select_offer(t, f, gpu, &o);
+    for (size_t i = 0; i < o.nchoices; i++)
+        offered[i] = &o.choices[i]->config;
+    gsum_status status = ask_about(
+        (generate_request){search_scripts, "candidates", "starts", f, gpu, {0}, configs_read, out},
+        offered, o.nchoices);
+    tunings_release(t);
+    return status;
+}
+
+gsum_status configs_candidates(const form *f, const gpu_model *gpu, config_list *out)
+{
+    return ask_about((generate_request){search_scripts, "pool", "candidates", f, gpu, {0}, configs_read, out}, NULL, 0);
+}
+
+gsum_status configs_adapted(const form *f, const gpu_model *gpu, const config *const *configs,
+                            size_t count, config_list *out)
+{
+    return ask_about((generate_request){search_scripts, "pool", "adapted", f, gpu, {0}, configs_read, out}, configs, count);
 }
 
 gsum_status configs_nearby(const form *f, const gpu_model *gpu, const config *centre,

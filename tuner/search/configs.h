@@ -1,7 +1,7 @@
 /* Lists the configs that a search may try. Needs no GPU. */
 #pragma once
 
-#include "runtime/codegen/generate.h"
+#include "runtime/select/select.h"
 
 extern const script_file search_scripts[]; /* the Lua in this folder */
 
@@ -10,8 +10,16 @@ typedef struct config_list {
     size_t count;
 } config_list;
 
-/* Where to begin a search: the default, and then a few of each family. */
+/* Where to begin a search: the default, a few of each family, and what the selector offers. */
 gsum_status configs_starts(const form *f, const gpu_model *gpu, config_list *out);
+
+/* Those that a survey times. The configs of one kernel stand together. */
+gsum_status configs_candidates(const form *f, const gpu_model *gpu, config_list *out);
+
+/* What some of a selector's configs become for a problem. NULL, or one that does not suit it,
+ * becomes empty. */
+gsum_status configs_adapted(const form *f, const gpu_model *gpu, const config *const *configs,
+                            size_t count, config_list *out);
 
 /* Those a small step from `centre`, in one parameter or two that trade off. */
 gsum_status configs_nearby(const form *f, const gpu_model *gpu, const config *centre,

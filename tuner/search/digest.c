@@ -36,3 +36,13 @@ bool digest_is_current(const char *stored, const char *winner)
             return strstr(stored, entry) != NULL;
     return false;
 }
+
+bool digest_is_current_for_all(const char *stored, const char *configs)
+{
+    if (!*configs)
+        return strcmp(stored, digest_of_families()) == 0;
+    for (const char *line = configs; line; line = strchr(line + 1, '\n'))
+        if (!digest_is_current(stored, line + (*line == '\n')))
+            return false;
+    return true;
+}

@@ -165,7 +165,7 @@ static gsum_status time_newcomers(race *r, candidate **newcomers, size_t count)
 }
 
 /* Gives a config's candidate. If that is new, its kernels are ordered. */
-static gsum_status admit(race *r, const config *c, candidate **out)
+static gsum_status admit(race *r, const form *f, const config *c, candidate **out)
 {
     candidate *fresh = calloc(1, sizeof *fresh);
     if (!fresh)
@@ -178,15 +178,15 @@ static gsum_status admit(race *r, const config *c, candidate **out)
         return found ? GSUM_OK : FAIL_NO_MEMORY();
     }
     double start = clock_seconds();
-    fresh->ticket = compilers_order(r->rig->device, &r->rig->form, c);
+    fresh->ticket = compilers_order(r->rig->device, f, c);
     r->spent->compile += clock_seconds() - start;
     return GSUM_OK;
 }
 
-static gsum_status order(race *r, const config *configs, size_t count)
+gsum_status race_order(race *r, const form *f, const config *configs, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        TRY(admit(r, &configs[i], &(candidate *){NULL}));
+        TRY(admit(r, f, &configs[i], &(candidate *){NULL}));
     return GSUM_OK;
 }
 
@@ -199,8 +199,8 @@ static void load(race *r, candidate *c)
         return;
     }
     candidate **first = (candidate **)tsearch(c, &r->by_fingerprint, compare_fingerprints);
-    c->is_twin = first && *first != c;
-    if (c->is_twin) {
+    c->twin = first && *first != c ? *first : NULL;
+    if (c->twin) {
         gsum_plan_destroy(c->plan);
         c->plan = NULL;
         return;
@@ -238,17 +238,17 @@ static gsum_status enter_batch(race *r, const config *configs, size_t count,
         return FAIL_NO_MEMORY();
     r->field = field;
     for (size_t i = 0; i < count && has_time(r, deadline); i++) {
-        TRY(admit(r, &configs[i], &c));
+        TRY(admit(r, &r->rig->form, &configs[i], &c));
         if (c->has_entered || (source && c->ticket != *source))
             continue;
         c->has_entered = true;
         double start = clock_seconds();
         load(r, c);
         r->spent->compile += clock_seconds() - start;
-        if (c->is_twin)
+        if (c->twin)
             continue;
         if (r->count == 0)
-            r->family_default = c;
+            r->incumbent = c;
         r->field[r->count++] = c;
         if (c->plan)
             set_outcome(r, c, first_run(r, c->plan));
@@ -266,7 +266,7 @@ gsum_status race_enter(race *r, const config *configs, size_t count, double dead
         size_t left = count - done, size = left < BATCH ? left : BATCH;
         /* The compilers work on the next batch while this one is timed, and on this one while the
          * leader's kernel is timed with other launches. */
-        TRY(order(r, &configs[done], left < size + BATCH ? left : size + BATCH));
+        TRY(race_order(r, &r->rig->form, &configs[done], left < size + BATCH ? left : size + BATCH));
         if (r->leader)
             TRY(enter_batch(r, &configs[done], size, &r->leader->ticket, deadline));
         TRY(enter_batch(r, &configs[done], size, NULL, deadline));
@@ -307,16 +307,16 @@ static bool looks_disturbed(const timing *t)
     return t->spread > most_spread && t->spread * t->between_us > least_us;
 }
 
-/* The default and the fastest others, of those still in the race. */
+/* The incumbent and the fastest others, of those still in the race. */
 static size_t pick_finalists(race *r, int finalists, candidate **final)
 {
     size_t count = 0;
     rank(r->field, r->count);
     for (size_t i = 0; i < r->count && count < (size_t)finalists; i++)
-        if (r->field[i] != r->family_default && r->field[i]->outcome == DB_RIGHT)
+        if (r->field[i] != r->incumbent && r->field[i]->outcome == DB_RIGHT)
             final[count++] = r->field[i];
-    if (r->family_default->outcome == DB_RIGHT)
-        final[count++] = r->family_default;
+    if (r->incumbent->outcome == DB_RIGHT)
+        final[count++] = r->incumbent;
     return count;
 }
 
@@ -339,7 +339,7 @@ static void drop_wrong_leaders(race *r)
             return;
 }
 
-/* A winner serves its whole class. Along axes, one that barely beats the default on this shape may
+/* A winner serves its whole class. Along axes, one that barely beats the incumbent on this shape may
  * fit the next one badly. */
 double race_least_gain(const race *r)
 {
@@ -348,7 +348,7 @@ double race_least_gain(const race *r)
 
 gsum_status race_finish(race *r, int finalists)
 {
-    candidate *final[MEASURE_MAX_PLANS], *usual = r->family_default;
+    candidate *final[MEASURE_MAX_PLANS], *usual = r->incumbent;
     for (size_t count = 0; (count = pick_finalists(r, finalists, final)) > 0;) {
         TRY(time_candidates(r, MEASURE_CONFIRM, final, count));
         if (final[0]->outcome != DB_RIGHT)
@@ -365,6 +365,16 @@ gsum_status race_finish(race *r, int finalists)
     }
     return FAIL(GSUM_ERROR_UNSUPPORTED, "none of %zu configs gave right results in a credible time",
                 r->count);
+}
+
+void race_check_all(race *r)
+{
+    for (size_t i = 0; i < r->count; i++)
+        if (r->field[i]->outcome == DB_RIGHT)
+            verify_order(&r->verifier, &r->field[i]->config, false);
+    for (size_t i = 0; i < r->count; i++)
+        if (r->field[i]->outcome == DB_RIGHT)
+            passes_in_full(r, r->field[i]);
 }
 
 gsum_status race_begin(race *r, const form *f)

@@ -14,7 +14,7 @@ typedef struct candidate {
     timing timing;
     compile_ticket ticket;
     bool has_entered; /* if not, it has only been ordered */
-    bool is_twin; /* it launches the same code in the same way as an earlier one, so it sits out */
+    struct candidate *twin; /* an earlier one that launches the same code in the same way, so this sits out */
 } candidate;
 
 /* Start it as `race r = {.rig = ..., .spent = ..., .bandwidth = ...}`. */
@@ -31,7 +31,8 @@ typedef struct race {
     int rejected;
     int64_t space; /* how many valid configs there are; 0 unless a sweep counted them */
 
-    candidate *family_default, *leader, *winner; /* the leader is as of the last whole batch */
+    candidate *incumbent; /* what would run without this race */
+    candidate *leader, *winner; /* the leader is as of the last whole batch */
     bool disturbed;
     bool cut_short; /* the search met its deadline */
 } race;
@@ -39,8 +40,11 @@ typedef struct race {
 /* Loads the problem into the rig. Call race_end even if this fails. */
 gsum_status race_begin(race *r, const form *f);
 
+/* Starts compiling some configs. It may come before race_begin, with the same problem. */
+gsum_status race_order(race *r, const form *f, const config *configs, size_t count);
+
 /* Tries the configs that are new, in batches, until a time by clock_seconds. The first ever is the
- * default, and is tried whatever the deadline. */
+ * incumbent, and is tried whatever the deadline. */
 gsum_status race_enter(race *r, const config *configs, size_t count, double deadline);
 
 /* Times the best few again with more samples, and sorts the field from the fastest. */
@@ -52,13 +56,16 @@ candidate *race_fastest(const race *r, const candidate *except);
 /* NULL if the config has not been ordered. */
 const candidate *race_find(const race *r, const config *c);
 
-/* The share of the default's time that a winner must save. */
+/* The share of the incumbent's time that a winner must save. */
 double race_least_gain(const race *r);
 
 /* Starts compiling what race_finish may need. */
 void race_prepare_final(race *r, int finalists);
 
-/* Times the leaders afresh beside the default, until the best passes the full check as `winner`. */
+/* Times the leaders afresh beside the incumbent, until the best passes the full check as `winner`. */
 gsum_status race_finish(race *r, int finalists);
+
+/* Gives every config that is still in the race the full check. */
+void race_check_all(race *r);
 
 void race_end(race *r);

@@ -25,23 +25,14 @@ static bool has_time(const search *s)
     return clock_seconds() < s->deadline;
 }
 
-/* Adds `settings` if it is a config of this problem. There must be room. */
-static void suggest(const race *r, const char *settings, config_list *list)
-{
-    const rig *g = r->rig;
-    if (generate_config(&g->form, &g->device->model, settings, &list->items[list->count]) ==
-        GSUM_OK)
-        list->count++;
-}
-
-/* Appends a set of configs, and leaves room for `spare` more. */
-static gsum_status append(const race *r, const config *centre, size_t spare, config_list *list)
+/* Appends the neighbours of a config or, for NULL, the starts. */
+static gsum_status append(const race *r, const config *centre, config_list *list)
 {
     config_list more = {0};
     const gpu_model *gpu = &r->rig->device->model;
     TRY(centre ? configs_nearby(&r->rig->form, gpu, centre, &more)
                : configs_starts(&r->rig->form, gpu, &more));
-    config *items = reallocarray(list->items, list->count + more.count + spare + 1, sizeof *items);
+    config *items = reallocarray(list->items, list->count + more.count + 1, sizeof *items);
     if (items) {
         list->items = items;
         for (size_t i = 0; i < more.count; i++)
@@ -54,17 +45,12 @@ static gsum_status append(const race *r, const config *centre, size_t spare, con
 static gsum_status start(const search *s, race *r, config_list *list)
 {
     selection today;
-    TRY(append(r, NULL, SEARCH_MAX_HINTS + 1, list));
-    if (list->count == 0)
-        return FAIL(GSUM_ERROR_UNSUPPORTED, "no kernel family serves this problem");
     TRY(select_config(&r->rig->form, &r->rig->device->model, &today));
-    suggest(r, today.config.text, list);
-    for (int i = 0; i < SEARCH_MAX_HINTS; i++)
-        if (s->hints[i])
-            suggest(r, s->hints[i]->text, list);
-    TRY(race_enter(r, list->items, list->count, s->deadline));
-    /* The winner will take today's place, so it must race it whatever the deadline. */
-    return race_enter(r, &today.config, 1, INFINITY);
+    TRY(append(r, NULL, list));
+    TRY(race_order(r, &r->rig->form, &today.config, 1));
+    TRY(race_order(r, &r->rig->form, list->items, list->count));
+    TRY(race_enter(r, &today.config, 1, INFINITY));
+    return race_enter(r, list->items, list->count, s->deadline);
 }
 
 /* Names the step from a config to its neighbour: a hash of the settings that it changes to. */
@@ -99,7 +85,7 @@ static gsum_status append_neighbours(const race *r, const candidate *centre, con
                                      config_list *list)
 {
     size_t kept = list->count;
-    TRY(append(r, &centre->config, 0, list));
+    TRY(append(r, &centre->config, list));
     for (size_t i = kept; i < list->count; i++)
         if (!is_blunder(known, move_between(&centre->config, &list->items[i])))
             list->items[kept++] = list->items[i];

@@ -5,13 +5,10 @@
 
 typedef enum search_effort { SEARCH_NORMAL, SEARCH_QUICK, SEARCH_EXHAUSTIVE } search_effort;
 
-enum { SEARCH_MAX_HINTS = 4 };
-
 typedef struct search {
     search_effort effort;
     double deadline;    /* by clock_seconds; after it, the search goes straight to the final */
     double widen_until; /* likewise, for what it tries beyond its climb; 0 for nothing */
-    const config *hints[SEARCH_MAX_HINTS]; /* the winners of similar problems, or NULL */
     const form *next;                      /* the problem that follows, or NULL */
 } search;
 

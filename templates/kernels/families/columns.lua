@@ -3,7 +3,7 @@
 local integers = require("integers")
 
 local ceil_div, divides, max = integers.ceil_div, integers.divides, integers.max
-local min, power_of_two = integers.min, integers.power_of_two
+local power_of_two = integers.power_of_two
 
 ---@param axes Axis[]
 ---@param first integer
@@ -48,116 +48,34 @@ local function refuses(problem, config)
     end
 end
 
----A config whose strips are about `strip` bytes wide, or wider if the rows are too few for that.
+---A warp spans a strip, unless the rows are too few, in the widest loads that the rows allow.
 ---@param problem Problem
----@param strip integer
----@param block integer
----@param vector integer bytes, at most
 ---@return Config
-local function sized(problem, strip, block, vector)
+local function default(problem)
     local element = problem.input.bytes
-    local config = { block = block, vector = power_of_two(vector, element, problem.widest) }
-    local for_few_rows = block // power_of_two(problem.count // 8, 1, block)
+    local config = { block = 256, vector = power_of_two(4 * element, element, problem.widest) }
     while true do
-        local elements = config.vector // element
-        local spare = aligned(problem, elements) and 0 or 1
-        local across = ceil_div(problem.kept[1].extent, elements) + spare
-        local most = min(max(strip // config.vector, for_few_rows), block)
-        local most_items = config.vector <= 4 and problem.bytes > 8 << 20 and 16 or 8
-        config.lanes = power_of_two(across, 1, most)
-        while config.lanes > 8 and refuses(problem, config) do
-            config.lanes = config.lanes // 2 -- a deeper block lets misaligned rows keep wide loads
-        end
-        config.items = power_of_two(ceil_div(problem.count * config.lanes, block), 1, most_items)
-        local fits = block * (elements + 2) * problem.accumulator_bytes <= 48 << 10
-        local wasteful = spare == 1 and config.lanes < 8
-        if elements == 1 or fits and not wasteful and not refuses(problem, config) then
+        local across = ceil_div(problem.kept[1].extent * element, config.vector)
+        local for_few_rows = config.block // power_of_two(problem.count // 8, 1, config.block)
+        config.lanes = power_of_two(across, 1, max(32, for_few_rows))
+        config.items = power_of_two(ceil_div(problem.count * config.lanes, config.block), 1, 8)
+        if config.vector == element or not refuses(problem, config) then
             return config
         end
         config.vector = config.vector // 2
     end
 end
 
----For a small input, narrow strips give every SM a block, with no second pass to wait for.
----@param problem Problem
----@param gpu Gpu
----@return Config?
-local function unsplit(problem, gpu)
-    local element = problem.input.bytes
-    local row_bytes = problem.kept[1].extent * element
-    -- Misaligned strips share their end sectors, so these take wider strips of narrower loads.
-    local ragged = element <= 4 and problem.bytes > 8 << 20 and not aligned(problem, 8 // element)
-    local strip, tiles = 512, 0
-    while strip > (ragged and 64 or 32) and tiles * 10 < gpu.multiprocessors * 7 do
-        strip = strip // 2
-        tiles = problem.results // problem.kept[1].extent * ceil_div(row_bytes, strip)
-    end
-    local tile_bytes = problem.count * min(strip, row_bytes)
-    local most_bytes = (ragged and element < 4 and 48 or 24) << 20
-    local idles = problem.bytes > 8 << 20 and tiles * 10 < gpu.multiprocessors * 7
-    if problem.bytes > most_bytes or tile_bytes > (tiles < 32 and 32 or 224) << 10 or idles then
-        return nil
-    end
-    local block, vector = power_of_two(tile_bytes // 128, 128, 512), 4 * element
-    if tiles <= gpu.multiprocessors then
-        block = power_of_two(tile_bytes // 64, 128, 1024)
-        vector = ragged and 4 or max(tile_bytes // block // 8, 4)
-    elseif ragged and element < 4 and problem.count > 64 then
-        vector = 4
-    end
-    local config = sized(problem, strip, block, vector)
-    config.finish = "one"
-    return config
-end
-
----@param problem Problem
----@return Config
-local function splittable(problem)
-    local element, width = problem.input.bytes, problem.kept[1].extent
-    local ragged = not aligned(problem, problem.widest // element)
-    local middling = problem.bytes > 8 << 20 and problem.bytes < 32 << 20
-    if ragged and middling and element >= 4 and width > 256 then -- single elements need no shift
-        return sized(problem, 128, 256, 4)
-    elseif problem.bytes < 12 << 20 then -- narrow strips and long steps leave few totals to combine
-        local config = sized(problem, 64, 512, 4)
-        if problem.bytes >= 2 << 20 and element >= 4 and config.items == 8 then
-            config.items = power_of_two(problem.count * config.lanes // config.block, 8, 16)
-        end
-        return config
-    elseif element == 1 and problem.count < 64 and aligned(problem, 8) then -- a thread to a column
-        return sized(problem, 1024, 128, 8)
-    elseif element == 1 then -- 16 totals for each thread would take too long to combine
-        return sized(problem, 256, 256, problem.count < 64 and 4 or 8)
-    elseif ragged then
-        return sized(problem, 512, 256, element == 8 and 8 or 16)
-    end
-    return sized(problem, problem.bytes > 96 << 20 and 256 or 128, 256, 16)
-end
-
 ---@type Family
 return {
     parameters = { "block", "lanes", "items", "vector" },
+    preference = 2,
 
     fit = function(problem)
         return problem.layout == "columns"
     end,
 
-    default = function(problem, gpu)
-        return unsplit(problem, gpu) or splittable(problem)
-    end,
-
-    starts = function(problem)
-        local resident = sized(problem, 512, 256, 16)
-        resident.finish, resident.grid = "last", 3
-        return {
-            sized(problem, 64, 512, 16),
-            sized(problem, 128, 256, 16),
-            sized(problem, 512, 128, 8),
-            sized(problem, 128, 256, 4),
-            resident,
-        }
-    end,
-
+    default = default,
     refuses = refuses,
 
     tiling = function(problem, config)

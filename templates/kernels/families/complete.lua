@@ -15,10 +15,6 @@ return {
         return problem.exact
     end,
 
-    preference = function()
-        return 0
-    end,
-
     default = function(problem)
         return { block = exact.most_threads(problem), items = exact.loads(problem) }
     end,

@@ -4,8 +4,7 @@
 local axes = require("axes")
 local integers = require("integers")
 
-local ceil_div, divides, equal = integers.ceil_div, integers.divides, integers.equal
-local power_of_two = integers.power_of_two
+local ceil_div, divides, power_of_two = integers.ceil_div, integers.divides, integers.power_of_two
 
 local WIDEST = 256
 local LARGEST_ACCUMULATOR = 48 -- with which a block of WIDEST threads fits in shared memory
@@ -29,22 +28,10 @@ local function working_threads(problem, config)
     return config.block // period * period
 end
 
----@param problem Problem
----@param block integer at most
----@param items integer at most
----@return Config
-local function sized(problem, block, items)
-    local element, bytes = problem.input.bytes, matrix_bytes(problem)
-    local totals = power_of_two(64 // problem.accumulator_bytes, 1, problem.widest // element)
-    local vector = totals * element
-    block = power_of_two(bytes // 64, power_of_two(problem.kept[1].extent, 64, WIDEST), block)
-    items = power_of_two(bytes // vector // block, 1, items)
-    return { block = block, items = items, vector = vector }
-end
-
 ---@type Family
 return {
     parameters = { "block", "items", "vector" },
+    preference = 3,
 
     fit = function(problem)
         local width = problem.kept[1].extent
@@ -54,27 +41,10 @@ return {
         return packed and fits and matrix_bytes(problem) >= 1024
     end,
 
-    -- Every block hands on a total for each column, which a small input does not repay.
-    preference = function(problem)
-        local width, bytes = problem.kept[1].extent, matrix_bytes(problem)
-        local middling = problem.input.bytes >= 4 and bytes >= 2 << 20 and bytes < 12 << 20
-        local few = middling or width >= 32 and bytes < 8 << 20
-        local suits = width <= 64 or not divides(16, width * problem.input.bytes)
-        return suits and not (few and equal(problem.results, width)) and 3 or 1
-    end,
-
     default = function(problem)
-        local width, bytes = problem.kept[1].extent, matrix_bytes(problem)
-        local config = sized(problem, 256, bytes > 64 << 20 and width <= 8 and 16 or 8)
-        local large = equal(problem.results, width) and width > 8 and bytes >= 8 << 20
-        if large and not problem.operator.costly then
-            config.grid = 2 -- enough to fill the bus, and each further block adds a row of totals
-        end
-        return config
-    end,
-
-    starts = function(problem)
-        return { sized(problem, 512, 4), sized(problem, 256, 8), sized(problem, 128, 16) }
+        local element = problem.input.bytes
+        local totals = power_of_two(64 // problem.accumulator_bytes, 1, problem.widest // element)
+        return { block = 256, items = 8, vector = totals * element }
     end,
 
     refuses = function(problem, config)

@@ -4,7 +4,7 @@
 local axes = require("axes")
 local integers = require("integers")
 
-local ceil_div, divides, equal = integers.ceil_div, integers.divides, integers.equal
+local ceil_div, equal = integers.ceil_div, integers.equal
 local max, power_of_two = integers.max, integers.power_of_two
 
 local LONGEST, MOST_BYTES = 64, 256
@@ -37,29 +37,16 @@ end
 return {
     parameters = { "block", "rows", "vector" },
     never_splits = true,
+    preference = 3,
 
     fit = function(problem)
         local small = max(row_bytes(problem), staged_bytes(problem)) <= MOST_BYTES
         return is_packed(problem) and small and problem.count <= LONGEST
     end,
 
-    preference = function(problem)
-        if equal(problem.count, 1) and problem.bytes >= 2 << 20 then
-            return 5 -- an element at a time is bound by its instructions, not by the memory
-        end
-        -- Rows of a multiple of 32 bytes meet in the same banks of shared memory.
-        return (divides(32, row_bytes(problem)) or row_bytes(problem) > 128) and 1 or 3
-    end,
-
     default = function(problem)
-        local bytes = problem.bytes
-        local for_each_thread = bytes > 64 << 20 and 48 or bytes > 8 << 20 and 32 or 24
-        return {
-            block = row_bytes(problem) > 64 and 128 or 256,
-            rows = power_of_two(for_each_thread // row_bytes(problem), 1, 8),
-            vector = problem.widest,
-            cache = "default",
-        }
+        local rows = power_of_two(32 // row_bytes(problem), 1, 8)
+        return { block = 128, rows = rows, vector = problem.widest }
     end,
 
     refuses = function(problem, config)

@@ -135,3 +135,23 @@ API(KernelGetFunction, 12000, , CUfunction *function, CUkernel kernel)
     *function = (CUfunction)intern(&wanted);
     return CUDA_SUCCESS;
 }
+
+enum { REGISTERS = 32, THREADS_OF_AN_SM = 2048 }; /* for every kernel */
+
+API(FuncGetAttribute, 2020, , int *value, CUfunction_attribute attribute, CUfunction function)
+{
+    ENTER(NEEDS_CONTEXT);
+    REQUIRE(value && attribute == CU_FUNC_ATTRIBUTE_NUM_REGS, INVALID_VALUE);
+    CHECK(kernel_check((CUkernel)function, context_current()));
+    *value = REGISTERS;
+    return CUDA_SUCCESS;
+}
+
+API(OccupancyMaxActiveBlocksPerMultiprocessor, 6050, , int *blocks, CUfunction function, int threads, size_t shared_bytes)
+{
+    ENTER(NEEDS_CONTEXT);
+    REQUIRE(blocks && threads > 0 && shared_bytes == 0, INVALID_VALUE);
+    CHECK(kernel_check((CUkernel)function, context_current()));
+    *blocks = THREADS_OF_AN_SM / threads;
+    return CUDA_SUCCESS;
+}

@@ -1,0 +1,82 @@
+#include "runtime/select/features.h"
+
+#include "runtime/problem/catalog.h"
+
+enum { VECTOR_BYTES = 16 };
+
+innermost features_innermost(const form *f)
+{
+    bool is_kept =
+        f->layout == LAYOUT_COLUMNS ||
+        (f->layout == LAYOUT_STRIDED && f->nkept > 0 &&
+         (f->nreduced == 0 || f->kept[0].strides[ROLE_X] < f->reduced[0].strides[ROLE_X]));
+    const form_axis *run = is_kept ? f->kept : f->reduced;
+    int64_t strides = 0;
+    for (int i = 0; i < f->nkept + f->nreduced; i++)
+        strides |= form_axis_at(f, i) == run ? 0 : form_axis_at(f, i)->strides[ROLE_X];
+    int64_t bytes = strides * catalog_type(f->type)->bytes | VECTOR_BYTES;
+    return (innermost){is_kept, run->extent, run->strides[ROLE_X], (int)(bytes & -bytes)};
+}
+
+#define BOTH_SIZES(layout) layout ", small elements", layout ", large elements"
+const char *const region_names[REGIONS] = {BOTH_SIZES("whole"), BOTH_SIZES("rows"),
+                                           BOTH_SIZES("nested rows"), BOTH_SIZES("columns"),
+                                           BOTH_SIZES("strided")};
+
+int region_of(const form *f)
+{
+    region_layout layout = f->layout == LAYOUT_WHOLE     ? REGION_WHOLE
+                           : f->layout == LAYOUT_COLUMNS ? REGION_COLUMNS
+                           : f->layout == LAYOUT_STRIDED ? REGION_STRIDED
+                           : f->nreduced > 1             ? REGION_NESTED_ROWS
+                                                         : REGION_ROWS;
+    return 2 * (int)layout + (catalog_type(f->type)->bytes > 2);
+}
+
+/* 0 for a plain sum's work on each element, 1 for a few times that, and 2 for more. */
+static int operator_cost(const form *f)
+{
+    if (catalog_op_has(f->op, OP_COSTLY))
+        return 2;
+    return f->operation.exact || catalog_op_has(f->op, OP_ARG | OP_SECOND | OP_ROUNDS);
+}
+
+#define EACH_FEATURE(X)                                                                            \
+    X(operator_cost, operator_cost(f))                                                             \
+    X(element_bytes, element)                                                                      \
+    X(inputs, inputs)                                                                              \
+    X(bytes_per_multiprocessor, bytes / multiprocessors)                 \
+    X(results_per_multiprocessor, results / multiprocessors)                                       \
+    X(width_bytes_per_multiprocessor, width_bytes / multiprocessors)                          \
+    X(elements_per_result, count)                                                                  \
+    X(bytes_per_result, result_bytes)                                                            \
+    X(run_elements, (double)run.extent)                                                            \
+    X(run_bytes, run_bytes)                                                      \
+    X(run_is_kept, run.is_kept)                                                                    \
+    X(stride_bytes, stride_bytes)                                                   \
+    X(alignment, run.alignment)                                                                    \
+    X(kept_axes, f->nkept)                                                                         \
+    X(reduced_axes, f->nreduced)
+
+#define NAME(name, value) #name,
+const char *const feature_names[FEATURES] = {EACH_FEATURE(NAME)};
+
+features features_of(const form *f, const gpu_model *gpu)
+{
+    double element = catalog_type(f->type)->bytes, inputs = 1 + f->operation.nothers;
+    double count = (double)f->count, results = (double)f->results;
+    double multiprocessors = gpu->multiprocessors;
+    innermost run = features_innermost(f);
+    double result_bytes = count * element, width_bytes = results * element;
+    double bytes = results * result_bytes * inputs;
+    double run_bytes = (double)run.extent * element, stride_bytes = (double)run.stride * element;
+#define VALUE(name, value) (value),
+    return (features){{EACH_FEATURE(VALUE)}};
+}
+
+int features_find_name(const char *const *names, int count, const char *name)
+{
+    while (--count >= 0 && strcmp(names[count], name) != 0) {
+    }
+    return count;
+}

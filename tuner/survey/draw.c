@@ -1,0 +1,105 @@
+#include "tuner/survey/draw.h"
+
+#include "base/error.h"
+#include "runtime/problem/catalog.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { OPERATIONS = 8, STRUCTURES = 5, LEAST_BYTES = 16 << 10, MOST_TRIES = 1000 };
+
+/* For small elements and for large. The first three span the sizes and the costs. */
+static const char *const operations[2][OPERATIONS] = {
+    {"sum f16", "var bf16", "sum u8", "argmax f16", "max i8", "argmax u8", "logsumexp f16", "dot f16"},
+    {"sum f32", "var f32", "sum f64", "argmax f32", "max i32", "var f64", "logsumexp f32", "dot f32"},
+};
+
+/* A letter for each axis, the outermost first, says whether it is kept or reduced. A capital has
+ * gaps between its elements, as a slice does. */
+typedef struct structure {
+    const char *axes;
+    int weight;
+} structure;
+
+static const struct {
+    double share;
+    structure structures[STRUCTURES];
+} layouts[REGION_LAYOUTS] = {
+    [REGION_WHOLE] = {0.06, {{"r", 1}}},
+    [REGION_ROWS] = {0.22, {{"kr", 7}, {"Kr", 1}, {"Kkr", 2}}},
+    [REGION_NESTED_ROWS] = {0.18, {{"rkr", 6}, {"Rr", 2}, {"krkr", 2}}},
+    [REGION_COLUMNS] = {0.38, {{"rk", 12}, {"krk", 8}, {"Rk", 2}, {"rkrk", 3}, {"k", 1}}},
+    [REGION_STRIDED] = {0.16, {{"kR", 3}, {"rK", 3}, {"R", 2}, {"krK", 1}, {"rkR", 1}}},
+};
+
+double draw_share(int region)
+{
+    return layouts[region / 2].share / 2;
+}
+
+static int below(int limit, unsigned short seed[3])
+{
+    return (int)(nrand48(seed) % limit);
+}
+
+void draw_extents(gsum_problem *p, double bytes, unsigned short seed[3])
+{
+    double weights[GSUM_MAX_DIMS], total = 0;
+    double doublings = log2(bytes / catalog_type(p->type)->bytes);
+    for (int i = 0; i < p->ndim; i++)
+        total += weights[i] = -log(1 - erand48(seed));
+    bool is_round = below(2, seed); /* as the sizes in programs often are */
+    for (int i = 0; i < p->ndim; i++) {
+        int64_t extent = llround(exp2(1 + (doublings - p->ndim) * weights[i] / total));
+        int64_t unit = !is_round ? 1 : extent < 16 ? 2 : extent < 64 ? 8 : 16;
+        p->shape[i] = (extent + unit / 2) / unit * unit;
+    }
+}
+
+static const char *draw_axes(drawing *d)
+{
+    const structure *all = layouts[d->region / 2].structures;
+    int total = 0;
+    for (int i = 0; i < d->structures && i < STRUCTURES; i++)
+        total += all[i].weight;
+    for (int left = below(total, d->seed); (left -= all->weight) >= 0;)
+        all++;
+    return all->axes;
+}
+
+static void lay_out(gsum_problem *p, const char *axes, unsigned short seed[3])
+{
+    int64_t stride = 1;
+    p->layout = GSUM_STRIDED;
+    for (int i = p->ndim - 1; i >= 0; i--) {
+        if (axes[i] < 'a')
+            stride += i == p->ndim - 1 ? 1 + below(3, seed) : INT64_C(1) << below(5, seed);
+        p->strides[i] = stride;
+        stride *= p->shape[i];
+        if (axes[i] == 'r' || axes[i] == 'R')
+            p->axes[p->naxes++] = i;
+    }
+    p->naxes = p->naxes ? p->naxes : GSUM_NO_AXES;
+}
+
+gsum_status draw_problem(drawing *d, form *out)
+{
+    char text[32];
+    int choices = d->operations < OPERATIONS ? d->operations : OPERATIONS;
+    snprintf(text, sizeof text, "%s 1", operations[d->region % 2][below(choices, d->seed)]);
+    const char *axes = draw_axes(d);
+    double least = fmin(LEAST_BYTES, d->most_bytes / 4);
+    for (int tries = 0; tries < MOST_TRIES; tries++) {
+        gsum_problem p;
+        TRY(gsum_problem_parse(&p, text));
+        p.ndim = (int)strlen(axes);
+        draw_extents(&p, least * pow(d->most_bytes / least, erand48(d->seed)), d->seed);
+        lay_out(&p, axes, d->seed);
+        TRY(form_from_problem(out, &p));
+        double bytes = (double)out->operands[ROLE_X].length * catalog_type(p.type)->bytes;
+        if (bytes <= d->most_bytes && region_of(out) == d->region)
+            return GSUM_OK;
+    }
+    return FAIL(GSUM_ERROR_NO_MEMORY, "too little memory is free for a survey");
+}

@@ -1,0 +1,35 @@
+/* Picks a pool from a survey's times, and fits a selector to them. Needs no GPU. */
+#pragma once
+
+#include "db/write/surveys.h"
+#include "runtime/select/selector.h"
+#include "tuner/search/configs.h"
+
+enum { FIT_MOST_CANDIDATES = 512 };
+
+/* A problem, and each candidate's timing on it. A time of 0 means that it was not timed. */
+typedef struct sample {
+    form form;
+    features features;
+    double fastest_us;
+    double before_us; /* of what would have run; 0 unless the sample is held out */
+    db_timing timings[FIT_MOST_CANDIDATES];
+} sample;
+
+typedef struct fit_data {
+    config_list candidates;
+    bool usable[FIT_MOST_CANDIDATES];
+    sample *samples;
+    size_t count;
+} fit_data;
+
+/* Leaves usable only the candidates of the few kernels that together serve the samples best. */
+void fit_pool(fit_data *d, int kernels);
+
+int fit_count_kernels(const fit_data *d);
+
+/* Fits the nodes of `out`, which must have none, to every sample or to those not held out. */
+gsum_status fit_selector(const fit_data *d, bool with_held_out, selector *out);
+
+/* Sets a survey's figures from the samples that are held out. */
+void fit_judge(const fit_data *d, const selector *s, db_survey *out);

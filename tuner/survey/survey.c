@@ -1,0 +1,242 @@
+#include "tuner/survey/survey.h"
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "tuner/survey/draw.h"
+
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+
+enum { POOL_KERNELS = 8, MOST_SAMPLES = 4000, HOLD_OUT_ONE_IN = 5 };
+
+/* So many problems ahead have their kernels ordered, to keep every compiler busy. */
+enum { AHEAD = 24 };
+
+typedef struct stage {
+    int operations, structures;
+    size_t least, most; /* samples */
+    double share;       /* of the time that is left */
+    bool holds_out;
+} stage;
+
+/* Every candidate is timed on a few kinds of problem, and then the pool on all kinds. */
+static const stage stages[][2] = {
+    /* The usual, then the quick. */
+    {{3, INT_MAX, 40, 400, 0.45, false}, {1, 2, 15, 100, 0.45, false}},
+    {{INT_MAX, INT_MAX, 60, MOST_SAMPLES - 400, 1, true}, {3, INT_MAX, 20, 400, 1, true}},
+};
+
+/* A sample whose kernels are ordered. */
+typedef struct pending {
+    race race;
+    config_list adapted; /* what each candidate becomes for it */
+    config before; /* what would have run, if it is held out */
+} pending;
+
+/* Orders the kernels of the candidates that are `wanted`, and that suit a problem. */
+static gsum_status order(const survey *s, const form *f, const bool *wanted, pending *p)
+{
+    const config *candidates[FIT_MOST_CANDIDATES];
+    const config_list *all = &s->data.candidates;
+    for (size_t c = 0; c < all->count; c++)
+        candidates[c] = wanted[c] ? &all->items[c] : NULL;
+    *p = (pending){.race = s->blank};
+    TRY(configs_adapted(f, &s->blank.rig->device->model, candidates, all->count, &p->adapted));
+    for (size_t c = 0; c < all->count; c++)
+        if (*p->adapted.items[c].text)
+            TRY(race_order(&p->race, f, &p->adapted.items[c], 1));
+    return GSUM_OK;
+}
+
+static void release(pending *p)
+{
+    race_end(&p->race);
+    free(p->adapted.items);
+    *p = (pending){0};
+}
+
+static gsum_status enter(const survey *s, const form *f, pending *p)
+{
+    config *configs = calloc(p->adapted.count + 1, sizeof *configs);
+    size_t count = 0;
+    for (size_t c = 0; configs && c < p->adapted.count; c++) {
+        if (!s->data.usable[c]) /* it has failed since it was ordered */
+            *p->adapted.items[c].text = '\0';
+        if (*p->adapted.items[c].text)
+            configs[count++] = p->adapted.items[c];
+    }
+    if (configs && *p->before.text)
+        configs[count++] = p->before;
+    gsum_status status = configs ? race_begin(&p->race, f) : FAIL_NO_MEMORY();
+    if (status == GSUM_OK)
+        status = race_enter(&p->race, configs, count, INFINITY);
+    free(configs);
+    return status;
+}
+
+/* NULL for a blank. */
+static const candidate *entrant(const pending *p, const config *c)
+{
+    const candidate *found = *c->text ? race_find(&p->race, c) : NULL;
+    return found && found->twin ? found->twin : found;
+}
+
+/* One failure on one problem takes a candidate out for good. */
+static void note_failures(survey *s, const pending *p)
+{
+    for (size_t c = 0; c < p->adapted.count; c++) {
+        const candidate *e = entrant(p, &p->adapted.items[c]);
+        if (e && e->outcome != DB_RIGHT) {
+            s->outcomes[c] = e->outcome;
+            s->data.usable[c] = false;
+        }
+    }
+}
+
+static gsum_status describe_kernel(const gsum_plan *plan, db_timing *out)
+{
+    CUfunction function = NULL;
+    int threads = (int)plan->variant.passes[0].threads, blocks = 0;
+    TRY(CU(KernelGetFunction, &function, plan->kernels[0]));
+    TRY(CU(FuncGetAttribute, &out->registers, CU_FUNC_ATTRIBUTE_NUM_REGS, function));
+    TRY(CU(OccupancyMaxActiveBlocksPerMultiprocessor, &blocks, function, threads, 0));
+    out->occupancy = blocks * threads;
+    return GSUM_OK;
+}
+
+static gsum_status time_sample(survey *s, sample *out, pending *p)
+{
+    TRY(enter(s, &out->form, p));
+    note_failures(s, p);
+    const candidate *before = entrant(p, &p->before), *fastest = race_fastest(&p->race, NULL);
+    out->features = features_of(&out->form, &s->blank.rig->device->model);
+    out->fastest_us = fastest ? fastest->timing.between_us : 0;
+    out->before_us = before && before->outcome == DB_RIGHT ? before->timing.between_us : 0;
+    for (size_t c = 0; c < p->adapted.count; c++) {
+        const candidate *e = entrant(p, &p->adapted.items[c]);
+        if (e && e->outcome == DB_RIGHT) {
+            out->timings[c] = (db_timing){.candidate = (int)c, .between_us = e->timing.between_us};
+            TRY(describe_kernel(e->plan, &out->timings[c]));
+        }
+    }
+    return GSUM_OK;
+}
+
+static gsum_status prepare_sample(survey *s, drawing *d, form *f, bool held_out, pending *p)
+{
+    selection today;
+    TRY(draw_problem(d, f));
+    TRY(order(s, f, s->data.usable, p));
+    if (!held_out)
+        return GSUM_OK;
+    TRY(select_config(f, &s->blank.rig->device->model, &today));
+    p->before = today.config;
+    return race_order(&p->race, f, &p->before, 1);
+}
+
+static gsum_status take_samples(survey *s, const stage *t, pending *queue)
+{
+    double now = clock_seconds(), until = now + t->share * (s->deadline - now);
+    drawing d = {s->region, t->operations, t->structures, s->most_bytes, {t->holds_out, 1, (unsigned short)s->region}};
+    sample *samples = &s->data.samples[s->data.count];
+    size_t least = s->strict ? 1 : t->least;
+    for (size_t done = 0, ordered = 0; done < t->most; done++, s->data.count++) {
+        if (done >= least && clock_seconds() >= until)
+            break;
+        /* The queue grows by degrees, so that a short survey orders little in vain. */
+        for (; ordered < t->most && ordered <= 4 * done + 3 && ordered < done + AHEAD; ordered++)
+            TRY(prepare_sample(s, &d, &samples[ordered].form,
+                               t->holds_out && ordered % HOLD_OUT_ONE_IN == 0, &queue[ordered % AHEAD]));
+        TRY(time_sample(s, &samples[done], &queue[done % AHEAD]));
+        release(&queue[done % AHEAD]);
+    }
+    return GSUM_OK;
+}
+
+static gsum_status run_stage(survey *s, const stage *t)
+{
+    pending *queue = calloc(AHEAD, sizeof *queue);
+    gsum_status status = queue ? take_samples(s, t, queue) : FAIL_NO_MEMORY();
+    compilers_withdraw();
+    for (int i = 0; queue && i < AHEAD; i++)
+        release(&queue[i]);
+    free(queue);
+    return status;
+}
+
+/* The sample on which most of some candidates can be checked. Many results are slow to compare. */
+static const sample *best_to_check_on(const fit_data *d, const bool *unchecked)
+{
+    const sample *best = NULL;
+    double most = 0;
+    for (const sample *each = d->samples; each < d->samples + d->count; each++) {
+        double count = 0;
+        for (size_t c = 0; c < d->candidates.count; c++)
+            count += unchecked[c] && each->timings[c].between_us > 0;
+        count /= 1 + (double)each->form.results / 0x1p18;
+        best = count > most ? each : best;
+        most = fmax(most, count);
+    }
+    return best;
+}
+
+/* Checks each config of the pool as a winner is checked, on a problem that it suits. */
+static gsum_status check_pool(survey *s)
+{
+    bool unchecked[FIT_MOST_CANDIDATES];
+    memcpy(unchecked, s->data.usable, sizeof unchecked);
+    gsum_status status = GSUM_OK;
+    for (const sample *on; status == GSUM_OK && (on = best_to_check_on(&s->data, unchecked));) {
+        pending p;
+        status = order(s, &on->form, unchecked, &p);
+        if (status == GSUM_OK)
+            status = enter(s, &on->form, &p);
+        if (status == GSUM_OK) {
+            race_check_all(&p.race);
+            note_failures(s, &p);
+        }
+        for (size_t c = 0; c < s->data.candidates.count; c++)
+            unchecked[c] &= on->timings[c].between_us == 0;
+        release(&p);
+    }
+    return status;
+}
+
+/* A trial fit says how good the fit to all the samples will be, at the least. */
+static gsum_status fit(survey *s)
+{
+    const double least_gain = 0.999;
+    s->figures = (db_survey){.region = region_names[s->region], .problems = (int)s->data.count};
+    TRY(fit_selector(&s->data, false, &s->selector));
+    fit_judge(&s->data, &s->selector, &s->figures);
+    s->selector.count = 0;
+    s->kernels = fit_count_kernels(&s->data);
+    return s->figures.gain < least_gain ? GSUM_OK : fit_selector(&s->data, true, &s->selector);
+}
+
+gsum_status survey_run(survey *s)
+{
+    form any;
+    s->blank.brief = true;
+    TRY(form_from_problem(&any, &(gsum_problem){.type = GSUM_F32}));
+    TRY(configs_candidates(&any, &s->blank.rig->device->model, &s->data.candidates));
+    if (s->data.candidates.count > FIT_MOST_CANDIDATES)
+        return FAIL(GSUM_ERROR_UNSUPPORTED, "a survey has too many candidates");
+    memset(s->data.usable, true, s->data.candidates.count);
+    s->data.samples = calloc(MOST_SAMPLES, sizeof *s->data.samples);
+    if (!s->data.samples)
+        return FAIL_NO_MEMORY();
+    TRY(run_stage(s, &stages[0][s->quick]));
+    fit_pool(&s->data, POOL_KERNELS);
+    TRY(run_stage(s, &stages[1][s->quick]));
+    TRY(check_pool(s));
+    return fit(s);
+}
+
+void survey_end(survey *s)
+{
+    free(s->data.candidates.items);
+    free(s->data.samples);
+    free(s->selector.nodes);
+}
