@@ -21,6 +21,13 @@ static inline bool gpu_same_model(const gpu_model *a, const gpu_model *b)
            a->bus_bits == b->bus_bits && strcmp(a->name, b->name) == 0;
 }
 
+/* The emulator's times are scripted, so they say nothing about a real GPU. */
+static inline bool gpu_is_emulated(const gpu_model *gpu)
+{
+    static const char prefix[] = "emulated ";
+    return strncmp(gpu->name, prefix, sizeof prefix - 1) == 0;
+}
+
 /* The theoretical bandwidth, in bytes a second. */
 static inline double gpu_bandwidth(const gpu_model *gpu)
 {

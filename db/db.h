@@ -28,7 +28,8 @@ typedef struct db_choice {
 
 typedef gsum_status (*db_choice_visitor)(const db_choice *choice, void *context);
 
-/* A node of a selector's tree, or with the number 0 a member of its pool. Its strings are as above. */
+/* A node of a selector's tree, or with the number 0 a member of its pool. Its strings are as above.
+ */
 typedef struct db_node {
     int64_t survey;
     gpu_model gpu;

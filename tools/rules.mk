@@ -6,7 +6,7 @@ EXPORT_OBJECTS = $(BUILD)/obj/tools/gsum-gen/export.o $(BUILD)/obj/tools/gsum-ge
 all: $(TOOLS)
 
 $(BUILD)/bin/gsum-db: $(call objects,$(wildcard tools/gsum-db/*.c))
-$(BUILD)/bin/gsum-gen: $(call objects,$(wildcard tools/gsum-gen/*.c) tuner/run/workload.c) $(EXPORT_OBJECTS)
+$(BUILD)/bin/gsum-gen: $(call objects,$(wildcard tools/gsum-gen/*.c) tuner/run/workload.c tuner/survey/draw.c) $(EXPORT_OBJECTS)
 $(BUILD)/obj/tools/gsum-db/report.o: tools/gsum-db/report.css
 
 $(BUILD)/obj/tools/gsum-gen/scripts.o: runtime/codegen/embed $(call scripts_in,tools/gsum-gen/templates tuner/search)

@@ -10,7 +10,8 @@
 enum { DB_EXPORT_VERSION = 3, DB_MOST_INNER_LISTS = 4 };
 
 typedef struct db_export_options {
-    bool winners_only; /* selectors alone, and winners with their defaults and this many runners-up: */
+    bool winners_only; /* selectors alone, and winners with their defaults and this many runners-up:
+                        */
     int runners_up;
     bool (*wants_gpu)(const gpu_model *gpu, const void *context); /* NULL for every model */
     const void *context;
@@ -22,7 +23,7 @@ gsum_status db_export(const char *file, const db_export_options *options, FILE *
 
 typedef struct db_import_counts {
     int64_t searches, measurements, pins, surveys; /* that were new */
-    int64_t pins_refused;                 /* since the class was pinned to another config */
+    int64_t pins_refused; /* since the class was pinned to another config */
 } db_import_counts;
 
 /* Merges exports into the database: all of them, or nothing. The name "-" is standard input.

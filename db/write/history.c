@@ -9,7 +9,7 @@
 #define SEARCHES_WHERE(condition)                                                                  \
     "SELECT s.id, s.class, s.problem, s.bytes, s.time, s.winner, s.family_default,"                \
     " EXISTS (SELECT 1 FROM winners WHERE id = s.id) AS is_current,"                               \
-    " " DB_RUN_COLUMNS              \
+    " " DB_RUN_COLUMNS                                                                             \
     " FROM searches AS s JOIN runs AS r ON r.id = s.run JOIN gpus AS g ON g.id = s.gpu"            \
     " WHERE " condition " ORDER BY g.sm, g.name, g.multiprocessors, g.bus_bits, s.class, s.time"
 
@@ -182,7 +182,7 @@ gsum_status db_unpin(const char *file, const gpu_model *gpu, const char *class_n
 }
 
 gsum_status db_prune(const char *file, db_search_test is_doomed, db_survey_test is_doomed_survey,
- void *context)
+                     void *context)
 {
     db_connection c = open_to_remove(file);
     db_execute(&c, "CREATE TEMP TABLE doomed (id INTEGER PRIMARY KEY)", NULL);
@@ -196,7 +196,10 @@ gsum_status db_prune(const char *file, db_search_test is_doomed, db_survey_test 
     db_execute(&c, "DELETE FROM searches WHERE id IN doomed", NULL);
     if (is_doomed_survey)
         db_remove_surveys(&c, is_doomed_survey, context);
-    db_execute(&c, "DELETE FROM runs WHERE id NOT IN (SELECT run FROM searches UNION SELECT run FROM surveys)", NULL);
+    db_execute(
+        &c,
+        "DELETE FROM runs WHERE id NOT IN (SELECT run FROM searches UNION SELECT run FROM surveys)",
+        NULL);
     remove_unused_gpus(&c);
     if (c.status == GSUM_OK && !sqlite3_get_autocommit(c.sqlite)) {
         db_execute(&c, "COMMIT", NULL);

@@ -36,7 +36,8 @@ gsum_status db_pin(const char *file, const db_choice *pin);
 /* Fails if there is no such pin. */
 gsum_status db_unpin(const char *file, const gpu_model *gpu, const char *class_name);
 
-/* Removes the searches and surveys that the tests pick, and the runs and models that are left with nothing,
- * in one transaction. Then shrinks the file. */
+/* Removes the searches and surveys that the tests pick, and the runs and models that are left with
+ * nothing, in one transaction. Then shrinks the file. */
 typedef bool (*db_search_test)(const db_search *search, void *context);
-gsum_status db_prune(const char *file, db_search_test is_doomed, db_survey_test is_doomed_survey, void *context);
+gsum_status db_prune(const char *file, db_search_test is_doomed, db_survey_test is_doomed_survey,
+                     void *context);

@@ -289,7 +289,7 @@ static db_import_counts count_rows(db_connection *c)
                               .measurements =
                                   db_execute(c, "SELECT count(*) FROM measurements", NULL),
                               .pins = db_execute(c, "SELECT count(*) FROM pins", NULL),
-.surveys = db_execute(c, "SELECT count(*) FROM surveys", NULL)};
+                              .surveys = db_execute(c, "SELECT count(*) FROM surveys", NULL)};
 }
 
 static gsum_status merge(const char *file, const document *documents, size_t count,
@@ -307,7 +307,7 @@ static gsum_status merge(const char *file, const document *documents, size_t cou
     *counts = (db_import_counts){.searches = after.searches - before.searches,
                                  .measurements = after.measurements - before.measurements,
                                  .pins = after.pins - before.pins,
-.surveys = after.surveys - before.surveys,
+                                 .surveys = after.surveys - before.surveys,
                                  .pins_refused = im.pins_refused};
     return db_close(&im.c);
 }

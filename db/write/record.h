@@ -13,6 +13,14 @@ typedef struct db_run {
     const char *effort; /* how hard it searches, such as "quick"; may be NULL */
 } db_run;
 
+/* This ends the effort of a run whose searches and surveys a budget cut short. */
+#define DB_CUT_SHORT ", cut short"
+
+static inline bool db_run_was_cut_short(const db_run *run)
+{
+    return strstr(run->effort, DB_CUT_SHORT) != NULL;
+}
+
 typedef enum db_outcome {
     DB_RIGHT,  /* it has passed its checks so far; once stored, it has been timed too */
     DB_WRONG,  /* it disagreed with the reference */

@@ -16,8 +16,12 @@ int64_t db_store_gpu(db_connection *c, const gpu_model *gpu);
 int64_t db_store_run(db_connection *c, const db_run *run);
 
 /* db_column_run reads these of a run `r` on a model `g`, starting at column `first`. */
-#define DB_RUN_COLUMNS "r.id, r.driver, r.nvrtc, r.templates, r.effort, r.ceiling_gbs, " DB_GPU_COLUMNS
+#define DB_RUN_COLUMNS                                                                             \
+    "r.id, r.driver, r.nvrtc, r.templates, r.effort, r.ceiling_gbs, " DB_GPU_COLUMNS
 db_run db_column_run(sqlite3_stmt *row, int first);
 
-/* Dates a row after all the `time`s that the query selects, so that it wins whatever the clocks say. */
-#define DB_LATEST_TIME "max(strftime(" DB_TIME_FORMAT "), coalesce(strftime(" DB_TIME_FORMAT ", max(time), '+0.002 seconds'), ''))"
+/* Dates a row after all the `time`s that the query selects, so that it wins whatever the clocks
+ * say. */
+#define DB_LATEST_TIME                                                                             \
+    "max(strftime(" DB_TIME_FORMAT "), coalesce(strftime(" DB_TIME_FORMAT                          \
+    ", max(time), '+0.002 seconds'), ''))"

@@ -19,16 +19,18 @@ static void store_sample(db_connection *c, int64_t survey, int number, const db_
 
 static void store_node(db_connection *c, int64_t survey, int rank, const db_node *n)
 {
-    db_value values[] = {DB_INTEGER(survey), DB_INTEGER(n->number ? n->number : rank),
-                         DB_TEXT(n->config), DB_INTEGER(n->problems), DB_REAL(n->slowdown),
-                         DB_TEXT(n->feature), DB_REAL(n->below), {0}};
+    db_value values[] = {DB_INTEGER(survey),   DB_INTEGER(n->number ? n->number : rank),
+                         DB_TEXT(n->config),   DB_INTEGER(n->problems),
+                         DB_REAL(n->slowdown), DB_TEXT(n->feature),
+                         DB_REAL(n->below),    {0}};
     if (!*n->feature)
         values[5] = (db_value){0}; /* the rest stay NULL */
-    db_execute(c,
-               n->number ? "INSERT INTO nodes (survey, number, config, problems, slowdown, feature, below)"
-                           " VALUES (?, ?, nullif(?, ''), ?, round(?, 3), ?, ?)"
-                         : "INSERT INTO pool VALUES (?, ?, ?, ?, round(?, 3))",
-               values);
+    db_execute(
+        c,
+        n->number ? "INSERT INTO nodes (survey, number, config, problems, slowdown, feature, below)"
+                    " VALUES (?, ?, nullif(?, ''), ?, round(?, 3), ?, ?)"
+                  : "INSERT INTO pool VALUES (?, ?, ?, ?, round(?, 3))",
+        values);
 }
 
 gsum_status db_record_survey(const char *file, const db_run *run, const db_survey *survey,
@@ -36,17 +38,17 @@ gsum_status db_record_survey(const char *file, const db_run *run, const db_surve
 {
     db_connection c = db_open(file, DB_WRITE);
     int64_t gpu = db_store_run(&c, run);
-    int64_t id = db_execute(
-        &c,
-        "INSERT INTO surveys"
-        " (gpu, run, region, problems, held_out, slowdown, worst_slowdown, gain, time)"
-        " SELECT ?1, ?2, ?3, ?4, ?5, nullif(round(?6, 3), 0), nullif(round(?7, 3), 0),"
-        " nullif(round(?8, 3), 0), " DB_LATEST_TIME
-        " FROM surveys WHERE gpu = ?1 AND region = ?3 RETURNING id",
-        DB_VALUES(DB_INTEGER(gpu), DB_INTEGER(run->id), DB_TEXT(survey->region),
-                  DB_INTEGER(survey->problems), DB_INTEGER(survey->held_out),
-                  DB_REAL(survey->slowdown), DB_REAL(survey->worst_slowdown),
-                  DB_REAL(survey->gain)));
+    int64_t id =
+        db_execute(&c,
+                   "INSERT INTO surveys"
+                   " (gpu, run, region, problems, held_out, slowdown, worst_slowdown, gain, time)"
+                   " SELECT ?1, ?2, ?3, ?4, ?5, nullif(round(?6, 3), 0), nullif(round(?7, 3), 0),"
+                   " nullif(round(?8, 3), 0), " DB_LATEST_TIME
+                   " FROM surveys WHERE gpu = ?1 AND region = ?3 RETURNING id",
+                   DB_VALUES(DB_INTEGER(gpu), DB_INTEGER(run->id), DB_TEXT(survey->region),
+                             DB_INTEGER(survey->problems), DB_INTEGER(survey->held_out),
+                             DB_REAL(survey->slowdown), DB_REAL(survey->worst_slowdown),
+                             DB_REAL(survey->gain)));
     for (int i = 0; i < (int)rows->ncandidates; i++)
         db_execute(&c, "INSERT INTO candidates VALUES (?, ?, ?, ?)",
                    DB_VALUES(DB_INTEGER(id), DB_INTEGER(i), DB_TEXT(rows->candidates[i].config),
@@ -99,13 +101,13 @@ gsum_status db_visit_timings(const char *file, int64_t survey, db_timing_visitor
                              void *context)
 {
     db_connection c = db_open_source(file, DB_READ);
-    sqlite3_stmt *row = db_query(
-        &c,
-        "SELECT problem, config, candidate, between_us, registers, occupancy"
-        " FROM samples AS s JOIN timings ON sample = s.id"
-        " JOIN candidates AS c ON c.survey = s.survey AND c.number = candidate"
-        " WHERE s.survey = ? ORDER BY s.number, between_us",
-        DB_VALUES(DB_INTEGER(survey)));
+    sqlite3_stmt *row =
+        db_query(&c,
+                 "SELECT problem, config, candidate, between_us, registers, occupancy"
+                 " FROM samples AS s JOIN timings ON sample = s.id"
+                 " JOIN candidates AS c ON c.survey = s.survey AND c.number = candidate"
+                 " WHERE s.survey = ? ORDER BY s.number, between_us",
+                 DB_VALUES(DB_INTEGER(survey)));
     while (db_next(&c, row))
         c.status = visit(db_column_text(row, 0), db_column_text(row, 1),
                          &(db_timing){sqlite3_column_int(row, 2), sqlite3_column_double(row, 3),
@@ -120,7 +122,8 @@ void db_remove_surveys(db_connection *c, db_survey_test is_doomed, void *context
     for (sqlite3_stmt *row = query_surveys(c); db_next(c, row);) {
         db_survey survey = read_survey(row);
         if (is_doomed(&survey, context))
-            db_execute(c, "INSERT INTO doomed_surveys VALUES (?)", DB_VALUES(DB_INTEGER(survey.id)));
+            db_execute(c, "INSERT INTO doomed_surveys VALUES (?)",
+                       DB_VALUES(DB_INTEGER(survey.id)));
     }
     db_execute(c, "DELETE FROM surveys WHERE id IN doomed_surveys", NULL);
 }

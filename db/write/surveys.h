@@ -34,7 +34,7 @@ typedef struct db_sample {
 typedef struct db_survey_rows {
     const db_measurement *candidates; /* only their configs and outcomes */
     const db_sample *samples;         /* as many as the survey has problems */
-    const db_node *nodes;             /* the pool in its order, and the tree; none for no selector */
+    const db_node *nodes; /* the pool in its order, and the tree; none for no selector */
     size_t ncandidates, nnodes;
 } db_survey_rows;
 

@@ -21,39 +21,20 @@ static gsum_status load_kernels(gsum_plan *plan)
     return GSUM_OK;
 }
 
-static gsum_status generate(gsum_plan *plan, const char *settings, recipe **r)
+static gsum_status create(gsum_plan **out, const form *f, const device *dev, const selection *s,
+                          const variant *v)
 {
-    const gpu_model *gpu = &plan->device->model;
-    selection *s = &plan->selection;
-    if (settings) {
-        *s = (selection){.rung = GSUM_RUNG_PINNED, .reason = "pinned: given by the caller"};
-        TRY(generate_config(&plan->form, gpu, settings, &s->config));
-        return generate_variant(&plan->form, gpu, &s->config, &plan->variant);
-    }
-    config_choice choice = {.builds = true};
-    gsum_status status = select_choice(&plan->form, gpu, &choice, s);
-    plan->variant = choice.variant;
-    *r = choice.recipe;
-    return status;
-}
-
-static gsum_status create(gsum_plan **out, const form *f, const device *dev, const char *settings,
-                          recipe **r)
-{
-    *out = NULL;
     gsum_plan *plan = calloc(1, sizeof *plan);
     if (!plan)
         return FAIL_NO_MEMORY();
     atomic_init(&plan->references, 1);
     plan->device = dev;
     plan->form = *f;
-    gsum_status status = generate(plan, settings, r);
-    if (status == GSUM_OK) {
-        CUstreamCaptureMode mode = driver_relax_capture();
-        status = load_kernels(plan);
-        driver_restore_capture(mode);
-    }
-    free(plan->variant.source);
+    plan->variant = *v;
+    plan->selection = *s;
+    CUstreamCaptureMode mode = driver_relax_capture();
+    gsum_status status = load_kernels(plan);
+    driver_restore_capture(mode);
     plan->variant.source = NULL;
     if (status == GSUM_OK)
         *out = plan;
@@ -62,17 +43,43 @@ static gsum_status create(gsum_plan **out, const form *f, const device *dev, con
     return status;
 }
 
-gsum_status plan_create(gsum_plan **out, const form *f, const device *dev, const char *settings)
+gsum_status plan_of_variant(gsum_plan **out, const form *f, const device *dev, const config *c,
+                            const variant *v)
 {
-    recipe *r = NULL;
-    gsum_status status = create(out, f, dev, settings, &r);
-    free(r);
-    return status;
+    *out = NULL;
+    return create(out, f, dev,
+                  &(selection){*c, GSUM_RUNG_PINNED, .reason = "pinned: given by the caller"}, v);
 }
 
 gsum_status plan_select(gsum_plan **out, const form *f, const device *dev, recipe **r)
 {
-    return create(out, f, dev, NULL, r);
+    config_choice choice = {.builds = true};
+    selection chosen;
+    *out = NULL;
+    gsum_status status = select_choice(f, &dev->model, &choice, &chosen);
+    *r = choice.recipe;
+    if (status == GSUM_OK)
+        status = create(out, f, dev, &chosen, &choice.variant);
+    free(choice.variant.source);
+    return status;
+}
+
+gsum_status plan_create(gsum_plan **out, const form *f, const device *dev, const char *settings)
+{
+    recipe *r = NULL;
+    config c;
+    variant v;
+    *out = NULL;
+    if (!settings) {
+        gsum_status status = plan_select(out, f, dev, &r);
+        free(r);
+        return status;
+    }
+    TRY(generate_config(f, &dev->model, settings, &c));
+    TRY(generate_variant(f, &dev->model, &c, &v));
+    gsum_status status = plan_of_variant(out, f, dev, &c, &v);
+    free(v.source);
+    return status;
 }
 
 gsum_plan *plan_resize(const gsum_plan *plan, const recipe *r, const form *f)

@@ -28,6 +28,10 @@ struct gsum_plan {
 /* `settings` forces a config, as in generate_config; NULL selects one. */
 gsum_status plan_create(gsum_plan **out, const form *f, const device *dev, const char *settings);
 
+/* The same for a config whose variant is made. The caller keeps its source. */
+gsum_status plan_of_variant(gsum_plan **out, const form *f, const device *dev, const config *c,
+                            const variant *v);
+
 /* Selects a config, and gives its recipe too. The caller frees the recipe, even after a failure. */
 gsum_status plan_select(gsum_plan **out, const form *f, const device *dev, recipe **r);
 

@@ -19,7 +19,7 @@ gsum_status generate_variant(const form *f, const gpu_model *gpu, const config *
 
 typedef struct candidate_config {
     const char *config;
-    bool adapts;       /* it is a selector's, to be cut down to fit the problem's operator and type */
+    bool adapts; /* it is a selector's, to be cut down to fit the problem's operator and type */
     char refusal[128]; /* set for one that was passed over */
 } candidate_config;
 

@@ -64,8 +64,8 @@
     X(LibraryUnload, 12000)                                                                        \
     X(LibraryGetKernel, 12000)                                                                     \
     X(KernelGetFunction, 12000)                                                                    \
-    X(FuncGetAttribute, 2020) \
-    X(OccupancyMaxActiveBlocksPerMultiprocessor, 6050) \
+    X(FuncGetAttribute, 2020)                                                                      \
+    X(OccupancyMaxActiveBlocksPerMultiprocessor, 6050)                                             \
     X(LaunchKernelEx, 11060)
 
 #define DRIVER_FIELD(name, version) PFN_cu##name##_v##version name;

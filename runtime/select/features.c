@@ -45,15 +45,15 @@ static int operator_cost(const form *f)
     X(operator_cost, operator_cost(f))                                                             \
     X(element_bytes, element)                                                                      \
     X(inputs, inputs)                                                                              \
-    X(bytes_per_multiprocessor, bytes / multiprocessors)                 \
+    X(bytes_per_multiprocessor, bytes / multiprocessors)                                           \
     X(results_per_multiprocessor, results / multiprocessors)                                       \
-    X(width_bytes_per_multiprocessor, width_bytes / multiprocessors)                          \
+    X(width_bytes_per_multiprocessor, width_bytes / multiprocessors)                               \
     X(elements_per_result, count)                                                                  \
-    X(bytes_per_result, result_bytes)                                                            \
+    X(bytes_per_result, result_bytes)                                                              \
     X(run_elements, (double)run.extent)                                                            \
-    X(run_bytes, run_bytes)                                                      \
+    X(run_bytes, run_bytes)                                                                        \
     X(run_is_kept, run.is_kept)                                                                    \
-    X(stride_bytes, stride_bytes)                                                   \
+    X(stride_bytes, stride_bytes)                                                                  \
     X(alignment, run.alignment)                                                                    \
     X(kept_axes, f->nkept)                                                                         \
     X(reduced_axes, f->nreduced)

@@ -5,13 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* The emulator's times are scripted, so they say nothing about a real GPU. */
-static bool is_emulated(const gpu_model *gpu)
-{
-    static const char prefix[] = "emulated ";
-    return strncmp(gpu->name, prefix, sizeof prefix - 1) == 0;
-}
-
 /* 0 for the same model. Others go by their SM versions, and then by their multiprocessors. */
 static int64_t difference(const gpu_model *a, const gpu_model *b)
 {
@@ -24,7 +17,7 @@ static const selector *find_selector(const tunings *t, int region, const gpu_mod
     const selector *best = NULL;
     for (size_t i = 0; i < t->nselectors; i++) {
         const selector *s = &t->selectors[i];
-        if (s->region == region && (is_emulated(gpu) || !is_emulated(&s->gpu)) &&
+        if (s->region == region && (gpu_is_emulated(gpu) || !gpu_is_emulated(&s->gpu)) &&
             (!best || difference(gpu, &s->gpu) < difference(gpu, &best->gpu)))
             best = s;
     }

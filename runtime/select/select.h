@@ -23,7 +23,8 @@ gsum_status select_config(const form *f, const gpu_model *gpu, selection *out);
 typedef struct offer {
     const tuning_row *rows[2 * DB_SOURCES]; /* the pins and winners of its class on this model */
     size_t nrows;
-    const selector *selector; /* this model's for its region, or the most similar model's; or NULL */
+    const selector
+        *selector; /* this model's for its region, or the most similar model's; or NULL */
     selector_path path;
     const selector_node *choices[SELECTOR_MOST_CHOICES];
     size_t nchoices;
@@ -41,7 +42,8 @@ gsum_status select_key(const form *f, const gpu_model *gpu, offer_key *out);
 enum { OFFER_MOST_CONFIGS = 2 * DB_SOURCES + SELECTOR_MOST_CHOICES };
 
 /* Tries an offer's rows, and then its choices. `choice->candidates` has room for them all. */
-gsum_status select_among(const offer *o, const form *f, const gpu_model *gpu, config_choice *choice);
+gsum_status select_among(const offer *o, const form *f, const gpu_model *gpu,
+                         config_choice *choice);
 
 /* As select_config, with a `choice` that is zero but for `builds`. It depends on the form's sizes
  * only through its key, and through the ranges in the choice's recipe. */

@@ -32,7 +32,8 @@ static gsum_status add_row(const db_choice *choice, void *context)
     return GSUM_OK;
 }
 
-/* What this version does not know is left out: a region, a question, or a config that is too long. */
+/* What this version does not know is left out: a region, a question, or a config that is too long.
+ */
 static gsum_status add_node(const db_node *stored, void *context)
 {
     tunings *t = context;
@@ -60,7 +61,9 @@ static int compare_rows(const void *left, const void *right)
 {
     const tuning_row *a = left, *b = right;
     int order = strcmp(a->class.text, b->class.text);
-    return order ? order : a->pinned != b->pinned ? b->pinned - a->pinned : (int)a->source - (int)b->source;
+    if (order == 0)
+        order = b->pinned - a->pinned;
+    return order ? order : (int)a->source - (int)b->source;
 }
 
 /* False if memory ran out, which is no reason to do without a database from now on. */

@@ -1,4 +1,5 @@
-/* The databases' pins, winners and selectors, kept in memory so that each SM version's are read once. */
+/* The databases' pins, winners and selectors, kept in memory so that each SM version's are read
+ * once. */
 #pragma once
 
 #include "runtime/select/class.h"

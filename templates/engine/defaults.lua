@@ -29,7 +29,7 @@ function defaults.lighten(problem, config)
     local element = problem.input.bytes
     local in_a_load = (config.vector or element) // element * (config.rows or 1)
     local in_flight = (#problem.inputs > 1 and 128 or 256) // problem.loaded_bytes
-    local most = min(in_flight, problem.operator.two_passes and 32 or 256)
+    local most = math.min(in_flight, problem.operator.two_passes and 32 or 256)
     while config.items and config.items > 1 and config.items * in_a_load > most do
         config.items = config.items // 2
     end
@@ -46,8 +46,8 @@ function defaults.shrink(problem, config)
         config.rows = config.rows // 2
     elseif config.block > 32 then
         config.block = config.block // 2
-        config.team = config.team and min(config.team, config.block)
-        config.lanes = config.lanes and min(config.lanes, config.block)
+        config.team = config.team and math.min(config.team, config.block)
+        config.lanes = config.lanes and math.min(config.lanes, config.block)
     else
         return false
     end

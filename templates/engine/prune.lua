@@ -5,7 +5,7 @@
 
 ---@class Declaration
 ---@field name string? without one, it stays
----@field lines string[]
+---@field lines Line[]
 ---@field is_used boolean?
 
 ---@param line string the first of a declaration, after any template parameters
@@ -19,30 +19,70 @@ local function name_in(line)
         or line:match("^typedef [^,]- ([%w_]+);")
 end
 
----@param lines string[]
+---@class Line
+---@field text string
+---@field breaks integer that it holds
+---@field words string[]
+---@field is_heading boolean
+---@field may_name boolean it can be the line that says what a declaration is
+---@field name string? that it would declare
+---@field ends boolean
+---@field is_directive boolean
+
+---Kernels share most of their lines, so each is read once, until there are too many to keep.
+---@type table<string, Line>, integer
+local known, bytes_known = {}, 0
+
+---@param text string
+---@return Line
+local function read(text)
+    local breaks = select(2, text:gsub("\n", ""))
+    local is_heading = breaks > 0 or (text:find("^// %-%-%-%-") or text:find("^namespace")) ~= nil
+    local code, words = is_heading and "" or text:gsub(" *//.*", ""), {}
+    for word in (breaks > 0 and text or text:gsub("//.*", "")):gmatch("[%a_][%w_]*") do
+        words[#words + 1] = word
+    end
+    if bytes_known > 1 << 19 then
+        known, bytes_known = {}, 0
+    end
+    bytes_known = bytes_known + #text
+    known[text] = {
+        text = text,
+        breaks = breaks,
+        words = words,
+        is_heading = is_heading,
+        may_name = code ~= "" and not code:find("^template <.*>$"),
+        name = name_in(code),
+        ends = code:find("^[^%s#].*[;}]$") ~= nil or code == "}",
+        is_directive = code:find("^#") ~= nil,
+    }
+    return known[text]
+end
+
+---@param texts string[]
 ---@return Declaration[]
-local function split(lines)
+local function split(texts)
     local list, is_open, has_code = {}, false, false
-    for _, line in ipairs(lines) do
-        local is_heading = line:find("^// %-%-%-%-") or line:find("\n") or line:find("^namespace")
-        if not is_open or not has_code and (is_heading or line == "") then
+    for _, text in ipairs(texts) do
+        local line = known[text] or read(text)
+        if not is_open or not has_code and (line.is_heading or text == "") then
             list[#list + 1], has_code = { lines = {} }, false
         end
-        local last, code = list[#list], is_heading and "" or line:gsub(" *//.*", "")
-        table.insert(last.lines, line)
-        if not (has_code or is_heading) and code ~= "" and not code:find("^template <.*>$") then
-            last.name, has_code = name_in(code), true
+        local last = list[#list]
+        last.lines[#last.lines + 1] = line
+        if not has_code and line.may_name then
+            last.name, has_code = line.name, true
         end
-        local ends = code:find("^[^%s#].*[;}]$") or code == "}" or code:find("^#") and not last.name
-        is_open = not (is_heading or ends or line == "" and not has_code)
+        local ends = line.ends or line.is_directive and not last.name
+        is_open = not (line.is_heading or ends or text == "" and not has_code)
     end
     return list
 end
 
----@param lines string[]
+---@param texts string[]
 ---@return string[]
-return function(lines)
-    local declarations, unused = split(lines), {}
+return function(texts)
+    local declarations, unused = split(texts), {}
     for _, d in ipairs(declarations) do
         if d.name then
             unused[d.name] = { d, table.unpack(unused[d.name] or {}) }
@@ -52,11 +92,14 @@ return function(lines)
     local function use(d)
         d.is_used = true
         for _, line in ipairs(d.lines) do
-            for word in (line:find("\n") and line or line:gsub("//.*", "")):gmatch("[%a_][%w_]*") do
-                local named = unused[word] or {}
-                unused[word] = nil
-                for _, each in ipairs(named) do
-                    use(each)
+            local words = line.words
+            for n = 1, #words do
+                local named = unused[words[n]]
+                if named then
+                    unused[words[n]] = nil
+                    for _, each in ipairs(named) do
+                        use(each)
+                    end
                 end
             end
         end
@@ -69,9 +112,10 @@ return function(lines)
     local kept, number = {}, 1
     for _, d in ipairs(declarations) do
         for _, line in ipairs(d.is_used and d.lines or {}) do
-            if line ~= "" or kept[#kept] ~= "" then
-                number = number + 1 + select(2, line:gsub("\n", ""))
-                kept[#kept + 1] = line == "#line" and ('#line %d "gsum.cu"'):format(number) or line
+            local text = line.text
+            if text ~= "" or kept[#kept] ~= "" then
+                number = number + 1 + line.breaks
+                kept[#kept + 1] = text == "#line" and ('#line %d "gsum.cu"'):format(number) or text
             end
         end
     end

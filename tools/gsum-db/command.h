@@ -19,7 +19,7 @@ typedef struct request {
     table_format format;
     const char *output, *settings;
     int runners_up; /* -1 if not given */
-    bool winners_only, stale, all, dry_run;
+    bool selectors_only, winners_only, stale, all, dry_run;
 } request;
 
 gsum_status command_show(const request *r);

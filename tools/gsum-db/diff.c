@@ -1,4 +1,4 @@
-/* gsum-db diff: how the winners and pins of two databases or exports differ. */
+/* gsum-db diff: how the selectors, winners and pins of two databases or exports differ. */
 #include "base/error.h"
 #include "db/write/exchange.h"
 #include "tools/gsum-db/entries.h"
@@ -137,9 +137,38 @@ static int next_order(const entries *old, size_t i, const entries *new, size_t j
     return order ? order : new->items[j].pinned - old->items[i].pinned;
 }
 
+static const selector_entry *find_counterpart(const entries *in, const selector_entry *s)
+{
+    for (const selector_entry *other = in->selectors; other < in->selectors + in->nselectors;
+         other++)
+        if (gpu_same_model(&other->gpu, &s->gpu) && strcmp(other->region, s->region) == 0)
+            return other;
+    return NULL;
+}
+
+/* A selector is compared as a winner whose config is the time at which it was fitted. */
+static void add_selector_row(table *t, const selector_entry *old, const selector_entry *new)
+{
+    const selector_entry *sides[] = {old, new};
+    entry as[2] = {0};
+    for (int i = 0; i < 2; i++) {
+        if (!sides[i])
+            continue;
+        as[i] = (entry){.gpu = sides[i]->gpu, .config = (char *)sides[i]->time};
+        snprintf(as[i].class_name.text, sizeof as->class_name.text, "selector for %s",
+                 sides[i]->region);
+    }
+    add_row(t, &as[!old], old ? &as[0] : NULL, new ? &as[1] : NULL);
+}
+
 static gsum_status print_differences(const request *r, const entries *old, const entries *new)
 {
     table t = {.columns = columns, .ncolumns = COUNT_OF(columns)};
+    for (size_t i = 0; i < old->nselectors; i++)
+        add_selector_row(&t, &old->selectors[i], find_counterpart(new, &old->selectors[i]));
+    for (size_t i = 0; i < new->nselectors; i++)
+        if (!find_counterpart(old, &new->selectors[i]))
+            add_selector_row(&t, NULL, &new->selectors[i]);
     for (size_t i = 0, j = 0; i < old->count || j < new->count;) {
         int order = next_order(old, i, new, j);
         const entry *a = order <= 0 ? &old->items[i++] : NULL;
@@ -150,7 +179,7 @@ static gsum_status print_differences(const request *r, const entries *old, const
     if (t.count || t.out_of_memory || r->format != TABLE_ALIGNED)
         status = table_print(&t, r->format, stdout);
     else
-        puts("The winners and pins are the same.");
+        puts("The selectors, winners and pins are the same.");
     table_clear(&t);
     return status;
 }

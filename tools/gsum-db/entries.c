@@ -22,12 +22,25 @@ static int first_difference(const int *orders, size_t count)
     return 0;
 }
 
+int model_order(const gpu_model *a, const gpu_model *b)
+{
+    const int orders[] = {COMPARE(a->sm, b->sm), strcmp(a->name, b->name),
+                          COMPARE(a->multiprocessors, b->multiprocessors),
+                          COMPARE(a->bus_bits, b->bus_bits)};
+    return first_difference(orders, COUNT_OF(orders));
+}
+
 int entry_order(const entry *a, const entry *b)
 {
-    const int orders[] = {COMPARE(a->gpu.sm, b->gpu.sm), strcmp(a->gpu.name, b->gpu.name),
-                          COMPARE(a->gpu.multiprocessors, b->gpu.multiprocessors),
-                          COMPARE(a->gpu.bus_bits, b->gpu.bus_bits),
-                          strverscmp(a->class_name.text, b->class_name.text)};
+    int order = model_order(&a->gpu, &b->gpu);
+    return order ? order : strverscmp(a->class_name.text, b->class_name.text);
+}
+
+static int selector_order(const void *left, const void *right)
+{
+    const selector_entry *a = left, *b = right;
+    const int orders[] = {model_order(&a->gpu, &b->gpu), strcmp(a->region, b->region),
+                          COMPARE(a->source, b->source)};
     return first_difference(orders, COUNT_OF(orders));
 }
 
@@ -99,10 +112,50 @@ static gsum_status add_winner(const db_search *search, void *context)
                  .ceiling_gbs = run->ceiling_gbs > 0 ? run->ceiling_gbs : NAN,
                  .driver_version = run->driver_version,
                  .nvrtc_version = run->nvrtc_version,
+                 .cut_short = db_run_was_cut_short(run),
                  .same_templates = digest_is_current(run->template_version, winner->config)};
     snprintf(new.time, sizeof new.time, "%s", search->time);
     return add(context, &(db_choice){run->gpu, t->class_name, t->problem, winner->config, false},
                new);
+}
+
+/* The configs of one kernel differ only in their last setting. */
+static int count_kernels(const char *pool)
+{
+    int count = 0;
+    for (const char *line = pool, *end; *line; line = end + (*end == '\n')) {
+        end = strchrnul(line, '\n');
+        const char *last = memrchr(line, '=', (size_t)(end - line));
+        count += !last || !memmem(pool, (size_t)(line - pool), line, (size_t)(last - line));
+    }
+    return count;
+}
+
+static gsum_status add_selector(const db_survey *survey, void *context)
+{
+    const loader *l = context;
+    entries *e = l->entries;
+    const db_run *run = &survey->run;
+    if (!survey->current || !filter_takes_gpu(l->filter, &run->gpu))
+        return GSUM_OK;
+    selector_entry *s =
+        array_with_room(e->selectors, e->nselectors, &e->selector_capacity, sizeof *s);
+    if (!s)
+        return FAIL_NO_MEMORY();
+    e->selectors = s;
+    s += e->nselectors++;
+    *s = (selector_entry){.source = l->source,
+                          .gpu = run->gpu,
+                          .figures = *survey,
+                          .kernels = count_kernels(survey->pool),
+                          .driver_version = run->driver_version,
+                          .nvrtc_version = run->nvrtc_version,
+                          .same_templates =
+                              digest_is_current_for_all(run->template_version, survey->pool),
+                          .cut_short = db_run_was_cut_short(run)};
+    snprintf(s->region, sizeof s->region, "%s", survey->region);
+    snprintf(s->time, sizeof s->time, "%s", survey->time);
+    return GSUM_OK;
 }
 
 static void keep_only(entries *e, size_t count)
@@ -140,6 +193,10 @@ gsum_status entries_add(entries *e, const char *file, db_source source, const fi
     size_t first_winner = e->count;
     if (status == GSUM_OK)
         status = db_visit_searches(file, DB_WINNERS, add_winner, &l);
+    if (status == GSUM_OK)
+        status = db_visit_surveys(file, add_selector, &l);
+    if (e->nselectors > 0)
+        qsort(e->selectors, e->nselectors, sizeof *e->selectors, selector_order);
     raise_ceilings(e, first_winner);
     if (status != GSUM_OK)
         keep_only(e, before);
@@ -170,6 +227,7 @@ gsum_status entries_finish(entries *e, gsum_status status)
 {
     keep_only(e, 0);
     free(e->items);
+    free(e->selectors);
     if (status == GSUM_OK && e->unreadable)
         return FAIL(GSUM_ERROR_FILE, "the output leaves out what could not be read");
     return status;

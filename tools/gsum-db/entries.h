@@ -1,4 +1,5 @@
-/* The winners and pins of the three databases, in memory and in the order that people read. */
+/* The winners, pins and selectors of the three databases, in memory and in the order that people
+ * read. */
 #pragma once
 
 #include "db/write/history.h"
@@ -21,12 +22,25 @@ typedef struct entry {
     double spread, ceiling_gbs;
     int driver_version, nvrtc_version;
     bool same_templates; /* as are in use, for its family */
+    bool cut_short;      /* by a budget */
     char time[32];
 } entry;
+
+typedef struct selector_entry {
+    db_source source;
+    gpu_model gpu;
+    char region[64], time[32];
+    db_survey figures; /* only its numbers */
+    int kernels;       /* in its pool */
+    int driver_version, nvrtc_version;
+    bool same_templates, cut_short;
+} selector_entry;
 
 typedef struct entries {
     entry *items;
     size_t count, capacity;
+    selector_entry *selectors; /* by model and region, and then by precedence */
+    size_t nselectors, selector_capacity;
     int unreadable; /* databases that were passed over, with a warning */
 } entries;
 
@@ -38,6 +52,9 @@ gsum_status entries_load(entries *e, const request *r);
 
 /* Frees them, and returns `status` or, if that is good but a database was unreadable, a failure. */
 gsum_status entries_finish(entries *e, gsum_status status);
+
+/* By SM version, and then name. */
+int model_order(const gpu_model *a, const gpu_model *b);
 
 /* By SM version, model and class, with the numbers in a class's name in numeric order. */
 int entry_order(const entry *a, const entry *b);

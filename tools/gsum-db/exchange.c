@@ -48,10 +48,10 @@ gsum_status command_import(const request *r)
     if (status != GSUM_OK)
         return FAIL(status, "%s\nnothing was imported", gsum_last_error());
     printf(r->format == TABLE_JSON ? "{\"searches\": %" PRId64 ", \"measurements\": %" PRId64
-                                     ", \"pins\": %" PRId64 "}\n"
+                                     ", \"pins\": %" PRId64 ", \"surveys\": %" PRId64 "}\n"
                                    : "New searches: %" PRId64 ". New measurements: %" PRId64
-                                     ". New pins: %" PRId64 ".\n",
-           added.searches, added.measurements, added.pins);
+                                     ". New pins: %" PRId64 ". New surveys: %" PRId64 ".\n",
+           added.searches, added.measurements, added.pins, added.surveys);
     if (added.pins_refused)
         cli_warn("kept your own pin in place of %" PRId64 " imported; 'gsum-db diff FILE' has both",
                  added.pins_refused);

@@ -5,6 +5,7 @@
 #include "runtime/select/tunings.h"
 #include "tools/cli/text.h"
 #include "tools/cli/title.h"
+#include "tools/gsum-db/decision.h"
 #include "tools/gsum-db/models.h"
 #include "tuner/search/digest.h"
 
@@ -30,6 +31,7 @@ static const table_column columns[] = {
 typedef struct explanation {
     const request *request;
     selection selection;
+    decision decision;
     table measurements;
     problem_text measured_problem;
     label measured_with;
@@ -72,6 +74,8 @@ static gsum_status note_evidence(const db_search *search, void *context)
     if (strcmp(t->measurements[t->winner].config, x->selection.config.text) != 0 &&
         x->selection.rung == GSUM_RUNG_PINNED)
         x->note = "these measurements are of the search whose winner the pin overrides";
+    else if (db_run_was_cut_short(run))
+        x->note = "a budget cut this search short";
     snprintf(x->measured_with.text, sizeof x->measured_with.text,
              "%.10s, driver %d.%d, NVRTC %d.%d, %s templates", search->time,
              run->driver_version / 1000, run->driver_version % 1000 / 10, run->nvrtc_version / 1000,
@@ -96,7 +100,7 @@ static gsum_status note_evidence(const db_search *search, void *context)
 /* A pin has no measurements of its own, so they may come from any source after it. */
 static gsum_status gather_evidence(explanation *x)
 {
-    if (x->selection.rung == GSUM_RUNG_DEFAULT)
+    if (!*x->selection.class_name)
         return GSUM_OK;
     for (db_source s = x->selection.source; s < DB_SOURCES && !x->measurements.count; s++) {
         path buffer;
@@ -121,6 +125,19 @@ static void print_fact(const explanation *x, const char *key, const char *value)
     }
 }
 
+/* JSON has every table, and a terminal only those with rows. */
+static gsum_status print_table(const explanation *x, const char *key, const table *t,
+                               const char *after)
+{
+    bool json = x->request->format == TABLE_JSON;
+    if (!json && !t->count)
+        return GSUM_OK;
+    printf(json ? " \"%s\": " : "\n", key);
+    TRY(table_print(t, x->request->format, stdout));
+    fputs(json ? after : "", stdout);
+    return GSUM_OK;
+}
+
 static gsum_status print_explanation(const explanation *x, const form *f, const gpu_model *gpu)
 {
     const selection *s = &x->selection;
@@ -132,21 +149,22 @@ static gsum_status print_explanation(const explanation *x, const form *f, const 
     print_fact(x, "gpu", gpu->name);
     print_fact(x, "canonical", problem_print(&canonical).text);
     print_fact(x, "class", class_of(f).text);
+    print_fact(x, "region", region_names[region_of(f)]);
     print_fact(x, "config", s->config.text);
     print_fact(x, "rung", select_rung_name(s->rung));
     print_fact(x, "source", stored ? db_source_name(s->source) : NULL);
     print_fact(x, "reason", s->reason);
     print_fact(x, "templates", digest_of_families());
-    print_fact(x, "measured", measured ? x->measured_problem.text : NULL);
-    print_fact(x, "measured_on", measured ? s->gpu.name : NULL);
+    const char *nearest = *x->decision.nearest.text ? x->decision.nearest.text : NULL;
+    print_fact(x, "measured", measured ? x->measured_problem.text : nearest);
+    print_fact(x, "measured_on",
+               measured || (stored && x->decision.choices.count) ? s->gpu.name : NULL);
     print_fact(x, "measured_with", measured ? x->measured_with.text : NULL);
     print_fact(x, "note", x->note);
-    if (!json && !measured)
-        return GSUM_OK;
-    fputs(json ? " \"measurements\": " : "\n", stdout);
-    TRY(table_print(&x->measurements, x->request->format, stdout));
-    fputs(json ? "}" : "", stdout);
-    return GSUM_OK;
+    TRY(print_table(x, "path", &x->decision.path, ","));
+    TRY(print_table(x, "choices", &x->decision.choices, ","));
+    TRY(print_table(x, "timings", &x->decision.timings, ","));
+    return print_table(x, "measurements", &x->measurements, "}");
 }
 
 static gsum_status explain(const request *r, const form *f, const gpu_model *gpu)
@@ -155,9 +173,12 @@ static gsum_status explain(const request *r, const form *f, const gpu_model *gpu
                      .measurements = {.columns = columns, .ncolumns = COUNT_OF(columns)}};
     gsum_status status = select_config(f, gpu, &x.selection);
     if (status == GSUM_OK)
+        status = decision_make(r, f, gpu, &x.decision);
+    if (status == GSUM_OK)
         status = gather_evidence(&x);
     if (status == GSUM_OK)
         status = print_explanation(&x, f, gpu);
+    decision_free(&x.decision);
     table_clear(&x.measurements);
     return status;
 }

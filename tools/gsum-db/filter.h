@@ -16,6 +16,11 @@ typedef struct filter {
 /* Takes a whole problem, which stands for its class, or some words of one. */
 gsum_status filter_set_problem(filter *f, const char *text);
 
+static inline bool filter_names_problems(const filter *f)
+{
+    return *f->only_class.text || *f->words;
+}
+
 bool filter_names_a_gpu(const filter *f);
 bool filter_takes_gpu(const filter *f, const gpu_model *gpu);
 bool filter_takes_problem(const filter *f, const char *class_text, const char *problem);

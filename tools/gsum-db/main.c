@@ -12,22 +12,23 @@ static const char help[] =
     "Usage: gsum-db COMMAND [OPTION]... [ARGUMENT]...\n"
     "Inspects and manages gsum's tunings. Only --device needs a GPU.\n"
     "\n"
-    "  show [FILTER]          winners and pins, by SM version and GPU model\n"
+    "  show [FILTER]          selectors, winners and pins, by SM version and GPU model\n"
+    "      --selectors        only the selectors, which --json and --csv otherwise leave out\n"
     "      --stale            only those that are stale or invalid\n"
     "  explain PROBLEM        the config that would run, why, and its measurements\n"
     "      --runners-up N     how many others to list (default 5)\n"
     "  export                 the user's database, as JSON on standard output\n"
-    "      --winners          only the winners, each with its default and 2 runners-up\n"
+    "      --winners          only the selectors, and each winner with its rival and 2 runners-up\n"
     "      --runners-up N     the same, with N runners-up\n"
     "  import FILE...         merges exports, all or nothing; - is standard input\n"
-    "  diff OLD [NEW]         compares winners and pins; each is a database, an export,\n"
+    "  diff OLD [NEW]         compares the tunings in use; each is a database, an export,\n"
     "                         or user (the default for NEW), site or shipped\n"
     "  pin PROBLEM            fixes the config that would run now, for the problem's class\n"
     "      --set SETTINGS     fixes this config instead; the default fills in the rest\n"
     "  unpin PROBLEM          removes a pin\n"
-    "  prune [FILTER]         removes searches that newer ones have replaced\n"
-    "      --stale            stale and invalid winners too\n"
-    "      --all              every search that matches\n"
+    "  prune [FILTER]         removes searches and surveys that newer ones have replaced\n"
+    "      --stale            stale and invalid winners and selectors too\n"
+    "      --all              everything that matches, but for pins\n"
     "      --dry-run          only counts\n"
     "  report -o FILE [FILTER]  one HTML page of charts\n"
     "\n"
@@ -50,23 +51,16 @@ static const char help[] =
     "  gsum-db pin 'sum f32 2^24' --device 0 --set block=512\n"
     "  gsum-db report -o tunings.html\n";
 
-static const struct option options[] = {{"db", required_argument, NULL, 'b'},
-                                        {"sm", required_argument, NULL, 'm'},
-                                        {"gpu", required_argument, NULL, 'g'},
-                                        {"device", required_argument, NULL, 'd'},
-                                        {"source", required_argument, NULL, 'f'},
-                                        {"json", no_argument, NULL, 'j'},
-                                        {"csv", no_argument, NULL, 'c'},
-                                        {"output", required_argument, NULL, 'o'},
-                                        {"set", required_argument, NULL, 's'},
-                                        {"runners-up", required_argument, NULL, 'r'},
-                                        {"winners", no_argument, NULL, 'w'},
-                                        {"stale", no_argument, NULL, 't'},
-                                        {"all", no_argument, NULL, 'a'},
-                                        {"dry-run", no_argument, NULL, 'n'},
-                                        {"help", no_argument, NULL, 'h'},
-                                        {"version", no_argument, NULL, 'V'},
-                                        {0}};
+static const struct option options[] = {
+    {"db", required_argument, NULL, 'b'},     {"sm", required_argument, NULL, 'm'},
+    {"gpu", required_argument, NULL, 'g'},    {"device", required_argument, NULL, 'd'},
+    {"source", required_argument, NULL, 'f'}, {"json", no_argument, NULL, 'j'},
+    {"csv", no_argument, NULL, 'c'},          {"output", required_argument, NULL, 'o'},
+    {"set", required_argument, NULL, 's'},    {"runners-up", required_argument, NULL, 'r'},
+    {"selectors", no_argument, NULL, 'e'},    {"winners", no_argument, NULL, 'w'},
+    {"stale", no_argument, NULL, 't'},        {"all", no_argument, NULL, 'a'},
+    {"dry-run", no_argument, NULL, 'n'},      {"help", no_argument, NULL, 'h'},
+    {"version", no_argument, NULL, 'V'},      {0}};
 
 typedef enum operands { NOTHING, A_FILTER, A_PROBLEM, FILES, ONE_OR_TWO_SIDES } operands;
 
@@ -88,7 +82,7 @@ typedef struct command {
 } command;
 
 static const command commands[] = {
-    {"show", command_show, A_FILTER, "mgdfct", false},
+    {"show", command_show, A_FILTER, "mgdfcte", false},
     {"explain", command_explain, A_PROBLEM, "mgdr", false},
     {"export", command_export, NOTHING, "mgdfwr", false},
     {"import", command_import, FILES, "", true},
@@ -130,6 +124,7 @@ static gsum_status read_options(const command *c, const given_options given, req
                    .output = given['o'],
                    .settings = given['s'],
                    .runners_up = -1,
+                   .selectors_only = given['e'],
                    .winners_only = given['w'],
                    .stale = given['t'],
                    .all = given['a'],
@@ -160,6 +155,9 @@ static gsum_status read_operands(const command *c, char **words, size_t count, r
     }
     if (count > 0 && !text[strspn(text, " \t\r\n")]) /* as from a shell variable that is unset */
         return FAIL(GSUM_ERROR_INVALID, "the problem or filter is empty");
+    if (r->selectors_only && count > 0)
+        return FAIL(GSUM_ERROR_INVALID,
+                    "--selectors takes no filter, since a selector serves many problems");
     if (c->operands == A_FILTER)
         return filter_set_problem(&r->filter, text);
     gsum_status status = form_from_named(&r->problem, text);

@@ -3,17 +3,26 @@
 #include "base/error.h"
 #include "runtime/cuda/device.h"
 
+#include <stdlib.h>
 #include <strings.h>
+
+static int compare_models(const void *a, const void *b)
+{
+    return model_order(a, b);
+}
 
 static gsum_status collect(const entries *e, const char *whole_name, models *out)
 {
-    for (size_t i = 0; i < e->count; i = entries_end_of_gpu(e, i)) {
-        if (whole_name && strcasecmp(whole_name, e->items[i].gpu.name) != 0)
+    for (size_t i = 0; i < e->count + e->nselectors; i++) {
+        const gpu_model *gpu = i < e->count ? &e->items[i].gpu : &e->selectors[i - e->count].gpu;
+        if ((whole_name && strcasecmp(whole_name, gpu->name) != 0) ||
+            bsearch(gpu, out->items, out->count, sizeof *gpu, compare_models))
             continue;
         if (out->count == COUNT_OF(out->items))
             return FAIL(GSUM_ERROR_INVALID, "more than %zu GPU models match; choose with --gpu",
                         out->count);
-        out->items[out->count++] = e->items[i].gpu;
+        out->items[out->count++] = *gpu;
+        qsort(out->items, out->count, sizeof *gpu, compare_models);
     }
     return GSUM_OK;
 }

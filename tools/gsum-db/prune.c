@@ -1,4 +1,4 @@
-/* gsum-db prune: removes searches from the user's database. */
+/* gsum-db prune: removes searches and surveys from the user's database. */
 #include "base/error.h"
 #include "tools/gsum-db/advise.h"
 #include "tools/gsum-db/stale.h"
@@ -9,7 +9,7 @@ typedef struct pruning {
     entries winners;
     gpu_model gpu; /* that `in_use` is for */
     versions in_use;
-    size_t searches, lost_winners, measurements;
+    size_t searches, lost_winners, measurements, surveys;
 } pruning;
 
 static bool is_stale(pruning *p, const db_search *search)
@@ -67,21 +67,48 @@ static gsum_status only_count(const db_search *search, void *context)
     return GSUM_OK;
 }
 
+/* A survey that gave no selector is kept while it is fresh, so that the tuner does not repeat it.
+ */
+static bool is_doomed_survey(const db_survey *survey, void *context)
+{
+    pruning *p = context;
+    const request *r = p->request;
+    const db_run *run = &survey->run;
+    if (!filter_takes_gpu(&r->filter, &run->gpu) || filter_names_problems(&r->filter))
+        return false;
+    entry like = {.driver_version = run->driver_version,
+                  .nvrtc_version = run->nvrtc_version,
+                  .same_templates = digest_is_current_for_all(run->template_version, survey->pool)};
+    bool stale = stale_cause(&like, stale_versions_in_use(r, &p->winners, &run->gpu));
+    bool doomed = r->all || (survey->current ? r->stale && stale : *survey->pool || stale);
+    p->surveys += doomed;
+    return doomed;
+}
+
+static gsum_status only_count_survey(const db_survey *survey, void *context)
+{
+    is_doomed_survey(survey, context);
+    return GSUM_OK;
+}
+
 static gsum_status prune(pruning *p, const char *file)
 {
     const request *r = p->request;
     TRY(entries_add(&p->winners, file, DB_USER, &r->filter));
     TRY(r->dry_run ? db_visit_searches(file, DB_EVERYTHING, only_count, p)
-                   : db_prune(file, is_doomed, NULL, p));
+                   : db_prune(file, is_doomed, is_doomed_survey, p));
+    TRY(r->dry_run ? db_visit_surveys(file, only_count_survey, p) : GSUM_OK);
     if (!p->searches)
         advise_on_filter(&r->filter, &p->winners);
     if (r->format == TABLE_JSON)
-        printf("{\"dry_run\": %s, \"searches\": %zu, \"winners\": %zu, \"measurements\": %zu}\n",
-               r->dry_run ? "true" : "false", p->searches, p->lost_winners, p->measurements);
+        printf("{\"dry_run\": %s, \"searches\": %zu, \"winners\": %zu, \"measurements\": %zu, "
+               "\"surveys\": %zu}\n",
+               r->dry_run ? "true" : "false", p->searches, p->lost_winners, p->measurements,
+               p->surveys);
     else
-        printf("Searches %s: %zu (winners among them: %zu; measurements: %zu).\n",
+        printf("Searches %s: %zu (winners among them: %zu; measurements: %zu). Surveys: %zu.\n",
                r->dry_run ? "that would be removed" : "removed", p->searches, p->lost_winners,
-               p->measurements);
+               p->measurements, p->surveys);
     return GSUM_OK;
 }
 

@@ -5,6 +5,7 @@
 #include "tools/cli/text.h"
 #include "tools/gsum-db/advise.h"
 #include "tools/gsum-db/chart.h"
+#include "tools/gsum-db/coverage.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -107,7 +108,7 @@ static void plot(const report *r, const chart *c, const mark *marks, size_t coun
     for (size_t i = 0; i < count; i++) {
         const entry *e = marks[i].entry;
         r->points[i] = (chart_point){e->bytes, tuned ? entry_gbs(e) : default_gbs(e), e->title,
-                                     tuned ? e->config : "the default config"};
+                                     tuned ? e->config : "what would have run"};
     }
     chart_series(c, r->points, count,
                  marks->entry->understood && marks->entry->form.layout == LAYOUT_WHOLE, style);
@@ -162,7 +163,7 @@ static double write_gpu_heading(FILE *out, const mark *marks, size_t count)
     fprintf(out, ". Winners: %zu user, %zu site, %zu shipped.</p>\n<p>", from[DB_USER],
             from[DB_SITE], from[DB_SHIPPED]);
     write_key(out, "tuned", "tuned");
-    write_key(out, "default", "default");
+    write_key(out, "default", "before tuning");
     write_key(out, "theoretical", "theoretical bandwidth");
     if (isfinite(ceiling))
         write_key(out, "measured", "measured read ceiling");
@@ -224,7 +225,7 @@ static void write_comparison(const report *r)
     fputs("</div>\n", r->out);
 }
 
-static void write_page(const report *r)
+static void write_page(const report *r, const request *asked, const entries *all)
 {
     fprintf(r->out,
             "%s<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
@@ -233,6 +234,7 @@ static void write_page(const report *r)
             "<p>Bytes read and written each second, against the"
             " bytes of one call. Point at a mark for its config.</p>\n",
             opening, stylesheet);
+    coverage_write_html(asked, all, r->out);
     qsort(r->marks, r->count, sizeof *r->marks, by_gpu_then_series);
     for (size_t i = 0, n = 0; i < r->count; i += n) {
         n = span_of_gpu(r->marks + i, r->count - i);
@@ -263,7 +265,7 @@ static gsum_status write_report(report *r, const request *asked, const entries *
 {
     const char *file = asked->output;
     choose_marks(r, asked, all);
-    if (!r->count) {
+    if (!r->count && !coverage_count(asked, all)) {
         advise_on_filter(&asked->filter, all);
         return FAIL(GSUM_ERROR_INVALID, "no tunings match, so there is nothing to plot");
     }
@@ -271,7 +273,7 @@ static gsum_status write_report(report *r, const request *asked, const entries *
     r->out = fopen(file, "we");
     if (!r->out)
         return FAIL(GSUM_ERROR_FILE, "cannot write %s: %m", file);
-    write_page(r);
+    write_page(r, asked, all);
     bool failed = ferror(r->out);
     if (fclose(r->out) != 0 || failed)
         return FAIL(GSUM_ERROR_FILE, "cannot write %s: %m", file);

@@ -1,6 +1,7 @@
-/* gsum-db show: lists winners and pins. */
+/* gsum-db show: lists selectors, winners and pins. */
 #include "tools/cli/text.h"
 #include "tools/gsum-db/advise.h"
+#include "tools/gsum-db/coverage.h"
 #include "tools/gsum-db/stale.h"
 
 static const table_column columns[] = {
@@ -32,6 +33,7 @@ static const table_column columns[] = {
     {.key = "pinned"},
     {.key = "valid"},
     {.key = "overridden"},
+    {.key = "cut_short"},
     {.key = "stale"},
     {.heading = "state"},
     {.key = "config", .heading = "config"},
@@ -78,7 +80,7 @@ static const char *state_name(const entry *e, bool valid, bool overridden, const
         return "overridden";
     if (e->pinned)
         return "pinned";
-    return stale ? "stale" : "current";
+    return stale ? "stale" : e->cut_short ? "cut short" : "current";
 }
 
 static void add_rows(listing *l, size_t first, size_t end)
@@ -101,6 +103,7 @@ static void add_rows(listing *l, size_t first, size_t end)
         table_flag(&l->table, e->pinned);
         table_flag(&l->table, valid);
         table_flag(&l->table, overridden);
+        table_flag(&l->table, e->cut_short);
         table_text(&l->table, stale);
         table_text(&l->table, state_name(e, valid, overridden, stale));
         table_text(&l->table, e->config);
@@ -129,7 +132,9 @@ static void print_legend(const listing *l)
         puts("invalid: this gsum does not know the problem or the config; not used");
     if (l->rows)
         puts("µs is for a call between two kernels, or in a stream of calls that overlap; gain is "
-             "over the default.");
+             "over what would have run.");
+    else if (coverage_count(l->request, &l->entries))
+        return;
     else if (l->request->stale)
         puts("No tuning that matches is stale.");
     else
@@ -163,7 +168,12 @@ gsum_status command_show(const request *r)
 {
     listing l = {.request = r, .table = {.columns = columns, .ncolumns = COUNT_OF(columns)}};
     gsum_status status = entries_load(&l.entries, r);
-    if (status == GSUM_OK)
+    if (status == GSUM_OK && (r->selectors_only || r->format == TABLE_ALIGNED))
+        status = coverage_print(r, &l.entries);
+    if (status == GSUM_OK && r->selectors_only && r->format == TABLE_ALIGNED &&
+        !coverage_count(r, &l.entries))
+        puts("No selector matches. 'gsum-tune --device 0' fits some.");
+    if (status == GSUM_OK && !r->selectors_only)
         status = print_listing(&l);
     table_clear(&l.table);
     return entries_finish(&l.entries, status);

@@ -15,12 +15,17 @@ versions stale_versions_in_use(const request *r, const entries *e, const gpu_mod
         return in_use;
     }
     const char *newest = "";
-    for (size_t i = 0; i < e->count; i++) {
-        const entry *item = &e->items[i];
+    for (const entry *item = e->items; item < e->items + e->count; item++) {
         if (item->source == DB_USER && gpu_same_model(&item->gpu, gpu) &&
             strcmp(item->time, newest) > 0) {
             newest = item->time;
             in_use = (versions){item->driver_version, item->nvrtc_version};
+        }
+    }
+    for (const selector_entry *s = e->selectors; s < e->selectors + e->nselectors; s++) {
+        if (s->source == DB_USER && gpu_same_model(&s->gpu, gpu) && strcmp(s->time, newest) > 0) {
+            newest = s->time;
+            in_use = (versions){s->driver_version, s->nvrtc_version};
         }
     }
     return in_use;

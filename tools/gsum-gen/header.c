@@ -50,6 +50,20 @@ static gsum_status deliver(const exported *made, const char *origin, const heade
                   : GSUM_OK;
 }
 
+/* Changes a nameless model to the first of its SM version with a pin or a winner for the problem.
+ */
+static gsum_status find_tuned_model(const form *f, gpu_model *gpu)
+{
+    const tunings *t = NULL;
+    class_name name = class_of(f);
+    TRY(tunings_get(gpu->sm, &t));
+    for (size_t i = 0; i < t->count && !*gpu->name; i++)
+        if (strcmp(t->rows[i].class.text, name.text) == 0 && !gpu_is_emulated(&t->rows[i].gpu))
+            *gpu = t->rows[i].gpu;
+    tunings_release(t);
+    return GSUM_OK;
+}
+
 gsum_status header_export(const gsum_problem *problem, const header_options *o)
 {
     form f;
@@ -62,7 +76,10 @@ gsum_status header_export(const gsum_problem *problem, const header_options *o)
         return FAIL(GSUM_ERROR_INVALID, "a header cannot be exact, partial or a merge");
     if (o->name && !is_identifier(o->name))
         return FAIL(GSUM_ERROR_INVALID, "--name must be a C++ identifier, not '%s'", o->name);
-    TRY(select_config(&f, &o->gpu, &chosen));
+    gpu_model gpu = o->gpu;
+    if (!*gpu.name)
+        TRY(find_tuned_model(&f, &gpu));
+    TRY(select_config(&f, &gpu, &chosen));
 
     char name[64];
     char origin[sizeof chosen.reason + 32];
@@ -76,7 +93,7 @@ gsum_status header_export(const gsum_problem *problem, const header_options *o)
                               .tuned = tuned ? chosen.config.text : "",
                               .settings = o->settings};
     exported made;
-    TRY(export_header(&f, tuned && !*o->gpu.name ? &chosen.gpu : &o->gpu, &request, &made));
+    TRY(export_header(&f, &gpu, &request, &made));
     gsum_status status = deliver(&made, origin, o);
     free(made.source);
     return status;

@@ -17,7 +17,8 @@
 static const char help[] =
     "Usage: gsum-gen PROBLEM [--set SETTINGS] [--sm SM | --compile SM] [--json]\n"
     "       gsum-gen --header PROBLEM [--name NAMESPACE] [-o FILE] [--sm SM | --device N]\n"
-    "       gsum-gen --precompile [PROBLEM]... [--workload FILE] --sm SM,... [--gpu NAME] -o DIR\n"
+    "       gsum-gen --precompile [PROBLEM]... [--workload FILE] --sm SM,... [--gpu NAME] [--pool] "
+    "-o DIR\n"
     "Prints the CUDA source that gsum generates for a problem. Only --device needs a GPU.\n"
     "\n"
     "  --set SETTINGS  change parameters of the config, as in block=512,unroll=4\n"
@@ -30,6 +31,8 @@ static const char help[] =
     "  --precompile    fill a folder for GSUM_SITE_CACHE with what any GPU of each SM would run\n"
     "  --workload F    also precompile the problems in this file, as GSUM_RECORD writes it\n"
     "  --gpu NAME      precompile only for the tuned models whose name holds this\n"
+    "  --pool          also precompile what selectors could choose for other sizes of the same "
+    "axes\n"
     "  --json          print JSON\n"
     "  --help, --version\n"
     "\n"
@@ -191,8 +194,8 @@ static int dispatch(options *o, char *const *problems)
 {
     if (o->precompile)
         return fill_cache(o, problems);
-    if (o->problems.count > 0 || o->cache.gpu_name || o->cache.nsms > 1)
-        return cli_usage("--workload, --gpu and several SM versions go with --precompile");
+    if (o->problems.count > 0 || o->cache.gpu_name || o->cache.pool || o->cache.nsms > 1)
+        return cli_usage("--workload, --gpu, --pool and several SM versions go with --precompile");
     if (!problems[0] || problems[1])
         return cli_usage("name one problem, in quotes, such as 'sum f32 2^24'");
     o->problem = problems[0];
@@ -231,14 +234,21 @@ static gsum_status add_sms(options *o, char *list)
 
 static int obey(options *o, int argc, char **argv)
 {
-    static const struct option flags[] = {
-        {"set", required_argument, NULL, 's'},      {"sm", required_argument, NULL, 'm'},
-        {"compile", required_argument, NULL, 'c'},  {"header", no_argument, NULL, 'H'},
-        {"name", required_argument, NULL, 'n'},     {"output", required_argument, NULL, 'o'},
-        {"device", required_argument, NULL, 'd'},   {"precompile", no_argument, NULL, 'P'},
-        {"workload", required_argument, NULL, 'w'}, {"gpu", required_argument, NULL, 'g'},
-        {"json", no_argument, NULL, 'j'},           {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'V'},        {0}};
+    static const struct option flags[] = {{"set", required_argument, NULL, 's'},
+                                          {"sm", required_argument, NULL, 'm'},
+                                          {"compile", required_argument, NULL, 'c'},
+                                          {"header", no_argument, NULL, 'H'},
+                                          {"name", required_argument, NULL, 'n'},
+                                          {"output", required_argument, NULL, 'o'},
+                                          {"device", required_argument, NULL, 'd'},
+                                          {"precompile", no_argument, NULL, 'P'},
+                                          {"workload", required_argument, NULL, 'w'},
+                                          {"gpu", required_argument, NULL, 'g'},
+                                          {"pool", no_argument, NULL, 'p'},
+                                          {"json", no_argument, NULL, 'j'},
+                                          {"help", no_argument, NULL, 'h'},
+                                          {"version", no_argument, NULL, 'V'},
+                                          {0}};
     for (int code; (code = getopt_long(argc, argv, ":ho:", flags, NULL)) != -1;) {
         switch (code) {
         case 's':
@@ -264,6 +274,9 @@ static int obey(options *o, int argc, char **argv)
         case 'w':
             if (workload_read(&o->problems, optarg) != GSUM_OK)
                 return cli_exit(GSUM_ERROR_FILE);
+            break;
+        case 'p':
+            o->cache.pool = true;
             break;
         case 'g':
             o->cache.gpu_name = cli_tidy_spaces(optarg);

@@ -6,7 +6,10 @@
 #include "runtime/problem/text.h"
 #include "runtime/select/select.h"
 #include "runtime/select/tunings.h"
+#include "tuner/search/configs.h"
+#include "tuner/survey/draw.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -39,7 +42,8 @@ static gsum_status take_model(const db_choice *choice, void *context)
 static gsum_status take_selector_model(const db_node *node, void *context)
 {
     const model_search *search = context;
-    return node->gpu.sm == search->sm ? take_model(&(db_choice){.gpu = node->gpu}, context) : GSUM_OK;
+    return node->gpu.sm == search->sm ? take_model(&(db_choice){.gpu = node->gpu}, context)
+                                      : GSUM_OK;
 }
 
 /* A database that cannot be read is a failure: the nodes may well be able to read it. */
@@ -64,11 +68,12 @@ static bool has_kernel(const needed *d, const needed_kernel *k)
     return false;
 }
 
-static gsum_status add_kernel(needed *d, const form *f, const gpu_model *gpu, const config *c)
+static gsum_status add_kernel(needed *d, const form *named, const form *f, const gpu_model *gpu,
+                              const config *c)
 {
     variant v;
     TRY(generate_variant(f, gpu, c, &v));
-    needed_kernel k = {v.source, v.never_fuses, hash_bytes(0, v.source, strlen(v.source)), f};
+    needed_kernel k = {v.source, v.never_fuses, hash_bytes(0, v.source, strlen(v.source)), named};
     bool wanted = v.npasses > 0 && !has_kernel(d, &k);
     needed_kernel *grown = wanted ? reallocarray(d->kernels, d->nkernels + 1, sizeof k) : NULL;
     if (!grown) {
@@ -89,17 +94,51 @@ static gsum_status add_problem(needed *d, const form *f)
         selection chosen;
         TRY(select_config(f, &d->models[i], &chosen));
         if (strcmp(chosen.config.text, previous.text) != 0)
-            TRY(add_kernel(d, f, &d->models[i], &chosen.config));
+            TRY(add_kernel(d, f, f, &d->models[i], &chosen.config));
         previous = chosen.config;
     }
     return GSUM_OK;
 }
 
-static gsum_status add_problems(needed *d, const workload *problems)
+/* Adds all that a selector offers for one size, whichever it would put first. */
+static gsum_status add_offer(needed *d, const form *named, const form *f, const gpu_model *gpu)
+{
+    config_list list;
+    gsum_status status = configs_offered(f, gpu, &list);
+    for (size_t i = 0; i < list.count && status == GSUM_OK; i++)
+        if (*list.items[i].text)
+            status = add_kernel(d, named, f, gpu, &list.items[i]);
+    free(list.items);
+    return status;
+}
+
+/* A kernel's source also follows a few facts about the extents, so many of them are tried. The
+ * unnamed models take turns. */
+static gsum_status add_pool(needed *d, const form *named)
+{
+    enum { SIZES = 256, LEAST_DOUBLINGS = 14, MORE_DOUBLINGS = 20 };
+    unsigned short seed[3] = {0};
+    for (size_t i = 0; i < SIZES && d->nmodels > 0; i++) {
+        gsum_problem problem = form_to_problem(named);
+        form f;
+        draw_extents(&problem, exp2(LEAST_DOUBLINGS + MORE_DOUBLINGS * erand48(seed)), seed);
+        if (form_from_problem(&f, &problem) != GSUM_OK)
+            continue;
+        for (size_t m = 0; m < d->nmodels; m++)
+            if (*d->models[m].name ||
+                (size_t)d->models[m].multiprocessors == 1 + i % NEEDED_MOST_MULTIPROCESSORS)
+                TRY(add_offer(d, named, &f, &d->models[m]));
+    }
+    return GSUM_OK;
+}
+
+static gsum_status add_problems(needed *d, const workload *problems, bool pool)
 {
     for (size_t i = 0; i < problems->count; i++) {
         gsum_problem problem = form_to_problem(&problems->forms[i]);
         gsum_status status = add_problem(d, &problems->forms[i]);
+        if (status == GSUM_OK && pool)
+            status = add_pool(d, &problems->forms[i]);
         if (status != GSUM_OK)
             return FAIL(status, "'%s': %s", problem_print(&problem).text, gsum_last_error());
     }
@@ -115,14 +154,15 @@ static bool exists(db_source source)
 }
 
 /* A node may not see the database of the user who runs this, and may find the site's locked. */
-gsum_status needed_find(const workload *problems, int sm, const char *gpu_name, needed *out)
+gsum_status needed_find(const workload *problems, int sm, const char *gpu_name, bool pool,
+                        needed *out)
 {
     *out = (needed){0};
     TRY(find_models(sm, gpu_name, out));
     for (int first = DB_SHIPPED; first >= DB_USER; first--) {
         tunings_begin_at((db_source)first);
         if (exists((db_source)first))
-            TRY(add_problems(out, problems));
+            TRY(add_problems(out, problems, pool));
     }
     return GSUM_OK;
 }

@@ -22,8 +22,9 @@ typedef struct needed {
     size_t nkernels;
 } needed;
 
-/* Covers every model, or only those in a database whose name holds `gpu_name`. Call needed_free
- * even if it fails. */
-gsum_status needed_find(const workload *problems, int sm, const char *gpu_name, needed *out);
+/* Covers every model, or only those in a database whose name holds `gpu_name`. With `pool`, it
+ * covers other sizes of each problem too. Call needed_free even if it fails. */
+gsum_status needed_find(const workload *problems, int sm, const char *gpu_name, bool pool,
+                        needed *out);
 
 void needed_free(needed *d);

@@ -99,14 +99,14 @@ static gsum_status add_row(table *t, const batch *b)
     return listed ? GSUM_OK : FAIL_NO_MEMORY();
 }
 
-static gsum_status cover(batch *b, const workload *problems, const char *gpu_name, table *t)
+static gsum_status cover(batch *b, const workload *problems, const precompile_options *o, table *t)
 {
     int version = 0;
-    TRY(needed_find(problems, b->target.sm, gpu_name, &b->needed));
+    TRY(needed_find(problems, b->target.sm, o->gpu_name, o->pool, &b->needed));
     if (b->needed.nmodels == 0)
         return FAIL(GSUM_ERROR_INVALID,
                     "no database has an sm_%d model named like '%s'; 'gsum-db show' lists them",
-                    b->target.sm, gpu_name);
+                    b->target.sm, o->gpu_name);
     TRY(compile_version(b->target, &version));
     b->target.driver_version = version;
     store_on_every_core(b);
@@ -127,7 +127,7 @@ gsum_status precompile(const workload *problems, const precompile_options *o)
     size_t failed = 0;
     for (int i = 0; i < o->nsms && status == GSUM_OK; i++) {
         batch b = {.folder = o->folder, .target = {.sm = o->sms[i]}};
-        status = cover(&b, problems, o->gpu_name, &t);
+        status = cover(&b, problems, o, &t);
         failed += b.failed;
         needed_free(&b.needed);
     }

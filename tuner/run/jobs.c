@@ -12,9 +12,9 @@
 static const struct {
     const char *name, *cut_short;
     int thoroughness;
-} efforts[] = {[SEARCH_QUICK] = {"quick", "quick, cut short", 1},
-               [SEARCH_NORMAL] = {"normal", "normal, cut short", 2},
-               [SEARCH_EXHAUSTIVE] = {"exhaustive", "exhaustive, cut short", 3}};
+} efforts[] = {[SEARCH_QUICK] = {"quick", "quick" DB_CUT_SHORT, 1},
+               [SEARCH_NORMAL] = {"normal", "normal" DB_CUT_SHORT, 2},
+               [SEARCH_EXHAUSTIVE] = {"exhaustive", "exhaustive" DB_CUT_SHORT, 3}};
 
 const char *jobs_effort_name(search_effort effort, bool cut_short)
 {

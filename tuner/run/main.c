@@ -51,8 +51,9 @@ static gsum_status tune(const options *o)
     TRY(status);
     if (t.failures)
         return FAIL(GSUM_ERROR_UNSUPPORTED, "%zu of the %s", t.failures,
-                    o->check ? "winners drifted or failed; --force tunes them again"
-                             : o->problems.count ? "problems could not be tuned" : "regions could not be tuned");
+                    o->check            ? "winners drifted or failed; --force tunes them again"
+                    : o->problems.count ? "problems could not be tuned"
+                                        : "regions could not be tuned");
     return GSUM_OK;
 }
 

@@ -130,7 +130,9 @@ static gsum_status apply(options *o, int code, const char *value)
             if (strcasestr(region_names[region], value))
                 return GSUM_OK;
         return FAIL(GSUM_ERROR_INVALID,
-                    "no region has '%s' in its name: use whole, rows, nested, columns, strided, small or large", value);
+                    "no region has '%s' in its name: use whole, rows, nested, columns, strided, "
+                    "small or large",
+                    value);
     case 'q':
         return set_effort(o, SEARCH_QUICK);
     case 'x':
@@ -197,7 +199,8 @@ int options_parse(options *o, int argc, char **argv)
     if (status != OPTIONS_PROCEED)
         return status;
     if (*o->region && (o->check || o->problems.count))
-        return cli_usage("--region is for fitting selectors, so it takes no problem and no --check");
+        return cli_usage(
+            "--region is for fitting selectors, so it takes no problem and no --check");
     if (!o->list && !*o->db.text && path_of_user_db(&o->db) != GSUM_OK)
         return cli_exit(GSUM_ERROR_FILE);
     return OPTIONS_PROCEED;

@@ -15,7 +15,7 @@ typedef struct options {
     double max_memory;      /* bytes, or 0 */
     double bandwidth;       /* GB/s, or 0 */
     path db;
-    workload problems; /* empty for a survey of each region; the caller frees its forms */
+    workload problems;  /* empty for a survey of each region; the caller frees its forms */
     const char *region; /* a part of the names of those to survey */
 } options;
 

@@ -8,7 +8,8 @@
 #include <math.h>
 
 /* For all the regions together. */
-static const double usual_seconds[] = {[SEARCH_QUICK] = 52, [SEARCH_NORMAL] = 280, [SEARCH_EXHAUSTIVE] = 1200};
+static const double usual_seconds[] = {
+    [SEARCH_QUICK] = 52, [SEARCH_NORMAL] = 280, [SEARCH_EXHAUSTIVE] = 1200};
 
 enum { L2_MULTIPLE = 10 }; /* past this, size no longer changes what wins */
 
@@ -26,12 +27,14 @@ gsum_status region_tune(journal *j, const options *o, job *b, const race *blank)
     const double kept_back = 0.04; /* for the last job's checks and its fit */
     double all = shares_from(j, 0), usual = usual_seconds[o->effort] * all;
     double now = clock_seconds(), left = j->start + (isfinite(o->budget) ? o->budget : usual) - now;
-    double most_bytes = fmin((double)blank->rig->memory_limit, L2_MULTIPLE * (double)blank->rig->l2_bytes);
+    double most_bytes =
+        fmin((double)blank->rig->memory_limit, L2_MULTIPLE * (double)blank->rig->l2_bytes);
     survey s = {.blank = *blank,
                 .region = b->region,
                 .quick = o->effort == SEARCH_QUICK,
                 .most_bytes = o->max_memory > 0 ? o->max_memory : most_bytes,
-                .deadline = now + left * draw_share(b->region) / (shares_from(j, j->next) + kept_back * all),
+                .deadline = now + left * draw_share(b->region) /
+                                      (shares_from(j, j->next) + kept_back * all),
                 .strict = isfinite(o->budget)};
     gsum_status status = GSUM_OK;
     if (survey_run(&s) == GSUM_OK) {

@@ -110,24 +110,24 @@ static double ceiling_of(const journal *j)
 {
     double gbs = or_missing(j->run.ceiling_gbs);
     for (size_t i = 0; i < j->count; i++)
-        if (!j->jobs[i].surveys && j->jobs[i].form.layout == LAYOUT_WHOLE && !j->jobs[i].form.operation.digest)
+        if (!j->jobs[i].surveys && j->jobs[i].form.layout == LAYOUT_WHOLE &&
+            !j->jobs[i].form.operation.digest)
             gbs = fmax(gbs, gbs_of(&j->jobs[i]));
     return gbs;
 }
 
 void report_start(const journal *j, size_t to_tune)
 {
-    fprintf(stderr, "Device %d: %s, sm_%d, %.0f GB/s in theory. %s %zu of %zu %s.\n",
-            j->ordinal, j->run.gpu.name, j->run.gpu.sm, j->bandwidth / 1e9,
-            j->checking ? "Checking" : "Tuning", to_tune, j->count,
- j->jobs[0].surveys ? "regions" : "problems");
+    fprintf(stderr, "Device %d: %s, sm_%d, %.0f GB/s in theory. %s %zu of %zu %s.\n", j->ordinal,
+            j->run.gpu.name, j->run.gpu.sm, j->bandwidth / 1e9, j->checking ? "Checking" : "Tuning",
+            to_tune, j->count, j->jobs[0].surveys ? "regions" : "problems");
 }
 
 void report_progress(const journal *j, double seconds)
 {
     const job *b = &j->jobs[j->next];
     fprintf(stderr, "[%zu/%zu] %s: ", j->next + 1, j->count,
- b->surveys ? region_names[b->region] : title_of_job(b).text);
+            b->surveys ? region_names[b->region] : title_of_job(b).text);
     if (b->state != JOB_TUNED) {
         fprintf(stderr, "%s: %s\n", state_names[b->state], b->note);
         return;
@@ -162,7 +162,7 @@ void report_end(const journal *j)
 
 table report_table(const options *o)
 {
-    return o->check ? TABLE_OF(check_columns)
+    return o->check            ? TABLE_OF(check_columns)
            : o->problems.count ? TABLE_OF(result_columns)
                                : TABLE_OF(survey_columns);
 }
@@ -181,7 +181,7 @@ static void add_survey(table *t, const job *b)
 {
     table_text(t, region_names[b->region]);
     add_status(t, b, false);
-    const double figures[] = {b->survey.problems, (double)b->kernels, b->survey.held_out,
+    const double figures[] = {b->survey.problems, (double)b->kernels,       b->survey.held_out,
                               b->survey.slowdown, b->survey.worst_slowdown, b->survey.gain};
     for (size_t i = 0; i < sizeof figures / sizeof *figures; i++)
         table_number(t, or_missing(figures[i]));

@@ -38,8 +38,7 @@ gsum_status store_race(journal *j, const options *o, const form *f, const race *
         if (c == r->incumbent)
             tuning.family_default = i;
     }
-    gsum_status status =
-        db_record_tuning(o->db.text, run, &tuning);
+    gsum_status status = db_record_tuning(o->db.text, run, &tuning);
     free(all);
     return status;
 }
@@ -75,7 +74,8 @@ gsum_status store_survey(journal *j, const options *o, survey *s, bool cut_short
     db_survey_rows rows = {candidates, samples, nodes, s->data.candidates.count, s->selector.count};
     bool whole = samples && nodes;
     for (size_t c = 0; c < rows.ncandidates; c++)
-        candidates[c] = (db_measurement){.config = s->data.candidates.items[c].text, .outcome = s->outcomes[c]};
+        candidates[c] =
+            (db_measurement){.config = s->data.candidates.items[c].text, .outcome = s->outcomes[c]};
     for (size_t i = 0; whole && i < s->data.count; i++)
         whole = (samples[i] = pack(&s->data.samples[i], rows.ncandidates)).problem != NULL;
     for (size_t i = 0; whole && i < rows.nnodes; i++) {
@@ -87,7 +87,8 @@ gsum_status store_survey(journal *j, const options *o, survey *s, bool cut_short
                              .problems = n->problems,
                              .slowdown = n->slowdown};
     }
-    gsum_status status = whole ? db_record_survey(o->db.text, run, &s->figures, &rows) : FAIL_NO_MEMORY();
+    gsum_status status =
+        whole ? db_record_survey(o->db.text, run, &s->figures, &rows) : FAIL_NO_MEMORY();
     for (size_t i = 0; samples && i < s->data.count; i++)
         free((void *)samples[i].problem);
     free(samples);

@@ -9,11 +9,11 @@
 #include "tuner/measure/ceiling.h"
 #include "tuner/run/check.h"
 #include "tuner/run/jobs.h"
+#include "tuner/run/region.h"
 #include "tuner/run/report.h"
 #include "tuner/run/store.h"
 #include "tuner/search/compilers.h"
 #include "tuner/search/digest.h"
-#include "tuner/run/region.h"
 
 #include <math.h>
 #include <stdlib.h>

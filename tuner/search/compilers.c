@@ -14,7 +14,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { MAX_COMPILERS = 32, NICENESS = 10, NOBODY = -1 };
+enum { MAX_COMPILERS = 32, NICENESS = 10, NOBODY = -1, RECENT = 4096 };
 
 /* The source follows it. The answer is one byte. */
 typedef struct request {
@@ -34,7 +34,8 @@ static struct {
     int count, alive;
     struct pollfd sockets[MAX_COMPILERS]; /* negative once a compiler is gone */
     bool busy[MAX_COMPILERS];
-    order *queue; /* oldest first, with those in hand */
+    order *queue;                  /* oldest first, with those in hand */
+    compile_ticket cached[RECENT]; /* some that were found in the cache */
 } pool;
 
 static bool is_cached(const char *source, compile_target target)
@@ -185,20 +186,32 @@ static void attend(int milliseconds)
         remove_order(&pool.queue);
 }
 
+compile_ticket compilers_order_variant(const device *dev, const variant *v)
+{
+    request r = {{dev->model.sm, driver_version(), v->never_fuses}, strlen(v->source)};
+    compile_ticket ticket = hash_bytes(0, v->source, r.size);
+    compile_ticket *recent = &pool.cached[ticket % RECENT];
+    order **link = find_ticket(ticket);
+    if (pool.alive > 0 && v->npasses > 0 && !*link && *recent != ticket) {
+        bool cached = is_cached(v->source, r.target);
+        char *source = cached ? NULL : strdup(v->source);
+        *recent = cached ? ticket : *recent;
+        if (source && (*link = malloc(sizeof **link)))
+            **link = (order){NULL, ticket, r, source, NOBODY};
+        else
+            free(source);
+    }
+    attend(0);
+    return ticket;
+}
+
 compile_ticket compilers_order(const device *dev, const form *f, const config *c)
 {
     variant v;
     if (pool.alive == 0 || generate_variant(f, &dev->model, c, &v) != GSUM_OK)
         return 0;
-    request r = {{dev->model.sm, driver_version(), v.never_fuses}, strlen(v.source)};
-    compile_ticket ticket = hash_bytes(0, v.source, r.size);
-    order **link = find_ticket(ticket);
-    bool wanted = v.npasses > 0 && !*link && !is_cached(v.source, r.target);
-    if (wanted && (*link = malloc(sizeof **link)))
-        **link = (order){NULL, ticket, r, v.source, NOBODY};
-    else
-        free(v.source);
-    attend(0);
+    compile_ticket ticket = compilers_order_variant(dev, &v);
+    free(v.source);
     return ticket;
 }
 

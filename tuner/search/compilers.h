@@ -11,6 +11,7 @@ typedef uint64_t compile_ticket;
 
 /* Queues a config's kernels, unless they are cached or queued. It does not wait. */
 compile_ticket compilers_order(const device *dev, const form *f, const config *c);
+compile_ticket compilers_order_variant(const device *dev, const variant *v);
 
 /* Gives idle compilers their next work. It does not wait. */
 void compilers_attend(void);

@@ -45,31 +45,47 @@ static gsum_status ask_about(generate_request request, const config *const *conf
     return status;
 }
 
-gsum_status configs_starts(const form *f, const gpu_model *gpu, config_list *out)
+static gsum_status ask_about_offer(const char *module, const char *function, const form *f,
+                                   const gpu_model *gpu, config_list *out)
 {
     const config *offered[SELECTOR_MOST_CHOICES];
     const tunings *t = NULL;
     offer o;
+    *out = (config_list){0};
     TRY(tunings_get(gpu->sm, &t));
     select_offer(t, f, gpu, &o);
     for (size_t i = 0; i < o.nchoices; i++)
         offered[i] = &o.choices[i]->config;
     gsum_status status = ask_about(
-        (generate_request){search_scripts, "candidates", "starts", f, gpu, {0}, configs_read, out},
+        (generate_request){search_scripts, module, function, f, gpu, {0}, configs_read, out},
         offered, o.nchoices);
     tunings_release(t);
     return status;
 }
 
+gsum_status configs_starts(const form *f, const gpu_model *gpu, config_list *out)
+{
+    return ask_about_offer("candidates", "starts", f, gpu, out);
+}
+
+gsum_status configs_offered(const form *f, const gpu_model *gpu, config_list *out)
+{
+    return ask_about_offer("pool", "adapted", f, gpu, out);
+}
+
 gsum_status configs_candidates(const form *f, const gpu_model *gpu, config_list *out)
 {
-    return ask_about((generate_request){search_scripts, "pool", "candidates", f, gpu, {0}, configs_read, out}, NULL, 0);
+    return ask_about(
+        (generate_request){search_scripts, "pool", "candidates", f, gpu, {0}, configs_read, out},
+        NULL, 0);
 }
 
 gsum_status configs_adapted(const form *f, const gpu_model *gpu, const config *const *configs,
                             size_t count, config_list *out)
 {
-    return ask_about((generate_request){search_scripts, "pool", "adapted", f, gpu, {0}, configs_read, out}, configs, count);
+    return ask_about(
+        (generate_request){search_scripts, "pool", "adapted", f, gpu, {0}, configs_read, out},
+        configs, count);
 }
 
 gsum_status configs_nearby(const form *f, const gpu_model *gpu, const config *centre,

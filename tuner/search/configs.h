@@ -21,6 +21,9 @@ gsum_status configs_candidates(const form *f, const gpu_model *gpu, config_list 
 gsum_status configs_adapted(const form *f, const gpu_model *gpu, const config *const *configs,
                             size_t count, config_list *out);
 
+/* The same for all that the problem's selector offers. */
+gsum_status configs_offered(const form *f, const gpu_model *gpu, config_list *out);
+
 /* Those a small step from `centre`, in one parameter or two that trade off. */
 gsum_status configs_nearby(const form *f, const gpu_model *gpu, const config *centre,
                            config_list *out);

@@ -10,5 +10,6 @@ const char *digest_of_families(void);
 /* Whether such a list has the present digest for the family of a config. */
 bool digest_is_current(const char *stored, const char *winner);
 
-/* The same for all of some configs, a line each. With none, the whole list must be the present one. */
+/* The same for all of some configs, a line each. With none, the whole list must be the present one.
+ */
 bool digest_is_current_for_all(const char *stored, const char *configs);

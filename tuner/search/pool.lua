@@ -136,13 +136,16 @@ end
 ---@param texts string a selector's configs, a line each
 ---@return string[] configs that they become for this problem, with "" for one that does not suit it
 function pool.adapted(problem, gpu, texts)
-    local list = {}
+    local list, serves = {}, {}
+    for _, family in ipairs(space.families) do
+        serves[family.name] = space.serves(family, problem)
+    end
     for text in texts:gmatch("([^\n]*)\n") do
-        local s, config
-        if text ~= "" then
-            s, config = choose.adapt(problem, gpu, text)
+        list[#list + 1] = ""
+        if serves[text:match("^family=([%w_]+)") or ""] then
+            local ran, s, config = pcall(choose.adapt, problem, gpu, text)
+            list[#list] = ran and s and space.text_of(s, config --[[@as Config]]) or ""
         end
-        list[#list + 1] = s and space.text_of(s, config --[[@as Config]]) or ""
     end
     return list
 end

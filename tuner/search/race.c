@@ -178,7 +178,8 @@ static gsum_status admit(race *r, const form *f, const config *c, candidate **ou
         return found ? GSUM_OK : FAIL_NO_MEMORY();
     }
     double start = clock_seconds();
-    fresh->ticket = compilers_order(r->rig->device, f, c);
+    if (generate_variant(f, &r->rig->device->model, c, &fresh->variant) == GSUM_OK)
+        fresh->ticket = compilers_order_variant(r->rig->device, &fresh->variant);
     r->spent->compile += clock_seconds() - start;
     return GSUM_OK;
 }
@@ -194,7 +195,14 @@ gsum_status race_order(race *r, const form *f, const config *configs, size_t cou
 static void load(race *r, candidate *c)
 {
     compilers_wait(c->ticket);
-    if (plan_create(&c->plan, &r->rig->form, r->rig->device, c->config.text) != GSUM_OK) {
+    const rig *g = r->rig;
+    gsum_status status =
+        c->variant.source /* if not, this gives the reason again */
+            ? plan_of_variant(&c->plan, &g->form, g->device, &c->config, &c->variant)
+            : plan_create(&c->plan, &g->form, g->device, c->config.text);
+    free(c->variant.source);
+    c->variant.source = NULL;
+    if (status != GSUM_OK) {
         set_outcome(r, c, DB_FAILED);
         return;
     }
@@ -266,7 +274,8 @@ gsum_status race_enter(race *r, const config *configs, size_t count, double dead
         size_t left = count - done, size = left < BATCH ? left : BATCH;
         /* The compilers work on the next batch while this one is timed, and on this one while the
          * leader's kernel is timed with other launches. */
-        TRY(race_order(r, &r->rig->form, &configs[done], left < size + BATCH ? left : size + BATCH));
+        TRY(race_order(r, &r->rig->form, &configs[done],
+                       left < size + BATCH ? left : size + BATCH));
         if (r->leader)
             TRY(enter_batch(r, &configs[done], size, &r->leader->ticket, deadline));
         TRY(enter_batch(r, &configs[done], size, NULL, deadline));
@@ -339,8 +348,8 @@ static void drop_wrong_leaders(race *r)
             return;
 }
 
-/* A winner serves its whole class. Along axes, one that barely beats the incumbent on this shape may
- * fit the next one badly. */
+/* A winner serves its whole class. Along axes, one that barely beats the incumbent on this shape
+ * may fit the next one badly. */
 double race_least_gain(const race *r)
 {
     return r->rig->form.layout == LAYOUT_WHOLE ? 0.001 : 0.005;
@@ -394,6 +403,7 @@ static void keep_candidate(void *c)
 static void free_candidate(void *c)
 {
     gsum_plan_destroy(((candidate *)c)->plan);
+    free(((candidate *)c)->variant.source);
     free(c);
 }
 

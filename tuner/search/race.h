@@ -9,12 +9,14 @@
 
 typedef struct candidate {
     config config;
+    variant variant; /* has its source from its order until it enters */
     gsum_plan *plan; /* NULL for a twin, or if it did not compile */
     db_outcome outcome;
     timing timing;
     compile_ticket ticket;
     bool has_entered; /* if not, it has only been ordered */
-    struct candidate *twin; /* an earlier one that launches the same code in the same way, so this sits out */
+    struct candidate
+        *twin; /* an earlier one that launches the same code in the same way, so this sits out */
 } candidate;
 
 /* Start it as `race r = {.rig = ..., .spent = ..., .bandwidth = ...}`. */
@@ -31,7 +33,7 @@ typedef struct race {
     int rejected;
     int64_t space; /* how many valid configs there are; 0 unless a sweep counted them */
 
-    candidate *incumbent; /* what would run without this race */
+    candidate *incumbent;       /* what would run without this race */
     candidate *leader, *winner; /* the leader is as of the last whole batch */
     bool disturbed;
     bool cut_short; /* the search met its deadline */
@@ -62,7 +64,8 @@ double race_least_gain(const race *r);
 /* Starts compiling what race_finish may need. */
 void race_prepare_final(race *r, int finalists);
 
-/* Times the leaders afresh beside the incumbent, until the best passes the full check as `winner`. */
+/* Times the leaders afresh beside the incumbent, until the best passes the full check as `winner`.
+ */
 gsum_status race_finish(race *r, int finalists);
 
 /* Gives every config that is still in the race the full check. */

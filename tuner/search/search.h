@@ -9,7 +9,7 @@ typedef struct search {
     search_effort effort;
     double deadline;    /* by clock_seconds; after it, the search goes straight to the final */
     double widen_until; /* likewise, for what it tries beyond its climb; 0 for nothing */
-    const form *next;                      /* the problem that follows, or NULL */
+    const form *next;   /* the problem that follows, or NULL */
 } search;
 
 /* Takes a race that has begun to its finish. */

@@ -11,8 +11,10 @@ enum { OPERATIONS = 8, STRUCTURES = 5, LEAST_BYTES = 16 << 10, MOST_TRIES = 1000
 
 /* For small elements and for large. The first three span the sizes and the costs. */
 static const char *const operations[2][OPERATIONS] = {
-    {"sum f16", "var bf16", "sum u8", "argmax f16", "max i8", "argmax u8", "logsumexp f16", "dot f16"},
-    {"sum f32", "var f32", "sum f64", "argmax f32", "max i32", "var f64", "logsumexp f32", "dot f32"},
+    {"sum f16", "var bf16", "sum u8", "argmax f16", "max i8", "argmax u8", "logsumexp f16",
+     "dot f16"},
+    {"sum f32", "var f32", "sum f64", "argmax f32", "max i32", "var f64", "logsumexp f32",
+     "dot f32"},
 };
 
 /* A letter for each axis, the outermost first, says whether it is kept or reduced. A capital has

@@ -141,8 +141,10 @@ static int compare_feature(const void *left, const void *right, void *feature)
 /* Halfway in doublings, in three digits where those can tell the two apart. */
 static double between(double low, double high)
 {
-    double middle = low > 0 ? sqrt(low * high) : high / 2, scale = pow(10, 2 - floor(log10(middle)));
-    double rounded = scale < 1 ? round(middle * scale) * round(1 / scale) : round(middle * scale) / scale;
+    double middle = low > 0 ? sqrt(low * high) : high / 2,
+           scale = pow(10, 2 - floor(log10(middle)));
+    double rounded =
+        scale < 1 ? round(middle * scale) * round(1 / scale) : round(middle * scale) / scale;
     return low < rounded && rounded <= high ? rounded : high;
 }
 
@@ -219,7 +221,8 @@ static bool order_pool(const fit_data *d, member *members, size_t count, selecto
         selector_node best = {.slowdown = INFINITY};
         size_t pick = SIZE_MAX;
         for (size_t c = 0; c < d->candidates.count; c++) {
-            selector_node node = placed[c] || !d->usable[c] ? best : record_of(d, members, count, c);
+            selector_node node =
+                placed[c] || !d->usable[c] ? best : record_of(d, members, count, c);
             pick = node.slowdown < best.slowdown ? c : pick;
             best = pick == c ? node : best;
         }
@@ -268,7 +271,8 @@ static double time_with(const fit_data *d, const selector *s, const sample *prob
     size_t count = selector_choices(s, &way, choices);
     for (size_t i = 0; i < count; i++)
         for (size_t c = 0; c < d->candidates.count; c++)
-            if (suits(d, problem, c) && strcmp(d->candidates.items[c].text, choices[i]->config.text) == 0)
+            if (suits(d, problem, c) &&
+                strcmp(d->candidates.items[c].text, choices[i]->config.text) == 0)
                 return problem->timings[c].between_us;
     return problem->before_us;
 }

@@ -31,7 +31,7 @@ static const stage stages[][2] = {
 typedef struct pending {
     race race;
     config_list adapted; /* what each candidate becomes for it */
-    config before; /* what would have run, if it is held out */
+    config before;       /* what would have run, if it is held out */
 } pending;
 
 /* Orders the kernels of the candidates that are `wanted`, and that suit a problem. */
@@ -138,7 +138,11 @@ static gsum_status prepare_sample(survey *s, drawing *d, form *f, bool held_out,
 static gsum_status take_samples(survey *s, const stage *t, pending *queue)
 {
     double now = clock_seconds(), until = now + t->share * (s->deadline - now);
-    drawing d = {s->region, t->operations, t->structures, s->most_bytes, {t->holds_out, 1, (unsigned short)s->region}};
+    drawing d = {s->region,
+                 t->operations,
+                 t->structures,
+                 s->most_bytes,
+                 {t->holds_out, 1, (unsigned short)s->region}};
     sample *samples = &s->data.samples[s->data.count];
     size_t least = s->strict ? 1 : t->least;
     for (size_t done = 0, ordered = 0; done < t->most; done++, s->data.count++) {
@@ -147,7 +151,8 @@ static gsum_status take_samples(survey *s, const stage *t, pending *queue)
         /* The queue grows by degrees, so that a short survey orders little in vain. */
         for (; ordered < t->most && ordered <= 4 * done + 3 && ordered < done + AHEAD; ordered++)
             TRY(prepare_sample(s, &d, &samples[ordered].form,
-                               t->holds_out && ordered % HOLD_OUT_ONE_IN == 0, &queue[ordered % AHEAD]));
+                               t->holds_out && ordered % HOLD_OUT_ONE_IN == 0,
+                               &queue[ordered % AHEAD]));
         TRY(time_sample(s, &samples[done], &queue[done % AHEAD]));
         release(&queue[done % AHEAD]);
     }

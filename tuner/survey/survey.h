@@ -6,7 +6,7 @@
 
 /* Start it with the first six members set. */
 typedef struct survey {
-    race blank;      /* each problem's race begins as a copy of this */
+    race blank; /* each problem's race begins as a copy of this */
     int region;
     bool quick;
     double most_bytes;

@@ -147,7 +147,8 @@ API(FuncGetAttribute, 2020, , int *value, CUfunction_attribute attribute, CUfunc
     return CUDA_SUCCESS;
 }
 
-API(OccupancyMaxActiveBlocksPerMultiprocessor, 6050, , int *blocks, CUfunction function, int threads, size_t shared_bytes)
+API(OccupancyMaxActiveBlocksPerMultiprocessor, 6050, , int *blocks, CUfunction function,
+    int threads, size_t shared_bytes)
 {
     ENTER(NEEDS_CONTEXT);
     REQUIRE(blocks && threads > 0 && shared_bytes == 0, INVALID_VALUE);
