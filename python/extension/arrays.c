@@ -79,9 +79,12 @@ static bool read_dlpack(call *c, PyObject *array, view *v)
     }
     if (!tensor)
         return RAISE(PyExc_TypeError, "__dlpack__ did not give a capsule of DLPack 0 or 1");
-    return read_dlpack_tensor(tensor, v) ||
-           RAISE(PyExc_TypeError, "gsum has no dtype of DLPack's kind %d with %d x %d bits",
-                 tensor->type_kind, tensor->type_lanes, tensor->type_bits);
+    if (!read_dlpack_tensor(tensor, v))
+        return RAISE(PyExc_TypeError, "gsum has no dtype of DLPack's kind %d with %d x %d bits",
+                     tensor->type_kind, tensor->type_lanes, tensor->type_bits);
+    if (tensor->device_kind == DLPACK_MANAGED) /* for which DLPack always names device 0 */
+        v->device = v->address ? driver_device_of(v->address) : NO_DEVICE;
+    return !PyErr_Occurred();
 }
 
 #define ENTRY(c, interface, key) CALL(c, interface, "get", "(O)", NAME(key))

@@ -33,10 +33,14 @@ bool same_steps(const layout *a, const layout *b)
 
 static bool add_axis(call *c, PyObject *number, bool alone)
 {
+    if (PyBool_Check(number)) /* as NumPy refuses it: it was probably meant for keepdims */
+        return RAISE(PyExc_TypeError, "axis must be an integer, not %R", number);
     int overflow = 0;
     long long axis = PyErr_Occurred() ? 0 : PyLong_AsLongLongAndOverflow(number, &overflow);
+    if (PyErr_Occurred())
+        return blame("axis");
     int ndim = c->ndim == 0 && alone ? 1 : c->ndim; /* as in NumPy, a scalar has an axis 0 */
-    if (PyErr_Occurred() || overflow || axis < -ndim || axis >= ndim)
+    if (overflow || axis < -ndim || axis >= ndim)
         return RAISE(PyExc_ValueError, "axis %S is out of range for an array of %d dimensions",
                      number, c->ndim);
     uint64_t bit = UINT64_C(1) << (axis < 0 ? axis + ndim : axis);
@@ -89,12 +93,11 @@ bool read_axes(call *c)
 /* Lines an array's axes up with x's, from the last. Along the rest of x's, its stride stays 0. */
 static bool align(call *c, operand_role role, const layout *l, dimension *dimensions)
 {
-    const char *name = role == ROLE_RESULT ? "out" : roles[role].name;
     int64_t fields = c->fields[role] ? c->fields[role] : 1;
     int left = l->ndim - (c->fields[role] > 0);
     if (fields > 1 && l->strides[left] != 1)
         return RAISE(PyExc_ValueError, "the last axis of %s must be contiguous, to hold a struct",
-                     name);
+                     name_of(c, role));
     for (int i = c->ndim - 1; i >= 0 && left > 0; i--) {
         if (roles[role].is_written && dimensions[i].reduced && !c->keepdims)
             continue;
@@ -103,13 +106,13 @@ static bool align(call *c, operand_role role, const layout *l, dimension *dimens
             break;
         if (extent > 1 && stride % fields != 0)
             return RAISE(PyExc_ValueError, "the strides of %s must be whole structs of %d values",
-                         name, (int)fields);
+                         name_of(c, role), (int)fields);
         dimensions[i].strides[role] = extent > 1 ? stride / fields : 0;
         left--;
     }
-    return left == 0 ||
-           RAISE(PyExc_ValueError, "an input of shape %R does not broadcast to %R", SHAPE(c, l),
-                 tuple_of(&c->held, c->views[ROLE_X].layout.shape, c->ndim));
+    return left == 0 || RAISE(PyExc_ValueError, "%s has shape %R, which does not broadcast to %R",
+                              name_of(c, role), SHAPE(c, l),
+                              tuple_of(&c->held, c->views[ROLE_X].layout.shape, c->ndim));
 }
 
 /* Makes `inner` stand for both, if the two step through every array as one would. */

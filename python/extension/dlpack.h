@@ -3,7 +3,8 @@
 
 #include <stdint.h>
 
-enum { DLPACK_MAJOR = 1, DLPACK_CUDA = 2, DLPACK_READ_ONLY = 1, DLPACK_COPIED = 2 };
+enum { DLPACK_MAJOR = 1, DLPACK_READ_ONLY = 1, DLPACK_COPIED = 2 };
+enum { DLPACK_CUDA = 2, DLPACK_MANAGED = 13 };
 
 /* An unversioned capsule starts with one of these. */
 typedef struct dlpack_tensor {

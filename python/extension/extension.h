@@ -61,6 +61,7 @@ typedef struct call {
 extern PyObject *library_error; /* gsum.Error */
 extern PyObject *hooks;         /* the module gsum._hooks */
 bool check_status(gsum_status status);
+bool blame(const char *argument); /* names it in the pending exception, and gives false */
 PyMODINIT_FUNC PyInit__core(void);
 
 /* reduction.c */
@@ -68,7 +69,8 @@ bool add_reduction_type(PyObject *module);
 
 /* problem.c: fills in all of the call's problem, and the addresses of the arrays that are given. */
 bool read_problem(call *c);
-bool is_sequence(call *c, PyObject *value); /* which an array is not */
+const char *name_of(const call *c, operand_role role); /* as the caller wrote it */
+bool is_sequence(call *c, PyObject *value);            /* which an array is not */
 
 /* axes.c: the first sets `reduced` and `result`, and the second the problem's shape and strides. */
 bool read_axes(call *c);

@@ -9,6 +9,22 @@ bool check_status(gsum_status status)
     return status == GSUM_OK || RAISE(type, "%s", gsum_last_error());
 }
 
+bool blame(const char *argument)
+{
+    PyObject *type = NULL, *error = NULL, *traceback = NULL;
+    PyErr_Fetch(&type, &error, &traceback);
+    PyErr_NormalizeException(&type, &error, &traceback);
+    if (type == PyExc_TypeError ||
+        type == PyExc_ValueError) { /* others' args may be more than text */
+        PyObject *args = Py_BuildValue("(N)", PyUnicode_FromFormat("%s: %S", argument, error));
+        if (args)
+            PyObject_SetAttrString(error, "args", args);
+        Py_XDECREF(args);
+    }
+    PyErr_Restore(type, error, traceback);
+    return false;
+}
+
 static PyObject *reload_tunings(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args))
 {
     PyThreadState *thread = PyEval_SaveThread();

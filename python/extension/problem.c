@@ -3,6 +3,15 @@
 
 #include <math.h>
 
+const char *name_of(const call *c, operand_role role)
+{
+    static const char *const others[] = {"others[0]", "others[1]", "others[2]"};
+    if (role == ROLE_RESULT || role == ROLE_SECOND)
+        return c->results == 1 ? "out" : role == ROLE_RESULT ? "out[0]" : "out[1]";
+    bool listed = c->given[ARG_others] && role >= ROLE_Y && role <= ROLE_W;
+    return listed ? others[role - ROLE_Y] : roles[role].name;
+}
+
 bool is_sequence(call *c, PyObject *value)
 {
     if (PyTuple_Check(value) || PyList_Check(value) || PyLong_Check(value))
@@ -55,7 +64,7 @@ static bool read_arrays(call *c)
         if (!c->given[role])
             continue;
         if (!read_array(c, role, roles[role].is_written))
-            return false;
+            return blame(name_of(c, role));
         if (c->device != NO_DEVICE && v->device != NO_DEVICE && v->device != c->device)
             return RAISE(PyExc_ValueError, "the arrays are on different devices: %d and %d",
                          c->device, v->device);
@@ -100,6 +109,22 @@ static bool read_types(call *c)
            (!is_given(fields) || set_struct(c, ROLE_RESULT, chosen, integer_of(fields)));
 }
 
+/* The usual overlaps, in Python's terms. libgsum finds the rest. */
+static bool check_overlap(call *c)
+{
+    const view *out = &c->views[ROLE_RESULT];
+    bool broadcast = false;
+    for (int i = 0; i < out->layout.ndim; i++) {
+        if (out->layout.shape[i] == 0)
+            return true;
+        broadcast |= out->layout.shape[i] > 1 && out->layout.strides[i] == 0;
+    }
+    if (broadcast)
+        return RAISE(PyExc_ValueError, "out overlaps itself: it has a stride of 0");
+    return c->results == 1 || c->views[ROLE_SECOND].address != out->address ||
+           RAISE(PyExc_ValueError, "out[1] overlaps out[0]");
+}
+
 static bool check_outs(call *c)
 {
     for (int i = 0; i < c->results && c->given[ROLE_RESULT]; i++) {
@@ -113,7 +138,7 @@ static bool check_outs(call *c)
         if (!same_steps(&out->layout, &c->views[ROLE_RESULT].layout))
             return RAISE(PyExc_ValueError, "the two arrays of out must have the same strides");
     }
-    return true;
+    return !c->given[ROLE_RESULT] || check_overlap(c);
 }
 
 static bool read_ddof(call *c, PyObject *number)
@@ -134,10 +159,10 @@ static bool read_parameters(call *c, PyObject *values)
     bool listed = read_list(c, &values, "parameters", GSUM_MAX_PARAMETERS);
     for (int i = 0; listed && i < PyTuple_Size(values); i++) {
         PyObject *packed = CALL(c, hooks, "pack_parameter", "(O)", PyTuple_GetItem(values, i));
-        Py_ssize_t size = 0;
-        if (!packed || !PyArg_ParseTuple(packed, "iy#", &c->problem.parameter_types[i],
-                                         &c->arguments.extras.parameters[i], &size))
-            return false;
+        PyObject *bytes = NULL; /* "y#" fails before Python 3.13, if built with later headers */
+        if (!packed || !PyArg_ParseTuple(packed, "iS", &c->problem.parameter_types[i], &bytes))
+            return blame("parameters");
+        c->arguments.extras.parameters[i] = PyBytes_AsString(bytes);
     }
     return listed;
 }

@@ -30,24 +30,29 @@ static int initialize(PyObject *self, PyObject *args, PyObject *Py_UNUSED(keywor
     return PyErr_Occurred() ? -1 : 0;
 }
 
+#define MISMATCH(c, r, text, detail)                                                               \
+    RAISE(PyExc_TypeError, "gsum.%S() " text, GET(c, (PyObject *)(r), "__name__"), detail)
+
 static bool match(call *c, const reduction *r, PyObject *args, PyObject *keywords)
 {
     Py_ssize_t count = PyTuple_Size(args);
     if (count > r->positional)
-        return RAISE(PyExc_TypeError, "%R takes at most %d positional arguments", r, r->positional);
+        return MISMATCH(c, r, "takes at most %d positional arguments", r->positional);
     for (int i = 0; i < count; i++)
         c->given[r->order[i]] = PyTuple_GetItem(args, i);
     PyObject *name = NULL, *value = NULL;
     for (Py_ssize_t at = 0; keywords && PyDict_Next(keywords, &at, &name, &value);) {
         PyObject *known = PyDict_GetItem(numbers, name);
         int64_t number = known ? integer_of(known) : 0;
-        if (!known || !(r->accepted >> number & 1) || c->given[number])
-            return RAISE(PyExc_TypeError, "%R got an unexpected or repeated argument %R", r, name);
+        if (!known || !(r->accepted >> number & 1))
+            return MISMATCH(c, r, "got an unexpected keyword argument %R", name);
+        if (c->given[number])
+            return MISMATCH(c, r, "got multiple values for argument %R", name);
         c->given[number] = value;
     }
     for (int i = 0; i < r->required; i++)
         if (!c->given[r->order[i]])
-            return RAISE(PyExc_TypeError, "%R needs the argument '%s'", r, roles[r->order[i]].name);
+            return MISMATCH(c, r, "needs the argument '%s'", roles[r->order[i]].name);
     PyObject *op = OR_NONE(c->given[ARG_op]), *code = OR_NONE(c->given[ARG_code]);
     c->problem.op =
         r->op >= 0 ? r->op : (int)integer_of(CALL(c, hooks, "operator_number", "(OO)", op, code));
@@ -63,8 +68,13 @@ static PyObject *perform(PyObject *(*finish)(call *), PyObject *self, PyObject *
         match(&c, (reduction *)self, args, keywords) && read_problem(&c) && plan_call(&c);
     PyObject *result = planned ? finish(&c) : NULL;
     gsum_plan_destroy(c.plan);
+    PyObject *type = NULL, *error = NULL, *traceback = NULL;
+    if (!result) /* a capsule's destructor may run Python code, which would lose the exception */
+        PyErr_Fetch(&type, &error, &traceback);
     while (c.held.count > 0)
         Py_DecRef(c.held.objects[--c.held.count]);
+    if (!result)
+        PyErr_Restore(type, error, traceback);
     return result;
 }
 

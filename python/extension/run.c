@@ -45,10 +45,10 @@ static bool make_result(call *c, operand_role role, gsum_type type)
            RAISE(PyExc_TypeError, "this library's new arrays are not row-major: pass out=");
 }
 
-static bool check_type(call *c, operand_role role, gsum_type wanted, const char *what)
+static bool check_type(call *c, operand_role role, gsum_type wanted)
 {
     return c->views[role].type == wanted ||
-           RAISE(PyExc_TypeError, "%s is %S, and must be %S", what,
+           RAISE(PyExc_TypeError, "%s is %S, and must be %S", name_of(c, role),
                  TYPE_NAME(c, c->views[role].type), TYPE_NAME(c, wanted));
 }
 
@@ -58,11 +58,11 @@ static bool place_initial(call *c)
     if (is_given(c->host_initial)) {
         PyObject *bytes = CALL(c, hooks, "pack_initial", "(Oii)", c->host_initial, c->result_dtype,
                                (int)c->fields[ROLE_RESULT]);
-        return bytes && (extras->initial = PyBytes_AsString(bytes));
+        return (bytes && (extras->initial = PyBytes_AsString(bytes))) || blame("initial");
     }
     if (!c->given[ROLE_INITIAL])
         return true;
-    if (!check_type(c, ROLE_INITIAL, c->result_dtype, "initial"))
+    if (!check_type(c, ROLE_INITIAL, c->result_dtype))
         return false;
     const layout *initial = &c->views[ROLE_INITIAL].layout, *result = &c->views[ROLE_RESULT].layout;
     bool per_result = same_shape(initial, result) && same_steps(initial, result);
@@ -78,11 +78,13 @@ static bool place_initial(call *c)
 
 PyObject *run_call(call *c)
 {
+    if (!c->given[ROLE_Y] && catalog_op_has(c->problem.op, OP_PAIRS)) /* explain needs none */
+        return PyErr_Format(PyExc_ValueError, "op=%R needs a second array: pass others=[y]",
+                            c->given[ARG_op]);
     for (int i = 0; i < c->results; i++) {
         operand_role role = ROLE_RESULT + i;
         gsum_type type = i == 0 ? c->result_dtype : c->info.second_type;
-        if (!(c->given[role] || make_result(c, role, type)) ||
-            !check_type(c, role, type, "an array for a result"))
+        if (!(c->given[role] || make_result(c, role, type)) || !check_type(c, role, type))
             return NULL;
     }
     if (!place_initial(c) || !driver_launch(c))

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 from . import _core
 from ._types import Type
 
-LEGACY_STREAM = 1
+LEGACY_STREAM, PER_THREAD_STREAM = 1, 2
 _MOST_PRINTED = 1000
 # A handle, and what keeps it valid. With 0 for a handle, a read waits for the whole GPU.
 Stream = tuple[int, object]

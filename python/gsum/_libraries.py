@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from . import _core
-from ._array import LEGACY_STREAM, Array, Stream
+from ._array import LEGACY_STREAM, PER_THREAD_STREAM, Array, Stream
 from ._types import NUMBERS, TYPES, type_number
 
 Shape = tuple[int, ...]
@@ -24,6 +24,8 @@ def not_on_gpu(array: object, advice: str) -> TypeError:
 
 def _owned_stream(x: object, handle: int, given: object) -> Stream:
     """The call's stream, for a result that uses it afterwards."""
+    if handle == PER_THREAD_STREAM:
+        return 0, None  # in another thread, this handle means another stream
     if isinstance(given, int) and handle != LEGACY_STREAM:
         return 0, None  # a bare handle may be destroyed at any time
     if given is not None or handle == LEGACY_STREAM:

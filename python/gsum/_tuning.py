@@ -2,11 +2,13 @@
 
 import inspect
 import json
+import math
 import os
 import subprocess
 import sys
 from contextlib import suppress
 from dataclasses import dataclass
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -80,6 +82,8 @@ def tune(
     quick is a short search, force repeats an earlier one, and budget is a limit in seconds.
     Gives the problem's row of `gsum-tune --json`.
     """
+    if isinstance(budget, Real) and not 0.001 <= float(budget) < math.inf:
+        raise ValueError(f"budget must be a finite number of seconds, from 0.001, not {budget}")
     call = explain(x, axis, op=op, **arguments)
     options = ["--quick"] * quick + ["--force"] * force
     options += [] if budget is None else [f"--budget={budget}"]

@@ -20,7 +20,7 @@ class Type:
         return int(self.typestr[1:])
 
     def pack(self, value: Any) -> bytes:
-        """Converts a number as NumPy's assignment does."""
+        """Converts a number as NumPy's assignment does, but never drops a fraction."""
         kind = self.typestr[0]
         if isinstance(value, str | bytes):
             raise TypeError(f"{value!r} is not a number")
@@ -31,6 +31,8 @@ class Type:
         if kind == "f":
             return _pack_float(self.format, float(value))
         try:
+            if kind != "b" and int(value) != value:
+                raise ValueError(f"{value!r} is not a whole number, as {self.numpy_name} needs")
             return struct.pack(self.format, bool(value) if kind == "b" else int(value))
         except (struct.error, OverflowError):
             raise ValueError(f"{value!r} does not fit in {self.numpy_name}") from None

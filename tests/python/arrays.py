@@ -117,10 +117,15 @@ class Versioned(ctypes.Structure):
     )
 
 
+@ctypes.CFUNCTYPE(None, c_void_p)
+def destructor(capsule: int) -> None:
+    """Python code, as some producers' is, which cannot run while an exception is pending."""
+
+
 def capsule(structure: ctypes.Structure, name: bytes) -> object:
     structure.name = name  # a capsule does not copy its name
     new = ctypes.PYFUNCTYPE(ctypes.py_object, c_void_p, ctypes.c_char_p, c_void_p)
-    return new(("PyCapsule_New", ctypes.pythonapi))(ctypes.addressof(structure), name, None)
+    return new(("PyCapsule_New", ctypes.pythonapi))(ctypes.addressof(structure), name, destructor)
 
 
 class DLPackArray(DeviceCopy):

@@ -13,7 +13,7 @@ import sys
 import weakref
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
-from ctypes import c_void_p
+from ctypes import byref, c_size_t, c_void_p
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -56,6 +56,7 @@ def test_initial_may_be_a_number_an_array_or_out_itself() -> None:
     out = gsum.sum(X, 0)
     assert gsum.sum(X, 0, initial=out, out=out).tolist() == [24, 30, 36, 42]
     assert gsum.max(zeros(0), initial=np.float32(-1)).item() == -1
+    assert gsum.sum(zeros(3, "i4"), initial=2.0).item() == 2
 
 
 def test_ddof_values_and_no_axes_are_as_in_numpy() -> None:
@@ -165,6 +166,26 @@ def test_work_runs_on_the_arrays_device() -> None:
     assert (result.device, result.item()) == (1, 66)
     with pytest.raises(ValueError, match="different devices"):
         gsum.sum(far, out=zeros(()))
+
+
+@emulated
+def test_managed_memory_is_on_its_own_device_though_dlpack_says_0() -> None:
+    use_device(1)
+    x, out, address = DLPackArray(HOST), zeros(()), c_void_p()
+    call("cuMemAllocManaged", byref(address), c_size_t(x.size), 1)
+    call("cuMemcpyHtoD_v2", address, c_void_p(HOST.ctypes.data), c_size_t(x.size))
+    use_device(0)
+    x.managed.tensor.data, x.managed.tensor.device[0] = address, 13
+    assert gsum.explain(x).device == 1
+    assert gsum.sum(x, out=out).get() == 66
+
+
+def test_a_result_of_the_per_thread_stream_is_safe_in_another_thread() -> None:
+    per_thread = SimpleNamespace(ptr=2)
+    for total in (gsum.sum(InterfaceArray(HOST, 2)), gsum.sum(X, stream=per_thread)):
+        assert total.__cuda_array_interface__["stream"] == 1
+        with ThreadPoolExecutor(1) as pool:
+            assert pool.submit(total.item).result() == 66
 
 
 def test_a_result_keeps_its_streams_owner_alive_and_nothing_else() -> None:
@@ -423,9 +444,13 @@ def described(**entries: Any) -> Any:
 REFUSALS = {
     "no array": (TypeError, "'x'", lambda: gsum.sum(axis=0)),
     "no second array": (TypeError, "'y'", lambda: gsum.dot(X)),
-    "an axis given twice": (TypeError, "'axis'", lambda: gsum.sum(X, 0, axis=0)),
+    "an axis given twice": (TypeError, "multiple .* 'axis'", lambda: gsum.sum(X, 0, axis=0)),
     "another function's argument": (TypeError, "'initial'", lambda: gsum.mean(X, initial=0)),
-    "an unknown argument": (TypeError, "'dim'", lambda: gsum.sum(X, dim=0)),
+    "an unknown argument": (
+        TypeError,
+        r"^gsum.sum\(\) .* keyword .* 'dim'",
+        lambda: gsum.sum(X, dim=0),
+    ),
     "a huge axis": (ValueError, "out of range", lambda: gsum.sum(X, 2**70)),
     "too few strides": (ValueError, "strides", lambda: gsum.sum(described(strides=(4,)))),
     "strides inside elements": (ValueError, "whole", lambda: gsum.sum(described(strides=(6, 4)))),
@@ -451,7 +476,7 @@ REFUSALS = {
     ),
     "a mistyped second out": (
         TypeError,
-        "must be float32",
+        r"out\[1\] is float16, and must be float32",
         lambda: gsum.minmax(X, out=(zeros(()), zeros((), "f2"))),
     ),
     "a NumPy array": (TypeError, "cupy.asarray", lambda: gsum.sum(HOST)),
@@ -460,7 +485,34 @@ REFUSALS = {
     "an unknown dtype": (TypeError, "no dtype", lambda: gsum.sum(X, dtype="text")),
     "an axis out of range": (ValueError, "axis 2 is out", lambda: gsum.sum(X, 2)),
     "a repeated axis": (ValueError, "repeats", lambda: gsum.sum(X, (1, -1))),
-    "a fractional axis": (TypeError, "integer", lambda: gsum.sum(X, 1.5)),
+    "a fractional axis": (TypeError, "^axis: .*integer", lambda: gsum.sum(X, 1.0)),
+    "a bool for an axis": (TypeError, "axis .* True", lambda: gsum.sum(X, True)),
+    "a capsule's wrong axis": (ValueError, "axis 3", lambda: gsum.sum(DLPackArray(HOST), 3)),
+    "a host out": (TypeError, "^out: this ndarray", lambda: gsum.sum(X, 0, out=np.zeros(4))),
+    "None for y": (TypeError, "^y: ", lambda: gsum.dot(X, None, 0)),
+    "None in others": (TypeError, r"^others\[1\]: ", lambda: gsum.reduce(X, others=[X, None])),
+    "a dot of one array": (ValueError, r"others=\[y\]", lambda: gsum.reduce(X, op="dot")),
+    "one array for both outs": (
+        ValueError,
+        r"out\[1\] overlaps out\[0\]",
+        lambda: gsum.minmax(X, 0, out=(zeros(4),) * 2),
+    ),
+    "a broadcast out": (
+        ValueError,
+        "^out overlaps itself",
+        lambda: gsum.sum(X, 0, out=described(shape=(4,), strides=(0,))),
+    ),
+    "a complex initial": (TypeError, "^initial: ", lambda: gsum.sum(X, initial=1j)),
+    "a fraction for an integer": (
+        ValueError,
+        "^initial: 1.5",
+        lambda: gsum.sum(zeros(3, "i4"), initial=1.5),
+    ),
+    "a parameter that is text": (
+        TypeError,
+        "^parameters: ",
+        lambda: gsum.reduce(X, map="p0", parameters=["a"]),
+    ),
     "nine dimensions with gaps": (
         ValueError,
         "limit is 8",
@@ -500,7 +552,7 @@ REFUSALS = {
     "a comparison of many values": (ValueError, "tolist", lambda: gsum.sum(X, 0) == 12),
     "an unknown operator": (ValueError, "median", lambda: gsum.explain(X, op="median")),
     "a float result as an index": (TypeError, "integer", lambda: operator.index(gsum.sum(X))),
-    "a negative budget": (ValueError, "budget", lambda: gsum.tune(X, budget=-1)),
+    "a negative budget": (ValueError, "^budget", lambda: gsum.tune(X, budget=-1)),
 }
 
 
