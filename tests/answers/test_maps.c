@@ -69,7 +69,8 @@ static trial random_map(int inputs, rng *random)
     static const gsum_type map_types[] = {GSUM_I32, GSUM_I64, GSUM_F32, GSUM_F64, GSUM_F16};
     gsum_problem p = {.type = inputs ? random_operand_type(random) : GSUM_NO_INPUT};
     do {
-        p.op = rng_one_in(random, 3) ? GSUM_SUM : rng_between(random, GSUM_MIN, GSUM_MEANVAR);
+        p.op =
+            rng_one_in(random, 3) ? GSUM_SUM : op_at(rng_between(random, GSUM_MIN, op_count() - 1));
         p.map_type = map_types[rng_between(random, 0, COUNT(map_types) - 1)];
     } while (p.op == GSUM_DOT || !op_takes(p.op, p.map_type));
     for (int i = 1; i < inputs; i++)

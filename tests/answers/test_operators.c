@@ -8,7 +8,7 @@
 /* A trial of one size, under the one config that all sizes share. */
 static trial whole(gsum_op op, gsum_type type, int64_t count)
 {
-    static config configs[GSUM_MEANVAR + 1][GSUM_C128 + 1];
+    static config configs[MOST_OPS][GSUM_C128 + 1];
     config *c = &configs[op][type];
     if (!*c->text)
         *c = config_for_many_blocks("N", op, type, &gpu_device->model);
@@ -256,7 +256,7 @@ TEST(integer_totals_of_extremes_wrap_only_as_promised)
 
 TEST(an_empty_array_gives_the_documented_answer_or_the_initial_value)
 {
-    static const value documented[GSUM_MEANVAR + 1] = {
+    static const value documented[MOST_OPS] = {
         [GSUM_PROD] = 1,  [GSUM_MEAN] = NAN, [GSUM_ALL] = 1,       [GSUM_AND] = -1,
         [GSUM_VAR] = NAN, [GSUM_STD] = NAN,  [GSUM_MEANVAR] = NAN, [GSUM_LOGSUMEXP] = -INFINITY};
     EACH_OP (op) {

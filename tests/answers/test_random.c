@@ -10,7 +10,8 @@ static void randomise_arithmetic(gsum_problem *problem, rng *random)
 {
     reference r = reference_of(problem);
     do
-        problem->op = rng_one_in(random, 6) ? GSUM_SUM : rng_between(random, 0, GSUM_MEANVAR);
+        problem->op =
+            rng_one_in(random, 6) ? GSUM_SUM : op_at(rng_between(random, 0, op_count() - 1));
     while (walk_count(&r.reduced) == 0 && op_has(problem->op, HAS_INDEX));
     problem->type = op_random_type(problem->op, random);
     if (rng_one_in(random, 5))

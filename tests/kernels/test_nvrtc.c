@@ -47,7 +47,7 @@ static void compile_every_family(int sm, rng *random)
     gpu_model gpu = sample_gpu;
     gpu.sm = sm;
     EACH_FAMILY (s, &sample_gpu) {
-        gsum_op op = turn++ % (GSUM_MEANVAR + 1);
+        gsum_op op = op_at(turn++ % op_count());
         gsum_problem problem =
             shape_problem(s->shape, op, op_random_type(op, random), USUAL_EXTENT);
         op_randomise_options(&problem, random);

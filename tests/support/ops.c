@@ -1,10 +1,12 @@
 #include "tests/support/ops.h"
 
-static const struct {
+#include "runtime/problem/catalog.h"
+
+static const struct row {
     const char *name;
     gsum_type for_integers; /* the result's type; zero keeps the input's */
     unsigned facts;
-} ops[] = {
+} ops[MOST_OPS] = {
     [GSUM_SUM] = {"sum", GSUM_I64, TAKES_INITIAL},
     [GSUM_PROD] = {"prod", GSUM_I64, TAKES_INITIAL},
     [GSUM_MIN] = {"min", 0, TAKES_INITIAL | NEEDS_ELEMENTS | ORDERS},
@@ -30,14 +32,34 @@ static const struct {
     [GSUM_CUSTOM] = {"custom", 0, TAKES_INITIAL},
 };
 
+int op_count(void)
+{
+    int count = 0;
+    while (catalog_op(op_at(count)))
+        count++;
+    return count;
+}
+
+gsum_op op_at(int64_t place)
+{
+    return (gsum_op)(place + (place >= GSUM_CUSTOM));
+}
+
+static const struct row *row_of(gsum_op op)
+{
+    if (!ops[op].name)
+        fail_test("%s has no row in " __FILE__, catalog_op(op)->name);
+    return &ops[op];
+}
+
 bool op_has(gsum_op op, unsigned facts)
 {
-    return (ops[op].facts & facts) != 0;
+    return (row_of(op)->facts & facts) != 0;
 }
 
 const char *op_name(gsum_op op)
 {
-    return ops[op].name;
+    return row_of(op)->name;
 }
 
 bool op_takes(gsum_op op, gsum_type type)
@@ -49,7 +71,7 @@ bool op_takes(gsum_op op, gsum_type type)
 
 gsum_type op_result_type(gsum_op op, gsum_type type)
 {
-    gsum_type usual = ops[op].for_integers;
+    gsum_type usual = row_of(op)->for_integers;
     if (op_has(op, HAS_INDEX | TESTS_TRUTH))
         return usual;
     if (!type_is_integer(type) || !usual)

@@ -4,7 +4,13 @@
 #include "tests/support/suite.h"
 #include "tests/support/values.h"
 
-#define EACH_OP(op) for (gsum_op op = GSUM_SUM; (op) <= GSUM_MEANVAR; (op)++)
+/* These count the catalog's operators but for GSUM_CUSTOM, so that a new one cannot go untested. */
+int op_count(void);
+gsum_op op_at(int64_t place);
+#define EACH_OP(op)                                                                                \
+    for (gsum_op op = GSUM_SUM; (op) < op_at(op_count()); (op) += 1 + ((op) + 1 == GSUM_CUSTOM))
+
+enum { MOST_OPS = 64 }; /* the size of a table that has a place for each */
 
 typedef enum op_fact {
     TAKES_INITIAL = 1 << 0,

@@ -339,7 +339,7 @@ static answers first_extreme(const slice *s)
 
 answers arithmetic_answers(const slice *s)
 {
-    static answers (*const rules[])(const slice *) = {
+    static answers (*const rules[MOST_OPS])(const slice *) = {
         [GSUM_SUM] = sum,
         [GSUM_PROD] = product,
         [GSUM_MIN] = extremes,
@@ -363,6 +363,8 @@ answers arithmetic_answers(const slice *s)
         [GSUM_MINMAX] = extremes,
         [GSUM_MEANVAR] = mean_and_variance,
     };
+    if (!rules[s->r->op])
+        fail_test("%s has no rule in " __FILE__, op_name(s->r->op));
     gsum_type type = s->r->result_type;
     if (!type_is_complex(type) || type_is_complex(op_result_type(s->r->op, s->r->value_type)))
         return rules[s->r->op](s);
