@@ -60,6 +60,28 @@ static void compile_every_family(int sm, rng *random)
     }
 }
 
+TEST(a_products_size_includes_the_padding_between_unlike_members)
+{
+    extern const script_file test_scripts[];
+    /* An f64 and an f32; a c128 and a c64; a u64 and an i32. */
+    static const char *const cases[][2] = {{"f32", "16"}, {"c64", "32"}, {"i32", "16"}};
+    for (int i = 0; i < COUNT(cases); i++) {
+        gsum_problem problem = problem_of("minmax %s 99", cases[i][0]);
+        form f = form_of(&problem);
+        config_list size = {0};
+        assert_ok(generate_ask(&(generate_request){test_scripts,
+                                                   "products",
+                                                   "sum_and_max",
+                                                   &f,
+                                                   &sample_gpu,
+                                                   {NULL},
+                                                   configs_read,
+                                                   &size}));
+        assert_string_equal(size.items[0].text, cases[i][1]);
+        free(size.items);
+    }
+}
+
 TEST(every_operator_compiles_and_so_does_every_family_for_every_supported_sm)
 {
     rng random = rng_seeded(1);
@@ -154,6 +176,7 @@ int main(void)
         return 77;
     }
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_products_size_includes_the_padding_between_unlike_members),
         cmocka_unit_test(every_operator_compiles_and_so_does_every_family_for_every_supported_sm),
         cmocka_unit_test(each_operators_own_instructions_compile_for_the_oldest_and_newest_sm),
         cmocka_unit_test(blocks_with_few_results_compile_for_the_newest_sm),
