@@ -66,9 +66,24 @@ row odd 64 4 tuned 10 >>tuned.jsonl
 claim one_slow_shape_misses_the_bound '| 1.400 | <= 1.30 | no | 60 | odd' \
     compare nearest.jsonl tuned.jsonl
 claim an_untuned_second_run_proves_nothing 'no (rows missing)' compare nearest.jsonl nearest.jsonl
+head -41 tuned.jsonl >some.jsonl
+claim forty_tuned_rows_are_enough '| 1.000 | <= 1.05 | yes | 40 |' compare nearest.jsonl some.jsonl
+claim a_bound_of_its_own_takes_any_rung '| 1.000 | <= 1.12 | yes | 60 |' \
+    compare nearest.jsonl nearest.jsonl --within 1.12
+
+# The floor of these rows is 2.4 + 7.6 microseconds.
+{
+    machine
+    for i in {1..199}; do row "shape $i" 7000000 220000 tuned 11 pytorch=20; done
+    row odd 7000000 220000 tuned 18 pytorch=9
+} | sed '2,$s/^{/{"random": true, /' >random.jsonl
+claim random_rows_are_judged_by_the_floor '| 1.103 | <= 1.15 | yes | 200 |' report random.jsonl
+claim one_row_far_from_the_floor_misses '| 1.800 | <= 1.70 | no | 200 | odd' report random.jsonl
+claim a_row_slower_than_pytorch_is_named 'slower than PyTorch | 0.500 | >= 1.00 | no | 1 | odd' \
+    report random.jsonl
 
 echo '[1]' >other.jsonl
 claim a_foreign_file_is_named 'other.jsonl is not the output of a run' report other.jsonl
-claim a_seed_gives_the_same_shapes "$(axes shapes --seed 7 | sed -n 60p | grep . || echo none)" \
+claim a_seed_gives_the_same_shapes "$(axes shapes --seed 7 | sed -n 200p | grep . || echo none)" \
     shapes --seed 7
 exit $status

@@ -49,6 +49,13 @@ std::shared_ptr<T> pinned_array(size_t count)
     return {memory, cudaFreeHost};
 }
 
+constexpr size_t ARRAY_ALIGNMENT = 256; // as cudaMalloc gives
+
+inline size_t round_up(size_t bytes, size_t unit)
+{
+    return (bytes + unit - 1) / unit * unit;
+}
+
 constexpr int BLOCK = 256;
 
 // Enough blocks for a grid-stride loop over `count` items.

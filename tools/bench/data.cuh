@@ -1,13 +1,11 @@
-// Random inputs, and the reference that every result is checked against.
+// Random inputs.
 #pragma once
 
 #include "tools/bench/problem.cuh"
 
-#include <vector>
+enum class Data { UNIFORM, NORMAL, WORST, TELLING };
 
-enum class Data { UNIFORM, NORMAL, WORST };
-
-// An element's value depends only on its type and its index. Only floats can be NORMAL.
+// An element's value depends only on its type and its index. Only f32 and f64 can be NORMAL.
 void fill_random(void *array, gsum_type type, size_t bytes, cudaStream_t stream,
                  Data data = Data::UNIFORM);
 
@@ -15,29 +13,10 @@ void fill_random(void *array, gsum_type type, size_t bytes, cudaStream_t stream,
 // range, and in each result everything cancels but the first element, which is tiny.
 void fill_worst(void *array, const Problem &problem, cudaStream_t stream);
 
-// What is known of one result's elements.
-struct Expected {
-    double sum, magnitude;      // of the operator's terms
-    unsigned long long largest; // the key of the first of the largest elements
-};
+// Uniform data makes every `any` true and every product 0, which would hide mistakes, and is no
+// bool. Here about one element for each result decides a logical operator, and factors are odd
+// or of size 1.
+void fill_telling(void *array, const Problem &problem, size_t bytes, cudaStream_t stream);
 
-// Where one call put its results, and the slice of the input that it read.
-struct Answer {
-    void *results;
-    int slice;
-};
-
-class Reference
-{
-  public:
-    Reference(const Problem &problem, const char *input, size_t slice_bytes, int slices, Data data,
-              cudaStream_t stream);
-
-    // Poisons the answers, runs `work`, waits, and throws unless it made every one right.
-    void verify(const std::vector<Answer> &answers, const std::function<void()> &work) const;
-
-  private:
-    Problem problem_;
-    cudaStream_t stream_;
-    std::shared_ptr<Expected> expected_;
-};
+// TELLING where it is needed, or else UNIFORM.
+Data usual_data(const Problem &problem);

@@ -34,6 +34,18 @@ EXPORT bench_start(cudaStream_t *stream, const char **gpu, int *cub)
     });
 }
 
+// Needs no GPU. The order is that of the last fields of Problem in axes/libraries.py.
+EXPORT bench_describe(const char *text, gsum_type *result_type, size_t sizes[6])
+{
+    return guarded([&] {
+        Problem p(text);
+        *result_type = p.result_type;
+        for (size_t size : {p.array_bytes, p.output_bytes, p.input_bytes, p.result_bytes,
+                            p.read_bytes, p.written_bytes})
+            *sizes++ = size;
+    });
+}
+
 EXPORT bench_wait()
 {
     return guarded([] { CHECK(cudaDeviceSynchronize()); });
@@ -85,7 +97,7 @@ EXPORT bench_time_peer(const char *name, double *time)
         {"cub-fixed", cub_fixed_size},
         {"naive", naive}};
     return guarded([&] {
-        Call call = trial->problem.is_sum_or_mean() ? peers.at(name)(*trial) : nullptr;
+        Call call = trial->problem.suits_peers_in_cpp() ? peers.at(name)(*trial) : nullptr;
         *time = call ? trial->between(call) : NAN;
     });
 }

@@ -15,17 +15,20 @@ Times gsum's sums on the first visible GPU, and prints Markdown tables.
 Sections (all of them, if none is named):
   controls    empty and busy kernels, which test the method
   whole       sum f32 against CUB: between two kernels, in stream, alone and warm
+  writer      sum f32 against CUB, after a kernel that has written the input
   wall        the host's clock around a call and its wait, against CUB
   bandwidth   4 GiB sums, as a percentage of the theoretical bandwidth
   exact       exact sums against ordinary ones, whole and along axes
   host        a call's cost to the host, over a bare launch
   sizes       what a size that was not met before adds to that
   first       a new process's first call
+  kernels     the kernels that a new process compiles for 100 random shapes
 
   --rows TEXT           only rows whose name contains TEXT; may be repeated
   --json                print one JSON object for each row, in place of tables
   --output FILE         also write those objects to FILE
-  --first-call PROBLEM  only print the milliseconds of this process's first call
+  --first-call PROBLEM  only print the milliseconds of this process's first call,
+                        or of those for 100 shapes if its shape is RxC
   --help, --version
 
 Exits with 1 if a row failed or a result was wrong. A missed target is not a failure.
@@ -46,7 +49,7 @@ struct Section {
 
 const Section MACHINE = {"machine", measure_machine, {}};
 
-// `first` is last, since it changes the environment.
+// `first` and `kernels` are last, since they change the environment.
 const Section SECTIONS[] = {
     {"controls", measure_control, {"empty kernel", "busy kernel"}},
     {"whole",
@@ -54,6 +57,7 @@ const Section SECTIONS[] = {
      {"sum f32 2^10", "sum f32 2^12", "sum f32 2^14", "sum f32 2^16", "sum f32 2^18",
       "sum f32 2^20", "sum f32 2^22", "sum f32 2^24", "sum f32 2^26", "sum f32 2^28",
       "sum f32 2^30"}},
+    {"writer", measure_writer, {"32 MiB", "48 MiB", "64 MiB", "96 MiB", "128 MiB", "256 MiB"}},
     {"wall", measure_wall, {"sum f32 4x4", "sum f32 128x128", "sum f32 1000x1001"}},
     {"bandwidth",
      measure_bandwidth,
@@ -65,6 +69,10 @@ const Section SECTIONS[] = {
      {"sum f32 1000..4000000", "argmax f32 1000..100000", "mean f32 8x1..4096x256 axes=1",
       "var f32 1..4096x768 axes=1", "sum f16 512x1..4096 axes=0"}},
     {"first", measure_first_call, {"sum f32 2^24"}},
+    {"kernels",
+     measure_kernels,
+     {"mean f32 RxC axes=0 skipnan", "mean f32 RxC axes=1 skipnan", "sum f32 RxC axes=0",
+      "sum f32 RxC axes=1"}},
 };
 
 const Target TARGETS[] = {
@@ -75,6 +83,7 @@ const Target TARGETS[] = {
     {"alone speed", Target::MEAN_AT_LEAST, 1.12, 11},
     {"alone speed", Target::EACH_AT_LEAST, 1 / 1.03, 11},
     {"warm speed", Target::MEAN_AT_LEAST, 1, 7},
+    {"speed after a writer, 48 to 128 MiB", Target::MEAN_AT_LEAST, 1.3, 4},
     {"wall speed, device result", Target::MEAN_AT_LEAST, 1, 3},
     {"wall speed, host result", Target::MEAN_AT_LEAST, 1, 3},
     {"percent, f32 and f64", Target::EACH_AT_LEAST, 94, 2},
@@ -88,6 +97,8 @@ const Target TARGETS[] = {
     {"host cost, new size", Target::EACH_AT_MOST, 5, 5},
     {"first call, cold", Target::EACH_AT_MOST, 300, 1},
     {"first call, warm", Target::EACH_AT_MOST, 20, 1},
+    {"kernels for 100 shapes", Target::EACH_AT_MOST, 12, 4},
+    {"seconds for 100 shapes", Target::EACH_AT_MOST, 1.5, 4},
 };
 
 struct Options {
@@ -206,7 +217,7 @@ void run_jobs(const std::vector<Job> &jobs, Report &report)
 int run(const Options &options)
 {
     if (options.first_call) {
-        time_own_first_call(options.first_call);
+        time_own_first_calls(options.first_call);
         return EXIT_SUCCESS;
     }
     std::vector<Job> jobs = choose_jobs(options);

@@ -1,6 +1,8 @@
 // Reads a problem's text, and works out which elements belong to each result.
 #include "tools/bench/problem.cuh"
 
+constexpr int64_t MAX_ELEMENTS = int64_t(1) << 40, SECTOR = 32;
+
 static bool is_reduced(const gsum_problem &problem, int axis)
 {
     return problem.naxes == 0 ||
@@ -8,34 +10,91 @@ static bool is_reduced(const gsum_problem &problem, int axis)
                        [&](int named) { return named == axis || named == axis - problem.ndim; });
 }
 
-static bool has_reference(const Problem &problem)
+static gsum_type result_type_of(gsum_op op, gsum_type type)
 {
-    gsum_type type = problem.parsed.type;
-    bool narrow_float = type == GSUM_F16 || type == GSUM_F32;
-    switch (problem.parsed.op) {
+    gsum_type real = is_integer(type) ? GSUM_F64 : part_of(type);
+    switch (op) {
     case GSUM_SUM:
-        return true;
-    case GSUM_MAX:
-    case GSUM_ARGMAX: // the reference packs a value and its index into 64 bits
-        return narrow_float && problem.reduced.count == 1;
-    case GSUM_MEAN:
-    case GSUM_VAR:
-    case GSUM_NORM:
+    case GSUM_PROD:
     case GSUM_DOT:
+        return is_integer(type) ? GSUM_I64 : type; // a u64 has the same bits
+    case GSUM_SUMABS:
+    case GSUM_SUMSQ:
+        return is_integer(type) ? GSUM_I64 : real;
+    case GSUM_MEAN:
+        return is_integer(type) ? GSUM_F64 : type;
+    case GSUM_NORM:
+    case GSUM_VAR:
+    case GSUM_STD:
     case GSUM_LOGSUMEXP:
-    case GSUM_CUSTOM:
-        return narrow_float || type == GSUM_F64;
+        return real;
+    case GSUM_ARGMIN:
+    case GSUM_ARGMAX:
+    case GSUM_COUNT_NONZERO:
+        return GSUM_I64;
+    case GSUM_ANY:
+    case GSUM_ALL:
+        return GSUM_BOOL;
     default:
-        return false;
+        return type;
     }
 }
 
-void Axes::add_outer(int64_t extent, int64_t stride)
+struct Axis {
+    int64_t extent, stride, step;
+    bool reduced;
+};
+
+// Those of more than one element, innermost first.
+static std::vector<Axis> axes_of(const gsum_problem &problem)
 {
-    if (count > 0 && extents[count - 1] * strides[count - 1] == stride) {
-        extents[count - 1] *= extent;
+    bool by_columns = problem.layout == GSUM_COLUMN_MAJOR;
+    bool gives_index = problem.op == GSUM_ARGMIN || problem.op == GSUM_ARGMAX;
+    std::vector<Axis> axes;
+    int64_t dense = 1;
+    for (int i = 0; i < problem.ndim; i++) {
+        int axis = by_columns ? i : problem.ndim - 1 - i;
+        int64_t extent = problem.shape[axis], step = 1;
+        int64_t stride = problem.layout == GSUM_STRIDED ? problem.strides[axis] : dense;
+        if (extent < 1 || extent > MAX_ELEMENTS / std::max(dense, stride))
+            throw std::runtime_error("the array is empty, or too large for the benchmark");
+        if (stride < 1)
+            throw std::runtime_error("the benchmark takes only positive strides");
+        bool reduced = is_reduced(problem, axis);
+        for (int other = 0; other < problem.ndim; other++)
+            if (is_reduced(problem, other) == reduced &&
+                (by_columns && !reduced ? other < axis : other > axis))
+                step *= problem.shape[other];
+        if (extent > 1)
+            axes.push_back({extent, stride, reduced && !gives_index ? 0 : step, reduced});
+        dense *= extent;
+    }
+    std::stable_sort(axes.begin(), axes.end(), [](Axis a, Axis b) { return a.stride < b.stride; });
+    return axes;
+}
+
+// The memory moves whole sectors, so a shorter gap is read too.
+static size_t bytes_to_read(const std::vector<Axis> &axes, int64_t element_bytes)
+{
+    int64_t run = element_bytes, runs = 1;
+    for (const Axis &axis : axes) {
+        if (runs == 1 && axis.stride * element_bytes - run < SECTOR)
+            run += (axis.extent - 1) * axis.stride * element_bytes;
+        else
+            runs *= axis.extent;
+    }
+    return runs == 1 ? run : runs * round_up(run, SECTOR);
+}
+
+void Axes::add_outer(int64_t extent, int64_t stride, int64_t step)
+{
+    int last = count - 1;
+    if (count > 0 && extents[last] * strides[last] == stride &&
+        extents[last] * steps[last] == step) {
+        extents[last] *= extent;
     } else {
         extents[count] = extent;
+        steps[count] = step;
         strides[count++] = stride;
     }
     size *= extent;
@@ -44,26 +103,39 @@ void Axes::add_outer(int64_t extent, int64_t stride)
 Problem::Problem(const std::string &text) : parsed()
 {
     CHECK(gsum_problem_parse(&parsed, text.c_str()));
-    if (parsed.layout == GSUM_STRIDED || parsed.result_layout || parsed.result_type ||
-        parsed.flags & ~GSUM_OVERLAP || parsed.map || parsed.ddof || parsed.others[0].layout)
-        throw std::runtime_error("the benchmark takes no option but axes, order, code and overlap");
+    if (parsed.result_layout || parsed.result_type || parsed.map || parsed.ddof ||
+        parsed.flags & ~(GSUM_OVERLAP | GSUM_SKIPNAN) || parsed.others[0].layout ||
+        (parsed.others[0].type && parsed.others[0].type != parsed.type) || parsed.type > GSUM_C128)
+        throw std::runtime_error("the benchmark takes built-in types, and no option but axes, "
+                                 "order, strides, code, skipnan and overlap");
 
-    int64_t stride = 1;
-    for (int i = 0; i < parsed.ndim; i++) {
-        int axis = parsed.layout == GSUM_COLUMN_MAJOR ? i : parsed.ndim - 1 - i;
-        int64_t extent = parsed.shape[axis];
-        if (extent < 1 || extent > (int64_t(1) << 40) / stride)
-            throw std::runtime_error("the array is empty, or too large for the benchmark");
-        if (extent > 1)
-            (is_reduced(parsed, axis) ? reduced : kept).add_outer(extent, stride);
-        stride *= extent;
+    std::vector<Axis> axes = axes_of(parsed);
+    int64_t span = 1;
+    for (const Axis &axis : axes) {
+        (axis.reduced ? reduced : kept).add_outer(axis.extent, axis.stride, axis.step);
+        span += (axis.extent - 1) * axis.stride;
     }
 
-    if (!has_reference(*this))
-        throw std::runtime_error("the benchmark cannot check this operator on this array");
-    int arrays = parsed.op == GSUM_DOT ? 2 : 1;
-    with_types(parsed.type, [&](auto types) {
-        input_bytes = arrays * elements() * sizeof(typename decltype(types)::Input);
-    });
-    with_result_type(*this, [&](auto result) { result_bytes = kept.size * sizeof result; });
+    outputs = parsed.op == GSUM_MINMAX    ? std::vector{GSUM_MIN, GSUM_MAX}
+              : parsed.op == GSUM_MEANVAR ? std::vector{GSUM_MEAN, GSUM_VAR}
+                                          : std::vector{parsed.op};
+    result_type = result_type_of(outputs[0], parsed.type);
+
+    size_t arrays = parsed.op == GSUM_DOT ? 2 : 1;
+    size_t array = span * bytes_of(parsed.type), output = kept.size * bytes_of(result_type);
+    array_bytes = round_up(array, ARRAY_ALIGNMENT);
+    output_bytes = round_up(output, ARRAY_ALIGNMENT);
+    input_bytes = (arrays - 1) * array_bytes + array;
+    result_bytes = (outputs.size() - 1) * output_bytes + output;
+    read_bytes = arrays * bytes_to_read(axes, bytes_of(parsed.type));
+    written_bytes = outputs.size() * output;
+}
+
+bool Problem::suits_peers_in_cpp() const
+{
+    gsum_type type = parsed.type;
+    bool is_float = type == GSUM_F16 || type == GSUM_F32 || type == GSUM_F64;
+    bool is_byte = type == GSUM_I8 || type == GSUM_U8;
+    return parsed.layout != GSUM_STRIDED &&
+           (parsed.op == GSUM_SUM ? is_float || is_byte : parsed.op == GSUM_MEAN && is_float);
 }

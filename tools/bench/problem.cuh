@@ -1,27 +1,39 @@
-// The problems that the benchmark can check: dense ones, seen as row-major.
+// The problems that the benchmark can check, and where their elements and results lie.
 #pragma once
 
-#include "tools/bench/cuda.cuh"
+#include "tools/bench/elements.cuh"
 
-#include <cuda_fp16.h>
+#include <vector>
 
 // The kept or the reduced axes, innermost first, with neighbours merged.
 struct Axes {
     int count = 0;
     int64_t size = 1;
     int64_t extents[GSUM_MAX_DIMS] = {}, strides[GSUM_MAX_DIMS] = {};
+    int64_t steps[GSUM_MAX_DIMS] = {}; // between results, or between an arg reduction's indices
 
-    void add_outer(int64_t extent, int64_t stride);
+    void add_outer(int64_t extent, int64_t stride, int64_t step = 0);
 
     __host__ __device__ int64_t offset(int64_t index) const
+    {
+        return along(strides, index);
+    }
+
+    __host__ __device__ int64_t place(int64_t index) const
+    {
+        return along(steps, index);
+    }
+
+  private:
+    __host__ __device__ int64_t along(const int64_t *distances, int64_t index) const
     {
         int64_t total = 0;
         int axis = 0;
         for (; axis + 1 < count; axis++) {
-            total += index % extents[axis] * strides[axis];
+            total += index % extents[axis] * distances[axis];
             index /= extents[axis];
         }
-        return total + index * strides[axis];
+        return total + index * distances[axis];
     }
 };
 
@@ -33,11 +45,7 @@ struct Problem {
         return kept.size * reduced.size;
     }
 
-    // What the peers in C++ can do.
-    bool is_sum_or_mean() const
-    {
-        return parsed.op == GSUM_SUM || parsed.op == GSUM_MEAN;
-    }
+    bool suits_peers_in_cpp() const;
 
     // What each sum is multiplied by.
     double scale() const
@@ -47,8 +55,13 @@ struct Problem {
 
     gsum_problem parsed;
     Axes kept, reduced;
-    size_t input_bytes; // a dot product's second array follows its first, and counts here
-    size_t result_bytes;
+    std::vector<gsum_op> outputs; // the operator of the result, and of any second one
+    gsum_type result_type;
+
+    // A second array or result follows the first, at this distance.
+    size_t array_bytes, output_bytes;
+    size_t input_bytes, result_bytes; // with gaps, and with any second one
+    size_t read_bytes, written_bytes; // what the memory must move
 };
 
 // An input type, with what a peer adds it up in, and its sum's type.
@@ -74,15 +87,6 @@ auto with_types(gsum_type type, Visitor visit)
     case GSUM_F64:
         return visit(Types<double, double, double>());
     default:
-        throw std::runtime_error("the benchmark's types are i8, u8, f16, f32 and f64");
+        throw std::runtime_error("the peers' types are i8, u8, f16, f32 and f64");
     }
-}
-
-// Gives `visit` a value of the result's type.
-template <class Visitor>
-void with_result_type(const Problem &problem, Visitor visit)
-{
-    if (problem.parsed.op == GSUM_ARGMAX)
-        return visit(int64_t());
-    with_types(problem.parsed.type, [&](auto types) { visit(typename decltype(types)::Result()); });
 }

@@ -11,7 +11,7 @@ BENCH_NVCC = $(or $(NVCC),$(error the benchmark needs nvcc)) -std=c++17 -O3 -arc
     -I$(BENCH_CCCL) -I. -Iinclude -DCCCL_DISABLE_NVTX -Xcompiler -fPIC,-fvisibility=hidden,-Wall,-Wextra
 BENCH_AXES = python3 tools/bench/axes run --build $(BUILD)
 bench_objects = $(patsubst %,$(BUILD)/obj/tools/bench/%.o,$(1))
-BENCH_SHARED = $(call bench_objects,problem data timing cub_whole)
+BENCH_SHARED = $(call bench_objects,problem data reference timing cub_whole)
 BENCH_LINK = -L$(BUILD)/lib -lgsum -Xlinker -rpath,'$$ORIGIN/../lib',--strip-all
 
 .PHONY: bench bench-programs

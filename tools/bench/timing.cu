@@ -6,7 +6,7 @@ namespace
 {
 
 constexpr size_t INPUT_BYTES = size_t(4) << 30;
-constexpr size_t SLICE_ALIGNMENT = 4096, RESULT_ALIGNMENT = 256;
+constexpr size_t SLICE_ALIGNMENT = 4096;
 // Results have pages of their own. In a shared one, their speed would depend on what else lies
 // there.
 constexpr size_t PAGE = 2 << 20;
@@ -33,6 +33,16 @@ __global__ void spacer_kernel()
 {
 }
 
+// It has a thread for each vector, since a loop over the grid would sweep the array once a wave.
+__global__ void rewrite_kernel(uint4 *array, int64_t count, unsigned zero)
+{
+    FOR_EACH_IN_GRID(i, count)
+    {
+        uint4 value = array[i];
+        array[i] = {value.x ^ zero, value.y ^ zero, value.z ^ zero, value.w ^ zero};
+    }
+}
+
 // The timeout frees a host that waits for the GPU before it can open the gate.
 __global__ void gate_kernel(const volatile int *open)
 {
@@ -40,11 +50,6 @@ __global__ void gate_kernel(const volatile int *open)
         if (clock64() - start > GATE_TIMEOUT_CYCLES)
             break;
     }
-}
-
-size_t round_up(size_t bytes, size_t unit)
-{
-    return (bytes + unit - 1) / unit * unit;
 }
 
 int count_slices(const Rig &rig, const Problem &problem, size_t stride)
@@ -110,7 +115,11 @@ void Rig::settle()
 char *Rig::input(const Problem &problem, Data data, size_t stride)
 {
     gsum_type type = problem.parsed.type;
-    if (data == Data::WORST) {
+    if (data == Data::UNIFORM)
+        data = usual_data(problem);
+    if (data == Data::TELLING) {
+        fill_telling(input_.get(), problem, input_bytes, stream);
+    } else if (data == Data::WORST) {
         for (size_t at = 0; at + stride <= input_bytes; at += stride)
             fill_worst(input_.get() + at, problem, stream);
     } else if (type != input_type_ || data != input_data_) {
@@ -153,7 +162,7 @@ double Rig::time_cold(const std::function<void()> &work)
 
 Trial::Trial(Rig &owner, const std::string &text, Data data)
     : rig(owner), problem(text), input_stride_(round_up(problem.input_bytes, SLICE_ALIGNMENT)),
-      result_stride_(round_up(problem.result_bytes, RESULT_ALIGNMENT)),
+      result_stride_(round_up(problem.result_bytes, ARRAY_ALIGNMENT)),
       input_(rig.input(problem, data, input_stride_)),
       slices(count_slices(rig, problem, input_stride_)),
       reference(problem, input_, input_stride_, slices, data, rig.stream),
@@ -185,12 +194,25 @@ double Trial::replay(const Graph &graph, const std::vector<Answer> &answers, int
     return median(samples) / answers.size();
 }
 
-// The time of the kernels around so many calls, for each call.
-double Trial::time_spacers(int calls)
+// The kernel before a call, or after the last.
+void Trial::queue_spacer(Spacer spacer, int slice, int calls)
 {
+    int64_t count = problem.input_bytes / sizeof(uint4);
+    if (spacer == Spacer::WRITER && slice < calls)
+        launch(rewrite_kernel, count / BLOCK + 1, rig.stream,
+               reinterpret_cast<uint4 *>(input(slice)), count, 0U);
+    else if (spacer != Spacer::NONE)
+        rig.space();
+}
+
+// The time of the kernels around so many calls, for each call.
+double Trial::time_spacers(Spacer spacer, int calls)
+{
+    if (spacer == Spacer::NONE)
+        return 0;
     Graph graph(rig.stream, [&] {
-        for (int i = 0; i <= calls; i++)
-            rig.space();
+        for (int slice = 0; slice <= calls; slice++)
+            queue_spacer(spacer, slice, calls);
     });
     std::vector<double> samples(STREAM_REPLAYS);
     for (double &sample : samples)
@@ -199,40 +221,47 @@ double Trial::time_spacers(int calls)
 }
 
 // No slice is read twice in one replay, and L2 is emptied between replays.
-double Trial::in_graph(const Call &call, bool spaced, int calls, int replays)
+double Trial::in_graph(const Call &call, Spacer spacer, int calls, int replays)
 {
     std::vector<Answer> answers;
     Graph graph(rig.stream, [&] {
         for (int slice = 0; slice <= calls; slice++) {
-            if (spaced)
-                rig.space();
-            if (slice < calls)
-                answers.push_back({call(input(slice), results(slice)), slice});
+            queue_spacer(spacer, slice, calls);
+            if (slice < calls) {
+                void *written = call(input(slice), results(slice));
+                answers.push_back({written, slice, written != results(slice)});
+            }
         }
     });
-    return replay(graph, answers, replays) - (spaced ? time_spacers(calls) : 0);
+    return replay(graph, answers, replays) - time_spacers(spacer, calls);
 }
 
-double Trial::in_long_graph(const Call &call, bool spaced)
+double Trial::in_long_graph(const Call &call, Spacer spacer)
 {
     call(input(0), results(0)); // loads the kernels, outside any capture
     rig.space();
-    double once = in_graph(call, false, 1, 1);
-    if (once > REPLAY_BUDGET)
-        once = in_graph(call, false, 1, 1); // lest a stray delay be taken for a slow peer
+    queue_spacer(spacer, 0, 1);
+    double once = in_graph(call, Spacer::NONE, 1, 1);
+    if (once > REPLAY_BUDGET) // lest a stray delay be taken for a slow peer
+        once = in_graph(call, Spacer::NONE, 1, 1);
     if (once > REPLAY_BUDGET)
         return once;
-    return in_graph(call, spaced, std::min<double>(slices, REPLAY_BUDGET / once), STREAM_REPLAYS);
+    return in_graph(call, spacer, std::min<double>(slices, REPLAY_BUDGET / once), STREAM_REPLAYS);
 }
 
 double Trial::between(const Call &call)
 {
-    return in_long_graph(call, true);
+    return in_long_graph(call, Spacer::EMPTY);
+}
+
+double Trial::after_writer(const Call &call)
+{
+    return in_long_graph(call, Spacer::WRITER);
 }
 
 double Trial::stream(const Call &call)
 {
-    return in_long_graph(call, false);
+    return in_long_graph(call, Spacer::NONE);
 }
 
 double Trial::alone(const Call &call)
@@ -266,7 +295,7 @@ double Trial::warm(const Call &call)
 // A graph may give a copy to a slower engine than a stream does, so the faster way counts.
 double Trial::copy()
 {
-    size_t bytes = (problem.input_bytes + problem.result_bytes) / 2;
+    size_t bytes = (problem.read_bytes + problem.written_bytes) / 2;
     size_t stride = round_up(bytes, SLICE_ALIGNMENT);
     int calls = std::min<size_t>(slices, rig.input_bytes / stride);
     if (calls == 0)
@@ -286,5 +315,5 @@ double Trial::copy()
         queued.push_back(rig.time_cold(copies));
         replayed.push_back(rig.time_cold([&] { graph.replay(); }));
     }
-    return std::min(median(queued), median(replayed)) / calls - time_spacers(calls);
+    return std::min(median(queued), median(replayed)) / calls - time_spacers(Spacer::EMPTY, calls);
 }

@@ -1,7 +1,7 @@
 // The ways of timing a reduction on the GPU. All times are in microseconds.
 #pragma once
 
-#include "tools/bench/data.cuh"
+#include "tools/bench/reference.cuh"
 
 #include <chrono>
 
@@ -23,7 +23,7 @@ class Rig
     Rig();
 
     // The whole buffer, holding random values of the problem's type. The worst data is made for
-    // the problem, once in every `stride` bytes.
+    // the problem, once in every `stride` bytes. UNIFORM gives way to the usual data.
     char *input(const Problem &problem, Data data, size_t stride);
 
     // Empties L2, then times what `work` queues, between two events.
@@ -66,7 +66,8 @@ class Trial
   public:
     Trial(Rig &rig, const std::string &text, Data data = Data::UNIFORM);
 
-    double between(const Call &call); // two ordinary kernels, less their own time
+    double between(const Call &call);      // two ordinary kernels, less their own time
+    double after_writer(const Call &call); // the same, but the first has just written the input
     double stream(const Call &call);
     double alone(const Call &call);
     double warm(const Call &call); // one turn of the whole loop: write, reduce, read
@@ -88,10 +89,13 @@ class Trial
     const Reference reference;
 
   private:
+    enum class Spacer { NONE, EMPTY, WRITER };
+
     double replay(const Graph &graph, const std::vector<Answer> &answers, int times);
-    double in_graph(const Call &call, bool spaced, int calls, int replays);
-    double in_long_graph(const Call &call, bool spaced);
-    double time_spacers(int calls);
+    double in_graph(const Call &call, Spacer spacer, int calls, int replays);
+    double in_long_graph(const Call &call, Spacer spacer);
+    void queue_spacer(Spacer spacer, int slice, int calls);
+    double time_spacers(Spacer spacer, int calls);
 
     std::shared_ptr<char> results_;
 };

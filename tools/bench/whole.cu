@@ -106,6 +106,24 @@ void measure_whole(Rig &rig, Report &report, const std::string &problem)
     report.row("whole", cells);
 }
 
+void measure_writer(Rig &rig, Report &report, const std::string &row)
+{
+    int mebibytes = std::stoi(row);
+    Trial trial(rig, "sum f32 " + std::to_string(mebibytes << 18));
+    Plan plan(trial.problem);
+    Call call = plan.on(rig.stream);
+    double cub = trial.after_writer(cub_whole(trial)), ours = trial.after_writer(call);
+    if (mebibytes >= 48 && mebibytes <= 128)
+        report.record("speed after a writer, 48 to 128 MiB", row, speed(ours, cub));
+    report.row("writer", {{"microseconds, sum f32", row},
+                          {"gsum", ours},
+                          {"CUB", cub},
+                          {"speed", speed(ours, cub)},
+                          {"gsum between", trial.between(call)},
+                          {"rung", plan.rung()},
+                          {"config", plan.info.config}});
+}
+
 void measure_wall(Rig &rig, Report &report, const std::string &problem)
 {
     Trial trial(rig, problem);

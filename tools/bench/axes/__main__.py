@@ -12,8 +12,9 @@ from pathlib import Path
 
 import markdown_tables as tables
 import peers
+import pins
 import results
-from libraries import BenchError, Gsum
+from libraries import BenchError, Gsum, Harness
 from plot import plot_peers, plot_sweep
 from results import Row
 from runner import Runner
@@ -29,6 +30,8 @@ EXAMPLES = f"""examples:
   {PROGRAM} run tools/bench/rows/operators.txt --cache build/peers
   {PROGRAM} plot axes.jsonl sweep.svg
   {PROGRAM} shapes > shapes.txt
+  {PROGRAM} run shapes.txt --peers pytorch --output untuned.jsonl
+  {PROGRAM} run --solo shapes.txt --multiprocessors 44
   {PROGRAM} compare untuned.jsonl tuned.jsonl
 """
 
@@ -41,17 +44,23 @@ def apply_note(row: Row, note: str) -> None:
         row.like, row.compared = value, False
     elif note == "solo":
         row.compared = False
+    elif note == "random":
+        row.random = True
     elif note:
-        raise BenchError(f"the note {note!r} is not 'solo', 'speed NUMBER' or 'like PROBLEM'")
+        raise BenchError(
+            f"the note {note!r} is not 'solo', 'random', 'speed NUMBER' or 'like PROBLEM'"
+        )
 
 
-def read_rows(gsum: Gsum, file: Path, compared: bool) -> list[Row]:
+def read_rows(gsum: Gsum, harness: Harness, file: Path, compared: bool) -> list[Row]:
     rows = []
     for number, line in enumerate(file.read_text(errors="replace").splitlines(), 1):
         if text := line.partition("#")[0].strip():
             try:
-                problem = gsum.problem(text)
-                rows.append(Row(text, compared, problem.input_bytes, problem.result_bytes))
+                problem_text, settings = pins.split(text)
+                problem = gsum.problem(problem_text, harness)
+                sizes = problem.read_bytes, problem.written_bytes
+                rows.append(Row(text, compared and not settings, *sizes))
                 apply_note(rows[-1], line.partition("#:")[2].strip())
             except BenchError as error:
                 raise BenchError(f"{file}:{number}: {error}") from None
@@ -63,11 +72,11 @@ def choose_rows(options: argparse.Namespace) -> list[Row]:
     if not files and not solo:
         files = [ROWS / "row-major.txt", ROWS / "column-major.txt"]
         solo = [ROWS / "sweep.txt", ROWS / "cliffs.txt"]
-    gsum = Gsum(options.build)
-    rows = [row for file in files for row in read_rows(gsum, file, bool(options.peers))]
+    libraries = Gsum(options.build), Harness(options.build)
+    rows = [row for file in files for row in read_rows(*libraries, file, bool(options.peers))]
     # Some large rows leave the process with slower launches, which would flatter gsum's small ones.
     rows.sort(key=lambda row: (not row.compared, row.input_bytes))
-    rows += [row for file in solo for row in read_rows(gsum, file, False)]
+    rows += [row for file in solo for row in read_rows(*libraries, file, False)]
     rows = [row for row in rows if any(part in row.problem for part in options.rows or [""])]
     if not rows:
         raise BenchError("there is no row to run")
@@ -88,7 +97,8 @@ def has_failed(row: Row) -> bool:
 
 def run(options: argparse.Namespace) -> int:
     rows = choose_rows(options)
-    with contextlib.closing(Runner(options.build, options.peers, options.cache)) as runner:
+    runner = Runner(options.build, options.peers, options.cache, options.multiprocessors)
+    with contextlib.closing(runner):
         machine = runner.start()
         with open(options.output, "w") as output:
             files = [output, sys.stdout] if options.json else [output]
@@ -123,7 +133,8 @@ def plot(options: argparse.Namespace) -> int:
 
 def shapes(options: argparse.Namespace) -> int:
     problems = random_problems(options.count, options.seed)
-    print(json.dumps(problems) if options.json else "\n".join(problems))
+    lines = (f"{problem} #: random" for problem in problems)
+    print(json.dumps(problems) if options.json else "\n".join(lines))
     return 0
 
 
@@ -132,9 +143,12 @@ def compare(options: argparse.Namespace) -> int:
     if machine.gpu != other.gpu:
         raise BenchError(f"the runs are from different GPUs: {machine.gpu} and {other.gpu}")
     tuned = {row.problem: row for row in rows}
+    pairs = [(row, tuned[row.problem]) for row in untuned if row.problem in tuned]
+    if not pairs:
+        raise BenchError("the runs have no row in common")
     if not options.json:
-        tables.print_untuned(untuned, tuned)
-    print_verdicts(options, tables.judge_untuned(untuned, tuned))
+        tables.print_untuned(pairs)
+    print_verdicts(options, tables.judge_untuned(pairs, options.within))
     return 0
 
 
@@ -153,6 +167,7 @@ def add_run_options(parser: argparse.ArgumentParser) -> None:
     add("--rows", action="append", metavar="TEXT", help="only problems that contain TEXT")
     add("--output", default=os.devnull, help="write each row here as JSON, as it finishes")
     add("--cache", type=Path, metavar="DIR", help="keep the peers' compiled kernels here")
+    add("--multiprocessors", type=int, metavar="N", help="time on a green context with so many")
     add("--build", type=Path, default=ROOT / "build", help="make's output folder")
 
 
@@ -181,7 +196,9 @@ def make_parser() -> argparse.ArgumentParser:
     add_run_options(parsers[run])
     parsers[plot].add_argument("--peers", action="store_true", help="plot the peers instead")
     parsers[shapes].add_argument("--count", type=int, default=tables.RANDOM_SHAPES)
-    parsers[shapes].add_argument("--seed", type=int, default=3)  # the rules were fitted to 1, 2, 4
+    parsers[shapes].add_argument("--seed", type=int, default=3)
+    bound = "allow this slowdown in geometric mean, from a second run of any rung"
+    parsers[compare].add_argument("--within", type=float, metavar="RATIO", help=bound)
     return parser
 
 

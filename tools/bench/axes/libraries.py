@@ -8,6 +8,7 @@ from collections.abc import Callable
 from ctypes import byref, c_char_p, c_double, c_int, c_int32, c_int64, c_size_t, c_uint64, c_void_p
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 # Queues one reduction from the address of an input to that of its results, and returns where
 # the results will really be.
@@ -15,11 +16,26 @@ Call = Callable[[int, int], int]
 
 CALLBACK = ctypes.CFUNCTYPE(c_void_p, c_void_p, c_void_p)
 MAX_DIMS = 8
-COLUMN_MAJOR = 2
-OPERATORS = {0: "sum", 3: "max", 4: "mean", 6: "argmax", 15: "norm", 16: "dot", 17: "var"}
-OPERATORS |= {19: "logsumexp", 22: "custom"}
-# For each gsum_type, NumPy's codes for it and for its sum. Peers' integer sums are all signed.
-TYPES = {2: ("i1", "i8"), 6: ("u1", "i8"), 10: ("f2", "f2"), 12: ("f4", "f4"), 13: ("f8", "f8")}
+COLUMN_MAJOR, STRIDED = 2, 3
+CURRENT_DEVICE = -1
+# In the order of gsum_op.
+OPERATORS = ["sum", "prod", "min", "max", "mean", "argmin", "argmax", "any", "all", "count_nonzero"]
+OPERATORS += ["and", "or", "xor", "sumabs", "sumsq", "norm", "dot", "var", "std", "logsumexp"]
+OPERATORS += ["minmax", "meanvar", "custom"]
+
+
+class Type(NamedTuple):
+    name: str  # as peers spell it
+    bytes: int
+
+
+# In the order of gsum_type, from 1.
+TYPES = {"bool": Type("bool", 1)}
+TYPES |= {f"i{8 * size}": Type(f"int{8 * size}", size) for size in (1, 2, 4, 8)}
+TYPES |= {f"u{8 * size}": Type(f"uint{8 * size}", size) for size in (1, 2, 4, 8)}
+TYPES |= {"f16": Type("float16", 2), "bf16": Type("bfloat16", 2)}
+TYPES |= {"f32": Type("float32", 4), "f64": Type("float64", 8)}
+TYPES |= {"c64": Type("complex64", 8), "c128": Type("complex128", 16)}
 
 
 class BenchError(Exception):
@@ -54,7 +70,8 @@ class GsumExtras(ctypes.Structure):
     _fields_ = (
         ("initial_and_workspace", c_uint64 * 4),
         ("others", c_void_p * 3),
-        ("rest", c_uint64 * 17),
+        ("second_result", c_void_p),
+        ("rest", c_uint64 * 16),
     )
 
 
@@ -79,27 +96,22 @@ class Problem:
     """A problem as peers get it: a column-major array becomes its row-major transpose."""
 
     operator: str
-    input_type: str
-    result_type: str
+    input_type: Type
+    result_type: Type
     shape: tuple[int, ...]
+    strides: tuple[int, ...] | None  # None if it is dense
     axes: tuple[int, ...]
+    # As in problem.cuh. A second array or result follows the first, at this distance.
+    array_bytes: int
+    output_bytes: int
+    input_bytes: int
+    result_bytes: int
+    read_bytes: int
+    written_bytes: int
 
     @property
     def result_shape(self) -> tuple[int, ...]:
         return tuple(extent for axis, extent in enumerate(self.shape) if axis not in self.axes)
-
-    @property
-    def array_bytes(self) -> int:
-        return math.prod(self.shape) * int(self.input_type[1:])
-
-    @property
-    def input_bytes(self) -> int:
-        """A dot product's second array follows its first."""
-        return self.array_bytes * (2 if self.operator == "dot" else 1)
-
-    @property
-    def result_bytes(self) -> int:
-        return math.prod(self.result_shape) * int(self.result_type[1:])
 
 
 @dataclass(frozen=True)
@@ -123,34 +135,38 @@ class Gsum:
         self._call("gsum_problem_parse", byref(parsed), text.encode())
         return parsed
 
-    def problem(self, text: str) -> Problem:
+    def problem(self, text: str, harness: "Harness") -> Problem:
         parsed = self._parse(text)
-        if parsed.op not in OPERATORS:
-            raise BenchError(f"the benchmark's operators are {', '.join(OPERATORS.values())}")
-        if parsed.type not in TYPES:
-            raise BenchError("the benchmark's types are i8, u8, f16, f32 and f64")
+        result_type, sizes = harness.describe(text)
         ndim = parsed.ndim
         shape = tuple(parsed.shape[:ndim])
         named = parsed.axes[: max(parsed.naxes, 0)] if parsed.naxes else range(ndim)
         axes = [axis % ndim for axis in named]
         if parsed.layout == COLUMN_MAJOR:
             shape, axes = shape[::-1], [ndim - 1 - axis for axis in axes]
-        operator, (input_type, sum_type) = OPERATORS[parsed.op], TYPES[parsed.type]
-        result_type = "i8" if operator == "argmax" else sum_type
-        return Problem(operator, input_type, result_type, shape, tuple(sorted(axes)))
+        strides = tuple(parsed.strides[:ndim]) if parsed.layout == STRIDED else None
+        types = list(TYPES.values())
+        both = types[parsed.type - 1], types[result_type - 1]
+        return Problem(OPERATORS[parsed.op], *both, shape, strides, tuple(sorted(axes)), *sizes)
+
+    def reload_tunings(self) -> None:
+        self._call("gsum_reload_tunings")
 
     def plan(self, text: str) -> Plan:
         handle, info = c_void_p(), GsumPlanInfo()
-        self._call("gsum_plan_create", byref(handle), byref(self._parse(text)), 0)
+        self._call("gsum_plan_create", byref(handle), byref(self._parse(text)), CURRENT_DEVICE)
         self._call("gsum_plan_describe", handle, byref(info))
         return Plan(handle, info.config.decode(), info.rung_name.decode())
 
     def call(self, plan: Plan, problem: Problem, stream: int) -> Call:
         def run(source: int, results: int) -> int:
-            second = (source + problem.array_bytes,)
-            extras = byref(GsumExtras(others=second)) if problem.operator == "dot" else None
+            extras = GsumExtras()
+            if problem.operator == "dot":
+                extras.others[0] = source + problem.array_bytes
+            if problem.result_bytes > problem.output_bytes:
+                extras.second_result = results + problem.output_bytes
             arrays = c_void_p(source), c_void_p(results)
-            self._call("gsum_plan_run", plan.handle, *arrays, extras, c_void_p(stream))
+            self._call("gsum_plan_run", plan.handle, *arrays, byref(extras), c_void_p(stream))
             return results
 
         return run
@@ -194,6 +210,12 @@ class Harness:
         self.stream = stream.value or 0
         version = cub.value // 100000, cub.value // 100 % 1000, cub.value % 100
         return (gpu.value or b"").decode(), version
+
+    def describe(self, text: str) -> tuple[int, list[int]]:
+        """Gives the result's gsum_type and a Problem's sizes. It needs no GPU."""
+        result_type, sizes = c_int(), (c_size_t * 6)()
+        self._call("bench_describe", text.encode(), byref(result_type), sizes)
+        return result_type.value, list(sizes)
 
     def wait(self) -> None:
         self._call("bench_wait")

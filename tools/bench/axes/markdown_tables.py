@@ -10,7 +10,7 @@ import peers
 from results import Machine, Row, ratio
 
 NEWEST_CUB = [3, 2]
-RANDOM_SHAPES = 60
+RANDOM_SHAPES, TUNED_SHAPES = 200, 40
 FIRST_WIDTH, WIDTH = 32, 7
 MAX_LIKE_SLOWDOWN = 1.02
 
@@ -29,7 +29,7 @@ def _text(value: object) -> str:
     """A problem's code is left out."""
     if isinstance(value, float):
         return f"{value:.2f}"
-    return "" if value is None else re.sub(r' code=".*"', "", str(value))
+    return "" if value is None else re.sub(r' code=".*"', "", str(value)).replace("|", "\\|")
 
 
 class Table:
@@ -63,6 +63,7 @@ class RowPrinter:
         if len(names) > 1:
             cells |= {"speed": row.speed()}
         ours = row.outcomes["gsum"]
+        cells["over floor"] = row.over_floor(self._machine)
         cells["percent"] = row.percent_of_theoretical(self._machine)
         cells["of copy"] = row.percent_of_copy()
         cells["rung"] = ours.rung
@@ -128,7 +129,34 @@ def _judge_own_targets(machine: Machine, row: Row, rows: list[Row]) -> list[Verd
     return []
 
 
-def judge_run(machine: Machine, rows: list[Row]) -> list[Verdict]:
+def _too_few(count: int, needed: int) -> str:
+    return f"fewer than {needed} rows" if count < needed else ""
+
+
+def _judge_random(machine: Machine, rows: list[Row]) -> list[Verdict]:
+    """Each row that is slower than PyTorch gets a line."""
+    floors = {row.problem: row.over_floor(machine) for row in rows}
+    gap = _too_few(len(rows), RANDOM_SHAPES)
+    speeds = {
+        row.problem: row.speed_over("pytorch")
+        for row in rows
+        if "pytorch" in row.outcomes and row.outcomes["pytorch"].status not in ("unsuited", "wrong")
+    }
+    slower = sorted((speed, text) for text, speed in speeds.items() if speed and speed < 1)
+    return [
+        *_judge("slowdown from the floor", floors, 1.15, mean=True, gap=gap),
+        *_judge("slowdown from the floor", floors, 1.7, mean=False, gap=gap),
+        *_judge("speed over PyTorch", speeds, 1, mean=True, gap=gap),
+        *_judge("speed over PyTorch", speeds, 1, mean=False, gap=gap),
+        *(
+            Verdict("slower than PyTorch", speed, ">= 1.00", "no", 1, text)
+            for speed, text in slower
+        ),
+    ]
+
+
+def judge_run(machine: Machine, every_row: list[Row]) -> list[Verdict]:
+    rows = [row for row in every_row if not row.random]
     compared = [row for row in rows if row.compared]
     speeds = {row.problem: row.speed() for row in compared}
     gap = _missing_peers(machine, compared)
@@ -141,31 +169,33 @@ def judge_run(machine: Machine, rows: list[Row]) -> list[Verdict]:
         *_judge("percent of theoretical", reading, 88, mean=False),
         *_judge("percent of a copy", writing, 95, mean=False),
         *(verdict for row in rows for verdict in _judge_own_targets(machine, row, rows)),
+        *_judge_random(machine, [row for row in every_row if row.random]),
     ]
 
 
-def _slowdown(untuned: Row, tuned: Row | None) -> float | None:
-    if not tuned or tuned.outcomes["gsum"].rung != "tuned":
-        return None
+def _slowdown(untuned: Row, tuned: Row) -> float | None:
     before, after = untuned.time("gsum"), tuned.time("gsum")
     return ratio(before, after) if before and after else None
 
 
-def judge_untuned(untuned: list[Row], tuned: dict[str, Row]) -> list[Verdict]:
-    slowdowns = {row.problem: _slowdown(row, tuned.get(row.problem)) for row in untuned}
-    gap = f"fewer than {RANDOM_SHAPES} rows" if len(slowdowns) < RANDOM_SHAPES else ""
-    return [
-        *_judge("slowdown", slowdowns, 1.05, mean=True, gap=gap),
-        *_judge("slowdown", slowdowns, 1.3, mean=False, gap=gap),
-    ]
+def judge_untuned(pairs: list[tuple[Row, Row]], within: float | None) -> list[Verdict]:
+    """With `within`, the second run is a baseline of any rung."""
+    slowdowns = {
+        row.problem: _slowdown(row, other)
+        if within or other.outcomes["gsum"].rung == "tuned"
+        else None
+        for row, other in pairs
+    }
+    gap = _too_few(len(slowdowns), TUNED_SHAPES)
+    mean = _judge("slowdown", slowdowns, within or 1.05, mean=True, gap=gap)
+    return mean if within else mean + _judge("slowdown", slowdowns, 1.3, mean=False, gap=gap)
 
 
-def print_untuned(untuned: list[Row], tuned: dict[str, Row]) -> None:
+def print_untuned(pairs: list[tuple[Row, Row]]) -> None:
     headings = "microseconds between two kernels", "untuned", "tuned", "slowdown", "rung", "config"
     table = Table("untuned against tuned", (*headings, "tuned config"))
-    for row in untuned:
-        other, ours = tuned.get(row.problem), row.outcomes["gsum"]
-        time, config = (other.time("gsum"), other.outcomes["gsum"].detail) if other else (None, "")
+    for row, other in pairs:
+        ours, time, config = row.outcomes["gsum"], other.time("gsum"), other.outcomes["gsum"].detail
         slowdown = _slowdown(row, other)
         table.add((row.problem, ours.microseconds, time, slowdown, ours.rung, ours.detail, config))
 

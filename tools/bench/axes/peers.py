@@ -8,85 +8,57 @@ import contextlib
 import ctypes
 import functools
 import importlib
-import math
 import struct
 import warnings
 from collections.abc import Callable
 from ctypes import byref, c_double, c_float, c_size_t, c_void_p
-from types import SimpleNamespace
 from typing import Any
 
+import torch_calls
 from libraries import BenchError, Call, DeviceMemory, Harness, Problem
 
 CUBLAS_WORKSPACE_BYTES = 32 << 20
-GEMV = {"f4": ("cublasSgemv_v2", c_float, "f"), "f8": ("cublasDgemv_v2", c_double, "d")}
-TORCH_NAMES = {"max": "amax"} | {
-    name: name for name in ("sum", "mean", "argmax", "var", "logsumexp")
-}
+GEMV = {"float32": ("cublasSgemv_v2", c_float, "f"), "float64": ("cublasDgemv_v2", c_double, "d")}
+COMPILE_OPERATORS = ("sum", "mean", "max", "argmax", "var", "logsumexp")
 CUPY_OPERATORS = ("sum", "mean", "max", "argmax", "var")
 
 
-def _one_axis(problem: Problem) -> int | None:
-    """Peers' argmax takes one axis, or None for all."""
-    return problem.axes[0] if problem.result_shape else None
-
-
-def _is_expressible(problem: Problem) -> bool:
-    return problem.operator != "argmax" or len(problem.axes) in (1, len(problem.shape))
-
-
-def _torch_function(torch: Any, problem: Problem) -> tuple[Any, dict[str, object]]:
-    """Gives it with its keyword arguments."""
-    special: dict[str, dict[str, object]] = {
-        "argmax": {"dim": _one_axis(problem)},
-        "var": {"dim": problem.axes, "correction": 0},
-    }
-    keywords = special.get(problem.operator, {"dim": problem.axes})
-    return getattr(torch, TORCH_NAMES[problem.operator]), keywords
-
-
-def _torch_on(stream: int) -> Any:
-    torch = importlib.import_module("torch")
-    if not torch.cuda.is_available():
-        raise ImportError("this PyTorch cannot use the GPU")
-    if stream:
-        torch.cuda.set_stream(torch.cuda.ExternalStream(stream))
-    return torch
-
-
-def _tensor(torch: Any, address: int, shape: tuple[int, ...], code: str) -> Any:
-    typestr = ("|" if code.endswith("1") else "<") + code
-    interface = {"shape": shape, "typestr": typestr, "data": (address, False), "version": 2}
-    return torch.as_tensor(SimpleNamespace(__cuda_array_interface__=interface), device="cuda")
+def _is_plain(problem: Problem) -> bool:
+    """Only eager PyTorch gets views, and every type."""
+    if problem.operator == "argmax" and 1 < len(problem.axes) < len(problem.shape):
+        return False
+    name = problem.input_type.name
+    is_byte_sum = problem.operator == "sum" and name in ("int8", "uint8")
+    return not problem.strides and (name.startswith("float") or is_byte_sum)
 
 
 def pytorch(problem: Problem, harness: Harness) -> Call | None:
-    if problem.operator not in TORCH_NAMES or not _is_expressible(problem):
+    torch = torch_calls.on_stream(harness.stream)
+    reduce = torch_calls.reduction(torch, problem)
+    if not reduce:
         return None
-    torch = _torch_on(harness.stream)
-    reduce, keywords = _torch_function(torch, problem)
-    count = math.prod(problem.result_shape)
+    kept = []
 
     def call(source: int, results: int) -> int:
-        array = _tensor(torch, source, problem.shape, problem.input_type)
-        out = _tensor(torch, results, (count,), problem.result_type).view(problem.result_shape)
-        reduce(array, **keywords, out=out)
-        return results
+        out = torch_calls.results(torch, problem, results)
+        kept.append(reduce(torch_calls.arrays(torch, problem, source), out))
+        return int((kept[-1][0] if isinstance(out, tuple) else kept[-1]).data_ptr())
 
     return call
 
 
 def torch_compile(problem: Problem, harness: Harness) -> Call | None:
-    if problem.operator not in TORCH_NAMES or not _is_expressible(problem):
+    if problem.operator not in COMPILE_OPERATORS or not _is_plain(problem):
         return None
-    torch = _torch_on(harness.stream)
-    reduce, keywords = _torch_function(torch, problem)
+    torch = torch_calls.on_stream(harness.stream)
+    reduce = torch_calls.reduction(torch, problem)
+    assert reduce
     torch.compiler.reset()  # or it would stop compiling after a few shapes
-    compiled = torch.compile(lambda array: reduce(array, **keywords), dynamic=False, fullgraph=True)
+    compiled = torch.compile(lambda array: reduce([array], None), dynamic=False, fullgraph=True)
     kept = []
 
     def call(source: int, _: int) -> int:
-        kept.append(compiled(_tensor(torch, source, problem.shape, problem.input_type)))
+        kept.append(compiled(torch_calls.arrays(torch, problem, source)[0].detach()))
         return int(kept[-1].data_ptr())
 
     return call
@@ -101,18 +73,18 @@ def _cupy_on(stream: int) -> tuple[Any, Any]:
 
 
 def cupy(problem: Problem, harness: Harness) -> Call | None:
-    if problem.operator not in CUPY_OPERATORS or not _is_expressible(problem):
+    if problem.operator not in CUPY_OPERATORS or not _is_plain(problem):
         return None
     module, stream = _cupy_on(harness.stream)
     axes = problem.axes if problem.result_shape else None
-    axis = _one_axis(problem) if problem.operator == "argmax" else axes
+    axis = axes[0] if axes and problem.operator == "argmax" else axes
     kept = []
 
     def call(source: int, _: int) -> int:
         memory = module.cuda.UnownedMemory(source, problem.input_bytes, None, 0)
         pointer = module.cuda.MemoryPointer(memory, 0)
         with stream:
-            array = module.ndarray(problem.shape, problem.input_type, pointer)
+            array = module.ndarray(problem.shape, problem.input_type.name, pointer)
             kept.append(getattr(array, problem.operator)(axis=axis))
         return int(kept[-1].data.ptr)
 
@@ -148,12 +120,12 @@ _cublas = functools.cache(_Cublas)
 
 
 def gemv(problem: Problem, harness: Harness) -> Call | None:
-    if problem.operator not in ("sum", "mean"):
+    if problem.operator not in ("sum", "mean") or problem.strides:
         return None
-    if problem.input_type not in GEMV or len(problem.shape) != 2 or len(problem.axes) != 1:
+    if problem.input_type.name not in GEMV or len(problem.shape) != 2 or len(problem.axes) != 1:
         return None
     cublas = _cublas(harness)
-    name, scalar, code = GEMV[problem.input_type]
+    name, scalar, code = GEMV[problem.input_type.name]
     (rows, columns), (axis,) = problem.shape, problem.axes
     length = problem.shape[axis]
     contents = struct.pack(code, 1) * length

@@ -9,6 +9,7 @@ from libraries import BenchError
 
 TIE_MICROSECONDS = 0.2
 LARGE_BYTES = 256 << 20
+FLOOR_MICROSECONDS, FLOOR_SHARE = 2.4, 0.95
 
 
 def ratio(time: float, other: float) -> float:
@@ -34,11 +35,12 @@ class Outcome:
 class Row:
     problem: str
     compared: bool  # with peers
-    input_bytes: int
+    input_bytes: int  # these two are what the memory must move
     result_bytes: int
     outcomes: dict[str, Outcome] = field(default_factory=dict)
     speed_target: float | None = None
     like: str = ""  # the problem of a row that this one must keep up with
+    random: bool = False  # it is judged against the floor and eager PyTorch
 
     @property
     def moved_bytes(self) -> int:
@@ -61,12 +63,19 @@ class Row:
 
     def speed(self) -> float | None:
         """How many times faster than its fastest peer gsum is."""
-        ours, theirs = self.time("gsum"), self.time(self.fastest_peer() or "")
-        return ratio(theirs, ours) if ours and theirs else None
+        return self.speed_over(self.fastest_peer() or "")
 
     def percent_of_theoretical(self, machine: Machine) -> float | None:
         ours = self.time("gsum")
         return 100 * self.moved_bytes / (ours * 1e-6) / machine.bytes_per_second if ours else None
+
+    def over_floor(self, machine: Machine) -> float | None:
+        moving = 1e6 * self.moved_bytes / (FLOOR_SHARE * machine.bytes_per_second)
+        return ours / (FLOOR_MICROSECONDS + moving) if (ours := self.time("gsum")) else None
+
+    def speed_over(self, peer: str) -> float | None:
+        ours, theirs = self.time("gsum"), self.time(peer)
+        return ratio(theirs, ours) if ours and theirs else None
 
     def percent_of_copy(self) -> float | None:
         ours, copy = self.time("gsum"), self.time("copy")

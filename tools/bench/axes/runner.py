@@ -13,12 +13,20 @@ from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 
+import pins
 import worker
 from results import Machine, Outcome, Row
 
 MAX_CRASHES = 3
-# The share of the cores that compile for each peer that needs it.
-COMPILING_SHARE = {"compile": 0.75, "cupy": 0.25}
+# The share of the cores that compile in other processes, for each program that needs it.
+COMPILING_SHARE = {"gsum": 1, "pytorch": 0.25, "compile": 0.75, "cupy": 0.25}
+
+
+def _compiles_apart(row: Row, name: str, peers: list[str]) -> bool:
+    """Pins are a whole process's, and eager PyTorch compiles its products as it goes."""
+    if name == "gsum":
+        return bool(pins.split(row.problem)[1])
+    return row.compared and name in peers and (name != "pytorch" or row.problem.startswith("prod"))
 
 
 def _processes(count: int) -> ProcessPoolExecutor:
@@ -26,15 +34,19 @@ def _processes(count: int) -> ProcessPoolExecutor:
 
 
 class Runner:
-    def __init__(self, build: Path, peers: list[str], cache: Path | None) -> None:
-        self._build, self._peers = build, peers
+    def __init__(
+        self, build: Path, peers: list[str], cache: Path | None, multiprocessors: int | None
+    ) -> None:
+        self._peers = peers
         self._process = _processes(1)
         self._crashes: Counter[str] = Counter()
         self._given_up: dict[str, Outcome] = {}
         self._temporary = tempfile.TemporaryDirectory(prefix="gsum-bench-")
+        self._setup = worker.Setup(build, Path(self._temporary.name), multiprocessors)
         self._cache = (cache or Path(self._temporary.name)).resolve()
         (self._cache / "compiled").mkdir(parents=True, exist_ok=True)
         os.environ["TORCHINDUCTOR_CACHE_DIR"] = str(self._cache / "inductor")
+        os.environ["PYTORCH_KERNEL_CACHE_PATH"] = str(self._cache)
         if cache:
             os.environ["TRITON_CACHE_DIR"] = str(self._cache / "triton")
             os.environ["CUPY_CACHE_DIR"] = str(self._cache / "cupy")
@@ -45,7 +57,7 @@ class Runner:
         self._temporary.cleanup()
 
     def start(self) -> Machine:
-        return self._process.submit(worker.start, self._build).result()
+        return self._process.submit(worker.start, self._setup).result()
 
     def _mark(self, text: str, peer: str) -> Path:
         """A file that exists once the cache holds the peer's kernels for a problem."""
@@ -54,15 +66,18 @@ class Runner:
     def _choices(self) -> set[Path]:
         return set((self._cache / "inductor").rglob("*.best_config"))
 
-    def _compile_peers(self, texts: list[str]) -> None:
+    def _compile_apart(self, rows: list[Row]) -> None:
         cores = len(os.sched_getaffinity(0))
         earlier_choices, jobs = self._choices(), {}
         with contextlib.ExitStack() as pools:
-            for peer in COMPILING_SHARE.keys() & self._peers:
-                pool = pools.enter_context(_processes(max(1, int(cores * COMPILING_SHARE[peer]))))
-                for text in texts:
-                    if not (mark := self._mark(text, peer)).exists():
-                        jobs[mark] = pool.submit(worker.compile_peer, self._build, text, peer)
+            for name, share in COMPILING_SHARE.items():
+                pool = pools.enter_context(_processes(max(1, int(cores * share))))
+                for row in rows:
+                    mark = self._mark(row.problem, name)
+                    if _compiles_apart(row, name, self._peers) and (
+                        name == "gsum" or not mark.exists()
+                    ):
+                        jobs[mark] = pool.submit(worker.compile_for, self._setup, row.problem, name)
         # They chose among their kernels on a shared GPU, so torch.compile must choose again.
         for choice in self._choices() - earlier_choices:
             choice.unlink()
@@ -72,10 +87,10 @@ class Runner:
 
     def _prepare(self, rows: list[Row]) -> None:
         began = time.monotonic()
-        compared = [row.problem for row in rows if row.compared]
-        texts, peers = [row.problem for row in rows], self._peers if compared else []
-        prepared = self._process.submit(worker.prepare, self._build, texts, peers)
-        self._compile_peers(compared)
+        texts = [row.problem for row in rows if not _compiles_apart(row, "gsum", [])]
+        peers = self._peers if any(row.compared for row in rows) else []
+        prepared = self._process.submit(worker.prepare, self._setup, texts, peers)
+        self._compile_apart(rows)
         if prepared.exception():
             self._replace_process()
         print(f"note: compiling took {time.monotonic() - began:.0f} s", file=sys.stderr)
@@ -88,7 +103,7 @@ class Runner:
         if name in self._given_up:
             return self._given_up[name]
         try:
-            outcome = self._process.submit(worker.measure, self._build, text, name).result()
+            outcome = self._process.submit(worker.measure, self._setup, text, name).result()
         except BrokenProcessPool:
             outcome = Outcome("crashed", detail="its process died or hung")
         if outcome.status == "absent":

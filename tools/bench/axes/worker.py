@@ -5,10 +5,13 @@ import functools
 import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 
+import green
 import peers
-from libraries import BenchError, Gsum, Harness, Plan
+import pins
+from libraries import BenchError, Gsum, Harness
 from results import Machine, Outcome
 
 # A process that spends longer on one task is ended by SIGALRM.
@@ -16,55 +19,74 @@ TASK_SECONDS = 120
 UNTIMED_PROBLEM = "sum f32 3x5 axes=1"
 
 
+@dataclass(frozen=True)
+class Setup:
+    build: Path
+    pins: Path  # a folder for their databases
+    multiprocessors: int | None  # of a green context
+
+
 @functools.cache
 def _libraries(build: Path) -> tuple[Gsum, Harness]:
     return Gsum(build), Harness(build)
 
 
-@functools.cache
-def _plan(build: Path, text: str) -> Plan:
-    return _libraries(build)[0].plan(text)
+_green_context = functools.cache(green.GreenContext)
+
+
+def _enter_context(setup: Setup) -> None:
+    if setup.multiprocessors is not None:
+        _green_context(setup.multiprocessors).make_current()
 
 
 @functools.cache
-def start(build: Path) -> Machine:
-    gsum, harness = _libraries(build)
+def start(setup: Setup) -> Machine:
+    gsum, harness = _libraries(setup.build)
+    _enter_context(setup)
     gpu, cub = harness.start()
+    if setup.multiprocessors:
+        gpu += f" with {green.multiprocessors_of(harness.stream)} multiprocessors"
     return Machine(gpu, gsum.bandwidth(), list(cub))
 
 
-def compile_peer(build: Path, text: str, peer: str) -> bool:
-    """Runs a peer once, which fills its cache on disk. A failure will show when it is timed."""
+def compile_for(setup: Setup, row: str, name: str) -> bool:
+    """Fills gsum's or a peer's cache on disk. A failure will show when the row is timed."""
     signal.alarm(TASK_SECONDS)
     compiled = False
     with contextlib.suppress(Exception):
-        gsum, harness = _libraries(build)
-        problem = gsum.problem(text)
-        arrays = harness.allocate(problem.input_bytes), harness.allocate(problem.result_bytes)
-        if call := peers.IN_PYTHON[peer](problem, harness):
-            call(arrays[0].address, arrays[1].address)
-            harness.wait()
+        gsum, harness = _libraries(setup.build)
+        if name == "gsum":
+            pins.plan(gsum, row, setup.build, setup.pins)
+        else:
+            problem = gsum.problem(row, harness)
+            arrays = harness.allocate(problem.input_bytes), harness.allocate(problem.result_bytes)
+            if call := peers.IN_PYTHON[name](problem, harness):
+                call(arrays[0].address, arrays[1].address)
+                harness.wait()
         compiled = True
     signal.alarm(0)
     return compiled
 
 
-def prepare(build: Path, texts: list[str], chosen_peers: list[str]) -> None:
-    """Makes gsum's plans side by side, and has the peers load."""
-    with ThreadPoolExecutor(os.cpu_count()) as threads:
+def prepare(setup: Setup, texts: list[str], chosen_peers: list[str]) -> None:
+    """Compiles gsum's kernels side by side, while the peers load.
+
+    The plans that are timed are made later, since only one thread can be in a green context."""
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as threads:
         for text in texts:
-            threads.submit(_plan, build, text)
-    for peer in chosen_peers:
-        if peer in peers.IN_PYTHON:
-            compile_peer(build, UNTIMED_PROBLEM, peer)
+            threads.submit(_libraries(setup.build)[0].plan, text)
+        for peer in chosen_peers:
+            if peer in peers.IN_PYTHON:
+                compile_for(setup, UNTIMED_PROBLEM, peer)
 
 
-def _time(build: Path, text: str, name: str) -> Outcome:
-    gsum, harness = _libraries(build)
-    problem = gsum.problem(text)
+def _time(setup: Setup, row: str, name: str) -> Outcome:
+    gsum, harness = _libraries(setup.build)
+    text = pins.split(row)[0]
+    problem = gsum.problem(text, harness)
     harness.choose(text)
     if name == "gsum":
-        plan = _plan(build, text)
+        plan = pins.plan(gsum, row, setup.build, setup.pins)
         time = harness.time_call(gsum.call(plan, problem, harness.stream))
         return Outcome("timed", time, plan.config, plan.rung)
     if name == "copy":
@@ -81,6 +103,8 @@ def _explain(harness: Harness, error: Exception) -> Outcome:
     message = " ".join(str(error).split())[:400] or type(error).__name__
     if isinstance(error, ImportError):
         return Outcome("absent", detail=message)
+    if "not implemented for" in message:  # as PyTorch refuses a type
+        return Outcome("unsuited", detail=message)
     try:
         harness.wait()
     except BenchError:
@@ -88,13 +112,14 @@ def _explain(harness: Harness, error: Exception) -> Outcome:
     return Outcome("wrong" if "results are wrong" in message else "failed", detail=message)
 
 
-def measure(build: Path, text: str, name: str) -> Outcome:
+def measure(setup: Setup, row: str, name: str) -> Outcome:
     """Times gsum, a peer or the copy."""
     signal.alarm(TASK_SECONDS)
     try:
-        start(build)
-        return _time(build, text, name)
+        start(setup)
+        _enter_context(setup)  # a peer may have left it
+        return _time(setup, row, name)
     except Exception as error:
-        return _explain(_libraries(build)[1], error)
+        return _explain(_libraries(setup.build)[1], error)
     finally:
         signal.alarm(0)

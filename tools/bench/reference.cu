@@ -1,0 +1,279 @@
+// Reduces inputs plainly, in f64 and in 64-bit integers, and compares results with that.
+#include "tools/bench/reference.cuh"
+
+#include <cmath>
+
+namespace
+{
+
+constexpr int64_t MIN_CHAIN = 256, MAX_LANES = 1 << 18;
+constexpr double LARGEST_F16 = 65504;
+
+// Only a dot product has a `y`, and only an arg reduction an index.
+__device__ Expected term_of(gsum_op op, Complex x, Complex y, uint64_t index)
+{
+    uint64_t integer = int64_t(x.real);
+    switch (op) {
+    case GSUM_MIN:
+    case GSUM_MAX:
+        return {x, 0, integer};
+    case GSUM_ARGMIN:
+    case GSUM_ARGMAX:
+        return {x, 0, index};
+    case GSUM_ANY:
+    case GSUM_ALL:
+    case GSUM_COUNT_NONZERO:
+        return {x, 0, x.size() != 0};
+    case GSUM_SUMABS:
+        return {{x.size(), 0}, x.size(), uint64_t(x.size())};
+    case GSUM_SUMSQ:
+    case GSUM_NORM:
+        return {{x.square(), 0}, x.square(), integer * integer};
+    case GSUM_DOT:
+        return {x * y, (x * y).size(), integer * int64_t(y.real)};
+    case GSUM_VAR:
+    case GSUM_STD:
+        return {x, x.square(), 0};
+    case GSUM_LOGSUMEXP: // the largest element, and the sum of exponentials relative to that
+        return {x, 1, 0};
+    default:
+        return {x, x.size(), integer};
+    }
+}
+
+__device__ Expected combine(gsum_op op, Expected a, Expected b)
+{
+    switch (op) {
+    case GSUM_MIN:
+    case GSUM_ARGMIN:
+        return a.value < b.value || (!(b.value < a.value) && a.bits < b.bits) ? a : b;
+    case GSUM_MAX:
+    case GSUM_ARGMAX:
+        return b.value < a.value || (!(a.value < b.value) && a.bits < b.bits) ? a : b;
+    case GSUM_PROD:
+        return {a.value * b.value, 0, a.bits * b.bits};
+    case GSUM_ALL:
+    case GSUM_AND:
+        return {{}, 0, a.bits & b.bits};
+    case GSUM_ANY:
+    case GSUM_OR:
+        return {{}, 0, a.bits | b.bits};
+    case GSUM_XOR:
+        return {{}, 0, a.bits ^ b.bits};
+    case GSUM_LOGSUMEXP: {
+        Expected low = a.value < b.value ? a : b, high = a.value < b.value ? b : a;
+        high.magnitude += low.magnitude * exp(low.value.real - high.value.real);
+        return high;
+    }
+    default: // a custom operator must be a sum
+        return {a.value + b.value, a.magnitude + b.magnitude, a.bits + b.bits};
+    }
+}
+
+// The textbook variance is accurate enough, since its error is measured against the mean square.
+__device__ Expected finish(gsum_op op, Expected total, double count)
+{
+    Complex mean = {total.value.real / count, total.value.imaginary / count};
+    double magnitude = total.magnitude / count, variance = fmax(magnitude - mean.square(), 0.0);
+    switch (op) {
+    case GSUM_MEAN:
+        return {mean, magnitude, 0};
+    case GSUM_VAR:
+        return {{variance, 0}, magnitude, 0};
+    case GSUM_STD: // a root near 0 magnifies the error
+        return {{sqrt(variance), 0}, magnitude / sqrt(variance + 1e-14 * magnitude + 1e-300), 0};
+    case GSUM_NORM:
+        return {{sqrt(total.magnitude), 0}, sqrt(total.magnitude), 0};
+    case GSUM_LOGSUMEXP:
+        return {{total.value.real + log(total.magnitude), 0}, 1, 0};
+    default:
+        return total;
+    }
+}
+
+struct Input {
+    const char *first;
+    size_t slice_bytes, array_bytes;
+    gsum_type type;
+    Axes kept, reduced;
+};
+
+// `lanes` threads share each result. Neighbouring threads follow the innermost axis.
+__global__ void reference_kernel(Input input, gsum_op op, int64_t lanes, Expected *expected)
+{
+    const Axes &kept = input.kept, &reduced = input.reduced;
+    const char *slice = input.first + blockIdx.y * input.slice_bytes;
+    bool along_rows = reduced.strides[0] < kept.strides[0];
+    bool gives_index = op == GSUM_ARGMIN || op == GSUM_ARGMAX;
+    FOR_EACH_IN_GRID(thread, kept.size * lanes)
+    {
+        int64_t result = along_rows ? thread / lanes : thread % kept.size;
+        int64_t lane = along_rows ? thread % lanes : thread / kept.size;
+        int64_t first = kept.offset(result);
+        Expected own = {};
+        for (int64_t i = lane; i < reduced.size; i += lanes) {
+            int64_t at = first + reduced.offset(i);
+            Complex x = load(slice, input.type, at);
+            Complex y = op == GSUM_DOT ? load(slice + input.array_bytes, input.type, at) : x;
+            Expected term = term_of(op, x, y, gives_index ? reduced.place(i) : 0);
+            own = i == lane ? term : combine(op, own, term);
+        }
+        expected[(lane * gridDim.y + blockIdx.y) * kept.size + kept.place(result)] = own;
+    }
+}
+
+__global__ void fold_kernel(gsum_op op, Expected *expected, int64_t half)
+{
+    FOR_EACH_IN_GRID(i, half)
+    {
+        expected[i] = combine(op, expected[i], expected[half + i]);
+    }
+}
+
+// The error allowed in a float: shares of the sum of magnitudes and of the result, and a floor.
+struct Tolerance {
+    double adding, rounding, floor;
+};
+
+Tolerance tolerance_for(const Problem &problem, gsum_op op)
+{
+    if (op == GSUM_MIN || op == GSUM_MAX)
+        return {0, 0, 0};
+    // Random signs cancel, so gsum's documented bound would let a long sum lose whole tiles.
+    bool cancels = op == GSUM_SUM || op == GSUM_MEAN || op == GSUM_DOT || op == GSUM_CUSTOM;
+    double tighter = cancels ? std::min(1.0, 256 / std::sqrt(double(problem.reduced.size))) : 1;
+    switch (part_of(problem.parsed.type)) {
+    case GSUM_F16:
+        return {1e-5 * tighter, 0x1p-10, 0x1p-24};
+    case GSUM_BF16:
+        return {1e-5 * tighter, 0x1p-7, 0};
+    case GSUM_F32:
+        return {1e-5 * tighter, 0x1p-22, 0};
+    case GSUM_F64:
+        return {1e-13 * tighter, 0x1p-51, 0};
+    default: // integers repeat, so their roundings need not cancel
+        return {1e-11, 0x1p-51, 0};
+    }
+}
+
+// One of the results of every call.
+struct Output {
+    gsum_op op;
+    gsum_type type;
+    size_t offset;
+    int64_t count, length;
+    Tolerance tolerance;
+};
+
+struct Mistakes {
+    unsigned long long count;
+    double got, wanted; // of one of them
+};
+
+// All bits set is NaN in every float type.
+__global__ void poison_kernel(const Answer *answers, int64_t first_bytes, int64_t bytes)
+{
+    Answer answer = answers[blockIdx.y];
+    char *results = static_cast<char *>(answer.results);
+    FOR_EACH_IN_GRID(i, answer.first_only ? first_bytes : bytes)
+    {
+        results[i] = char(0xff);
+    }
+}
+
+// An f16 that is too large becomes an infinity.
+__device__ Complex saturated(Complex x, gsum_type type)
+{
+    return type == GSUM_F16 && x.real > LARGEST_F16 ? Complex{LARGEST_F16, 0} : x;
+}
+
+__device__ bool is_right(const char *results, int64_t i, const Output &output, Expected wanted)
+{
+    if (is_integer(output.type))
+        return with_part(output.type, [&](auto part) {
+            using T = decltype(part);
+            return reinterpret_cast<const T *>(results)[i] == T(wanted.bits);
+        });
+    Complex got = saturated(load(results, output.type, i), output.type);
+    Complex value = saturated(wanted.value, output.type);
+    Complex error = {got.real - value.real, got.imaginary - value.imaginary};
+    auto [adding, rounding, floor] = output.tolerance;
+    return error.size() <= adding * wanted.magnitude + rounding * value.size() + floor;
+}
+
+__global__ void compare_kernel(const Answer *answers, Output output, const Expected *expected,
+                               Mistakes *mistakes)
+{
+    Answer answer = answers[blockIdx.y];
+    if (answer.first_only && output.offset > 0)
+        return;
+    const char *results = static_cast<const char *>(answer.results) + output.offset;
+    FOR_EACH_IN_GRID(i, output.count)
+    {
+        Expected wanted =
+            finish(output.op, expected[answer.slice * output.count + i], output.length);
+        if (!is_right(results, i, output, wanted) && atomicAdd(&mistakes->count, 1ull) == 0) {
+            mistakes->got = load(results, output.type, i).real;
+            mistakes->wanted = is_integer(output.type) ? int64_t(wanted.bits) : wanted.value.real;
+        }
+    }
+}
+
+void throw_if_any(const Mistakes *on_device, int64_t results, cudaStream_t stream)
+{
+    Mistakes mistakes;
+    CHECK(cudaMemcpyAsync(&mistakes, on_device, sizeof mistakes, cudaMemcpyDeviceToHost, stream));
+    CHECK(cudaStreamSynchronize(stream));
+    if (mistakes.count == 0)
+        return;
+    char message[160];
+    snprintf(message, sizeof message, "%llu of %lld results are wrong, such as %.17g for %.17g",
+             mistakes.count, static_cast<long long>(results), mistakes.got, mistakes.wanted);
+    throw std::runtime_error(message);
+}
+
+} // namespace
+
+Reference::Reference(const Problem &problem, const char *input, size_t slice_bytes, int slices,
+                     Data data, cudaStream_t stream)
+    : problem_(problem), stream_(stream)
+{
+    Input source = {input,        slice_bytes,    problem.array_bytes, problem.parsed.type,
+                    problem.kept, problem.reduced};
+    if (data == Data::WORST)
+        source.reduced.size = 1; // the rest cancel
+    int64_t lanes = 1, results = slices * problem.kept.size;
+    while (lanes < MAX_LANES && 2 * lanes * MIN_CHAIN <= source.reduced.size)
+        lanes *= 2;
+    for (gsum_op op : problem.outputs) {
+        Expected *expected = expected_.emplace_back(device_array<Expected>(lanes * results)).get();
+        dim3 grid(blocks_for(problem.kept.size * lanes), slices);
+        launch(reference_kernel, grid, stream, source, op, lanes, expected);
+        for (int64_t half = lanes / 2 * results; half >= results; half /= 2)
+            launch(fold_kernel, blocks_for(half), stream, op, expected, half);
+    }
+}
+
+void Reference::verify(const std::vector<Answer> &answers, const std::function<void()> &work) const
+{
+    auto table = device_array<Answer>(answers.size());
+    auto mistakes = device_array<Mistakes>(1);
+    CHECK(cudaMemcpyAsync(table.get(), answers.data(), answers.size() * sizeof(Answer),
+                          cudaMemcpyHostToDevice, stream_));
+    CHECK(cudaMemsetAsync(mistakes.get(), 0, sizeof(Mistakes), stream_));
+
+    int64_t count = problem_.kept.size;
+    dim3 grid(blocks_for(count), answers.size());
+    launch(poison_kernel, grid, stream_, table.get(), count * bytes_of(problem_.result_type),
+           int64_t(problem_.result_bytes));
+    CHECK(cudaStreamSynchronize(stream_));
+    work();
+    for (size_t i = 0; i < expected_.size(); i++) {
+        gsum_op op = problem_.outputs[i];
+        Output output = {op,    problem_.result_type,  i * problem_.output_bytes,
+                         count, problem_.reduced.size, tolerance_for(problem_, op)};
+        launch(compare_kernel, grid, stream_, table.get(), output, expected_[i].get(),
+               mistakes.get());
+    }
+    throw_if_any(mistakes.get(), count * answers.size() * expected_.size(), stream_);
+}
