@@ -88,6 +88,7 @@ return {
             slots = power_of_two(width, 1, WIDEST),
             tiles = problem.results // width,
             steps = ceil_div(problem.count * width // vector, threads * config.items),
+            end_to_end = true,
             shared_bytes = config.block * vector * problem.accumulator_bytes,
             sizes = { { "threads", threads }, { "rows_in_a_load", threads * vector // width } },
         }

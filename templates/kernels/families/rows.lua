@@ -93,6 +93,7 @@ return {
             slots = slots,
             tiles = ceil_div(problem.results, slots),
             steps = max(ceil_div(vectors, config.lanes * config.items), 1),
+            end_to_end = true,
         }
     end,
 }
