@@ -84,13 +84,19 @@ return {
     tiling = function(problem, config)
         local width, vector = problem.kept[1].extent, config.vector // problem.input.bytes
         local threads = working_threads(problem, config)
+        local slots = power_of_two(width, 1, WIDEST)
         return {
-            slots = power_of_two(width, 1, WIDEST),
+            slots = slots,
+            most_slots = WIDEST,
             tiles = problem.results // width,
             steps = ceil_div(problem.count * width // vector, threads * config.items),
             end_to_end = true,
             shared_bytes = config.block * vector * problem.accumulator_bytes,
-            sizes = { { "threads", threads }, { "rows_in_a_load", threads * vector // width } },
+            sizes = {
+                { "threads", threads },
+                { "rows_in_a_load", threads * vector // width },
+                { "slots", slots },
+            },
         }
     end,
 }
