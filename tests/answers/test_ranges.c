@@ -140,6 +140,65 @@ TEST(logsumexp_neither_overflows_nor_underflows_on_the_way)
     on_each_ground(GSUM_LOGSUMEXP, check_large_exponents);
 }
 
+/* Results are f32, which shows errors that 16 bits would hide. The rows end within a step. */
+static void down_16_bit_columns(gsum_op op, void (*check)(ground *))
+{
+    static const char *const places[][2] = {
+        {"2403x12 axes=0", "family=columns,block=32,lanes=4,items=16,vector=8,finish=one"},
+        {"301x37 axes=0", "family=columns,block=64,lanes=8,items=4,vector=16,finish=last"},
+        {"9001x3 axes=0", "family=narrow,block=32,items=1,vector=4,finish=two,grid=1"},
+    };
+    for (int i = 0; i < COUNT(places); i++)
+        for (gsum_type type = GSUM_F16; type <= GSUM_BF16; type++) {
+            ground g = {type, .t.problem = problem_of("sum f32 %s", places[i][0])};
+            g.t.problem.op = op, g.t.problem.type = type, g.t.problem.result_type = GSUM_F32;
+            g.t.input_shift = i;
+            g.random = rng_seeded(i);
+            assert_true(config_for(&g.t.problem, &gpu_device->model, places[i][1], &g.c));
+            check(&g);
+            g.t.config = g.c.text;
+            for (g.t.data = 0; g.t.data < DATA_KINDS; g.t.data++)
+                trial_run(&g.t);
+        }
+}
+
+static void check_16_bit_deviations(ground *g)
+{
+    check_ends_of_the_range(g);
+    run_band(g, 1000, 4);
+    run_band(g, 1000.0L / 3, 0);
+    run_outlier(g, 0.3L, 30000);
+    run_values(g, (const value[]){1, 2, INFINITY, 3, 4, 5, 6}, 7);
+}
+
+TEST(a_deviation_down_16_bit_columns_survives_large_means_and_outliers)
+{
+    down_16_bit_columns(GSUM_STD, check_16_bit_deviations);
+}
+
+static void check_16_bit_exponents(ground *g)
+{
+    value values[PERIOD];
+    check_large_exponents(g);
+    run_band(g, -INFINITY, 0);
+    for (int i = 0; i < PERIOD; i++)
+        values[i] = i == 500 ? 0 : -40;
+    run_values(g, values, PERIOD);
+    for (int i = 0; i < PERIOD; i++)
+        values[i] = -i / 8.0L;
+    run_values(g, values, PERIOD);
+    if (g->type == GSUM_BF16)
+        for (value centre = 0x1p24L; centre < 0x1p31L; centre *= 2) {
+            run_band(g, centre, centre / 64);
+            run_band(g, -centre, centre / 64);
+        }
+}
+
+TEST(logsumexp_down_16_bit_columns_keeps_small_terms_and_large_ones)
+{
+    down_16_bit_columns(GSUM_LOGSUMEXP, check_16_bit_exponents);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -148,6 +207,8 @@ int main(void)
         cmocka_unit_test(a_large_mean_does_not_spoil_a_variance),
         cmocka_unit_test(short_rows_of_equal_or_close_values_keep_their_variance),
         cmocka_unit_test(logsumexp_neither_overflows_nor_underflows_on_the_way),
+        cmocka_unit_test(a_deviation_down_16_bit_columns_survives_large_means_and_outliers),
+        cmocka_unit_test(logsumexp_down_16_bit_columns_keeps_small_terms_and_large_ones),
     };
     return RUN_SUITE(tests, gpu_open);
 }

@@ -95,15 +95,51 @@ TEST(sixteen_bit_floats_are_compared_in_pairs_as_they_are_singly)
         {"11x2003 axes=1", "family=rows,items=2,vector=16"},
         {"301x16 axes=1", "family=short"},
         {"301x264 axes=0", "family=columns,items=8"},
+        {"301x37 strides=-37,1 axes=0", "family=columns,block=64,lanes=8,items=16,vector=8"},
+        {"3001x3 axes=0", "family=narrow,block=32,items=4,vector=16"},
     };
     rng random = rng_seeded(3);
     for (int i = 0; i < COUNT(places); i++)
         for (int kind = 0; kind < 4; kind++)
-            if (kind == i % 4 || by_scale(0, 0, 1))
+            if (kind == i % 4 || by_scale(0, i >= 4, 1))
                 check_pairs((trial){problem_of("%s %s %s", kind % 2 ? "argmin" : "argmax",
                                                kind / 2 ? "bf16" : "f16", places[i][0]),
                                     .config = places[i][1]},
                             &random);
+}
+
+/* Each place in the largest tile holds the only extreme of some result, or the first of two. */
+TEST(bytes_are_compared_in_pairs_as_they_are_singly)
+{
+    static const char *const places[][2] = {
+        {"20011 strides=-1", "family=whole,block=32,items=16,vector=16"},
+        {"600x528 axes=1", "family=rows,lanes=2,rows=1,items=16,vector=16"},
+        {"600x301 strides=301,-1 axes=1", "family=rows,lanes=4,rows=2,items=4,vector=4"},
+        {"9x5x333 strides=-1665,333,1 axes=0,2", "family=runs,lanes=8,rows=1,items=2,vector=8"},
+        {"70x9x16 strides=-144,16,1 axes=0,2", "family=stacks,team=2,items=8,vector=16"},
+        {"67x608 axes=0", "family=columns,block=32,lanes=16,items=16,vector=16"},
+        {"67x601 strides=-601,1 axes=0", "family=columns,block=64,lanes=8,items=4,vector=8"},
+        {"3001x3 axes=0", "family=narrow,block=32,items=8,vector=4"},
+    };
+    enum { PERIOD = 541 };
+    rng random = rng_seeded(4);
+    for (int i = 0; i < COUNT(places); i++)
+        for (int kind = 0; kind < 4; kind++) {
+            if (kind != i % 4 && !by_scale(0, 1, 1))
+                continue;
+            trial t = {problem_of("%s %s %s", kind % 2 ? "argmin" : "argmax",
+                                  kind / 2 ? "i8" : "u8", places[i][0]),
+                       .config = places[i][1], .data = DATA_NORMAL};
+            trial_run_variations(t, &random);
+            value values[PERIOD];
+            value best = kind % 2 ? type_lowest(t.problem.type) : type_highest(t.problem.type);
+            value worst = kind % 2 ? type_highest(t.problem.type) : type_lowest(t.problem.type);
+            for (int k = 0; k < PERIOD; k++)
+                values[k] = k == 100 || k == 103 ? best : worst;
+            t.values = values;
+            for (t.nvalues = 1; t.nvalues <= PERIOD; t.nvalues += PERIOD - 1)
+                trial_run(&t);
+        }
 }
 
 TEST(a_tie_between_distant_blocks_goes_to_the_first)
@@ -122,6 +158,7 @@ int main(void)
         cmocka_unit_test(the_first_tie_wins_in_reversed_transposed_and_column_major_arrays),
         cmocka_unit_test(the_first_tie_wins_in_every_family_under_random_configs),
         cmocka_unit_test(sixteen_bit_floats_are_compared_in_pairs_as_they_are_singly),
+        cmocka_unit_test(bytes_are_compared_in_pairs_as_they_are_singly),
         cmocka_unit_test(a_tie_between_distant_blocks_goes_to_the_first),
     };
     return RUN_SUITE(tests, gpu_open);

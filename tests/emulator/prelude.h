@@ -110,9 +110,22 @@ inline void equal_in_pairs(u32 a, u32 b, u32& low, u32& high) {
     high = read(a >> 16) == read(b >> 16);
 }
 
+template <f32 (*read)(u16), bool nan>
+inline u32 where_in_pairs(u32 a, u32 b) {
+    auto passes = [](f32 x, f32 y) -> u16 { return (nan ? x != x || y != y : x == y) ? 0xffff : 0; };
+    return pair_of(passes(read(a), read(b)), passes(read(a >> 16), read(b >> 16)));
+}
+
+constexpr auto where_eq_f16x2 = where_in_pairs<f16_to_f32, false>, where_nan_f16x2 = where_in_pairs<f16_to_f32, true>;
+constexpr auto where_eq_bf16x2 = where_in_pairs<bf16_in_pair, false>, where_nan_bf16x2 = where_in_pairs<bf16_in_pair, true>;
 constexpr auto min_nan_f16x2 = extreme_of_pairs<f16_to_f32, false>, max_nan_f16x2 = extreme_of_pairs<f16_to_f32, true>;
 constexpr auto min_nan_bf16x2 = extreme_of_pairs<bf16_in_pair, false>, max_nan_bf16x2 = extreme_of_pairs<bf16_in_pair, true>;
 constexpr auto equal_f16x2 = equal_in_pairs<f16_to_f32>, equal_bf16x2 = equal_in_pairs<bf16_in_pair>;
+
+inline u32 min_i16x2(u32 a, u32 b) { return pair_of(min((i16)a, (i16)b), min((i16)(a >> 16), (i16)(b >> 16))); }
+inline u32 max_i16x2(u32 a, u32 b) { return pair_of(max((i16)a, (i16)b), max((i16)(a >> 16), (i16)(b >> 16))); }
+inline u32 min_u16x2(u32 a, u32 b) { return pair_of(min((u16)a, (u16)b), min(a >> 16, b >> 16)); }
+inline u32 max_u16x2(u32 a, u32 b) { return pair_of(max((u16)a, (u16)b), max(a >> 16, b >> 16)); }
 
 inline i32 add_bytes(i32 sum, u32 word) { return sum + (i8)word + (i8)(word >> 8) + (i8)(word >> 16) + (i8)(word >> 24); }
 inline u32 add_bytes(u32 sum, u32 word) { return sum + (u8)word + (u8)(word >> 8) + (u8)(word >> 16) + (u8)(word >> 24); }

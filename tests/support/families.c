@@ -25,6 +25,7 @@ const char *const shapes[] = {
     "3xN axes=0",
     "37xN axes=0",
     "3x5xN axes=0,2",
+    "Nx37x12 axes=0,2",
     "3xNx16 axes=1",
     "N strides=3",
     "Nx5 strides=11,2 axes=0",
