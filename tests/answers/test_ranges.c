@@ -188,7 +188,8 @@ static void check_16_bit_exponents(ground *g)
         values[i] = -i / 8.0L;
     run_values(g, values, PERIOD);
     if (g->type == GSUM_BF16)
-        for (value centre = 0x1p24L; centre < 0x1p31L; centre *= 2) {
+        for (int power = 24; power < 31; power++) {
+            value centre = ldexpl(1, power);
             run_band(g, centre, centre / 64);
             run_band(g, -centre, centre / 64);
         }

@@ -39,6 +39,20 @@ TEST(each_family_is_right_around_its_tiles_for_other_element_sizes)
         }
 }
 
+/* A team of 16 has room for five runs of three vectors, and one thread over. */
+TEST(a_stack_is_right_around_its_steps_and_with_idle_threads)
+{
+    static const char *const stacks[] = {"Nx37x12 axes=0,2", "3x2xNx5x12 axes=0,2,4"};
+    for (int i = 0; i < COUNT(stacks); i++)
+        for (int runs = 19; runs <= 41; runs++) {
+            trial t = {shape_problem(stacks[i], GSUM_SUM, GSUM_F32, runs), .seed = runs};
+            t.config = i ? "family=stacks,block=64,team=16,items=4,vector=16,finish=one"
+                         : "family=stacks,block=64,team=16,items=4,vector=16,finish=last";
+            t.input_shift = runs % 3;
+            trial_run(&t);
+        }
+}
+
 static void check_operator(label family, gsum_op op, gsum_type type, rng *random)
 {
     trial t = {.problem = {.op = op, .type = type}};
@@ -87,6 +101,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_default_is_right_around_its_tiles),
         cmocka_unit_test(each_family_is_right_around_its_tiles_for_other_element_sizes),
+        cmocka_unit_test(a_stack_is_right_around_its_steps_and_with_idle_threads),
         cmocka_unit_test(every_operator_is_right_in_every_family),
         cmocka_unit_test(the_same_config_gives_the_same_bits_at_each_run),
     };
