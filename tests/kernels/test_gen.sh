@@ -29,6 +29,15 @@ a_kernel_holds_only_functions_that_it_uses() {
     (($("$gen" 'sum f32 2^24' | wc -l) <= 400))
 }
 
+one_narrow_kernel_serves_every_width() {
+    local config=family=narrow,block=256,items=8,vector=16,cache=default,step=shuffle,finish=two,grid=4
+    for width in 2 7 30 250; do
+        "$gen" "sum f32 100000x$width axes=0" --set "$config" | sed '/^\/\/ With /,$d' >"width$width"
+        grep -q gsum_reduce "width$width"
+        cmp width2 "width$width"
+    done
+}
+
 the_source_is_the_same_bytes_at_each_run_and_in_each_spelling() {
     "$gen" 'mean f32 300x200 axes=0' >first
     for _ in 1 2 3; do "$gen" 'MEAN float32 (300, 200) axis=-2' | cmp - first; done
@@ -113,6 +122,7 @@ output_that_cannot_be_written_is_a_failure() {
 
 check it_prints_source_headed_by_its_config
 check a_kernel_holds_only_functions_that_it_uses
+check one_narrow_kernel_serves_every_width
 check the_source_is_the_same_bytes_at_each_run_and_in_each_spelling
 check settings_may_be_typed_in_any_way
 check gsum_exact_gives_the_kernel_that_a_program_would_run
