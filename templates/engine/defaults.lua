@@ -29,7 +29,8 @@ function defaults.lighten(problem, config)
     local element = problem.input.bytes
     local in_a_load = (config.vector or element) // element * (config.rows or 1)
     local in_flight = (#problem.inputs > 1 and 128 or 256) // problem.loaded_bytes
-    local most = math.min(in_flight, problem.operator.two_passes and 32 or 256)
+    local folded_at_once = problem.layout == "columns" and element <= 2 and 64 or 32
+    local most = math.min(in_flight, problem.operator.two_passes and folded_at_once or 256)
     while config.items and config.items > 1 and config.items * in_a_load > most do
         config.items = config.items // 2
     end

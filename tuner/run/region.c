@@ -9,7 +9,7 @@
 
 /* For all the regions together. */
 static const double usual_seconds[] = {
-    [SEARCH_QUICK] = 52, [SEARCH_NORMAL] = 280, [SEARCH_EXHAUSTIVE] = 1200};
+    [SEARCH_QUICK] = 50, [SEARCH_NORMAL] = 280, [SEARCH_EXHAUSTIVE] = 1200};
 
 enum { L2_MULTIPLE = 10 }; /* past this, size no longer changes what wins */
 
@@ -22,6 +22,14 @@ static double shares_from(const journal *j, size_t first)
     return total;
 }
 
+static int following_region(const journal *j)
+{
+    for (size_t i = j->next + 1; i < j->count; i++)
+        if (j->jobs[i].state == JOB_WAITING)
+            return j->jobs[i].region;
+    return -1;
+}
+
 gsum_status region_tune(journal *j, const options *o, job *b, const race *blank)
 {
     const double kept_back = 0.04; /* for the last job's checks and its fit */
@@ -31,6 +39,7 @@ gsum_status region_tune(journal *j, const options *o, job *b, const race *blank)
         fmin((double)blank->rig->memory_limit, L2_MULTIPLE * (double)blank->rig->l2_bytes);
     survey s = {.blank = *blank,
                 .region = b->region,
+                .next_region = following_region(j),
                 .quick = o->effort == SEARCH_QUICK,
                 .most_bytes = o->max_memory > 0 ? o->max_memory : most_bytes,
                 .deadline = now + left * draw_share(b->region) /
@@ -43,7 +52,7 @@ gsum_status region_tune(journal *j, const options *o, job *b, const race *blank)
         b->kernels = (size_t)s.kernels;
         status = store_survey(j, o, &s, b->cut_short);
         job_end(b, JOB_TUNED,
-                s.selector.count == 0 ? "its selector would be no gain, so it is not used"
+                s.selector.count == 0 ? "its selector might be slower, so it is not used"
                 : b->cut_short        ? JOB_CUT_SHORT_NOTE
                                       : "");
     } else {

@@ -220,6 +220,15 @@ void compilers_attend(void)
     attend(0);
 }
 
+bool compilers_have_room(void)
+{
+    attend(0);
+    for (int i = 0; i < pool.count; i++)
+        if (pool.sockets[i].fd >= 0 && !pool.busy[i])
+            return true;
+    return false;
+}
+
 void compilers_withdraw(void)
 {
     for (order **link; *(link = find_compiler(NOBODY));)

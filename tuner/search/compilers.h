@@ -16,6 +16,9 @@ compile_ticket compilers_order_variant(const device *dev, const variant *v);
 /* Gives idle compilers their next work. It does not wait. */
 void compilers_attend(void);
 
+/* Whether a compiler has nothing to do. */
+bool compilers_have_room(void);
+
 /* Drops the orders that no compiler has begun. */
 void compilers_withdraw(void);
 

@@ -13,7 +13,7 @@ typedef struct config_list {
 /* Where to begin a search: the default, a few of each family, and what the selector offers. */
 gsum_status configs_starts(const form *f, const gpu_model *gpu, config_list *out);
 
-/* Those that a survey times. The configs of one kernel stand together. */
+/* Those that a survey of the problem's region times. The configs of one kernel stand together. */
 gsum_status configs_candidates(const form *f, const gpu_model *gpu, config_list *out);
 
 /* What some of a selector's configs become for a problem. NULL, or one that does not suit it,

@@ -9,11 +9,11 @@
 
 enum { OPERATIONS = 8, STRUCTURES = 5, LEAST_BYTES = 16 << 10, MOST_TRIES = 1000 };
 
-/* For small elements and for large. The first three span the sizes and the costs. */
+/* For small elements and for large. The first four span the sizes and the costs. */
 static const char *const operations[2][OPERATIONS] = {
-    {"sum f16", "var bf16", "sum u8", "argmax f16", "max i8", "argmax u8", "logsumexp f16",
+    {"sum f16", "argmax u8", "var bf16", "sum u8", "argmax f16", "var i8", "logsumexp f16",
      "dot f16"},
-    {"sum f32", "var f32", "sum f64", "argmax f32", "max i32", "var f64", "logsumexp f32",
+    {"sum f32", "var f64", "argmax f32", "sum f64", "var f32", "max c128", "logsumexp f32",
      "dot f32"},
 };
 
@@ -31,7 +31,7 @@ static const struct {
     [REGION_WHOLE] = {0.06, {{"r", 1}}},
     [REGION_ROWS] = {0.22, {{"kr", 7}, {"Kr", 1}, {"Kkr", 2}}},
     [REGION_NESTED_ROWS] = {0.18, {{"rkr", 6}, {"Rr", 2}, {"krkr", 2}}},
-    [REGION_COLUMNS] = {0.38, {{"rk", 12}, {"krk", 8}, {"Rk", 2}, {"rkrk", 3}, {"k", 1}}},
+    [REGION_COLUMNS] = {0.38, {{"rk", 12}, {"krk", 8}, {"Rk", 2}, {"rkrk", 3}}},
     [REGION_STRIDED] = {0.16, {{"kR", 3}, {"rK", 3}, {"R", 2}, {"krK", 1}, {"rkR", 1}}},
 };
 

@@ -24,8 +24,7 @@ static double cost_of(const sample *s, size_t candidate)
 
 /* ---- The pool. */
 
-/* The candidate after the last that launches the same kernel. */
-static size_t end_of_kernel(const config_list *candidates, size_t first)
+size_t fit_end_of_kernel(const config_list *candidates, size_t first)
 {
     const char *text = candidates->items[first].text;
     size_t end = first, length = (size_t)(strrchr(text, '=') - text);
@@ -49,7 +48,7 @@ static double cost_of_pool(const fit_data *d, const bool *in_pool)
 
 static void mark_kernel(const fit_data *d, bool *in_pool, size_t first, bool value)
 {
-    for (size_t c = first, end = end_of_kernel(&d->candidates, first); c < end; c++)
+    for (size_t c = first, end = fit_end_of_kernel(&d->candidates, first); c < end; c++)
         in_pool[c] = value;
 }
 
@@ -58,7 +57,7 @@ static size_t add_best_kernel(const fit_data *d, bool *in_pool)
 {
     size_t best = SIZE_MAX;
     double least = cost_of_pool(d, in_pool) - 0.002 * (double)d->count;
-    for (size_t c = 0; c < d->candidates.count; c = end_of_kernel(&d->candidates, c)) {
+    for (size_t c = 0; c < d->candidates.count; c = fit_end_of_kernel(&d->candidates, c)) {
         if (in_pool[c])
             continue;
         mark_kernel(d, in_pool, c, true);
@@ -92,7 +91,7 @@ int fit_count_kernels(const fit_data *d)
 {
     int count = 0;
     for (size_t c = 0, end = 0; c < d->candidates.count; c = end) {
-        end = end_of_kernel(&d->candidates, c);
+        end = fit_end_of_kernel(&d->candidates, c);
         count += memchr(&d->usable[c], true, end - c) != NULL;
     }
     return count;
@@ -277,9 +276,10 @@ static double time_with(const fit_data *d, const selector *s, const sample *prob
     return problem->before_us;
 }
 
-void fit_judge(const fit_data *d, const selector *s, db_survey *out)
+double fit_judge(const fit_data *d, const selector *s, db_survey *out)
 {
-    double slowdowns = 0, gains = 0;
+    enum { FEWEST = 5 };
+    double slowdowns = 0, gains = 0, squares = 0;
     for (const sample *each = d->samples; each < d->samples + d->count; each++) {
         if (each->before_us == 0)
             continue;
@@ -288,7 +288,12 @@ void fit_judge(const fit_data *d, const selector *s, db_survey *out)
         out->worst_slowdown = fmax(out->worst_slowdown, us / each->fastest_us);
         slowdowns += log(us / each->fastest_us);
         gains += log(each->before_us / us);
+        squares += pow(log(each->before_us / us), 2);
     }
     out->slowdown = out->held_out ? exp(slowdowns / out->held_out) : 0;
     out->gain = out->held_out ? exp(gains / out->held_out) : 0;
+    double n = out->held_out;
+    return n < FEWEST
+               ? 0
+               : out->gain / exp(2 * sqrt(fmax(squares - gains * gains / n, 0) / (n - 1) / n));
 }

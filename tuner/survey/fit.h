@@ -5,7 +5,7 @@
 #include "runtime/select/selector.h"
 #include "tuner/search/configs.h"
 
-enum { FIT_MOST_CANDIDATES = 512 };
+enum { FIT_MOST_CANDIDATES = 256 };
 
 /* A problem, and each candidate's timing on it. A time of 0 means that it was not timed. */
 typedef struct sample {
@@ -23,6 +23,9 @@ typedef struct fit_data {
     size_t count;
 } fit_data;
 
+/* The candidate after the last that launches the same kernel. */
+size_t fit_end_of_kernel(const config_list *candidates, size_t first);
+
 /* Leaves usable only the candidates of the few kernels that together serve the samples best. */
 void fit_pool(fit_data *d, int kernels);
 
@@ -31,5 +34,6 @@ int fit_count_kernels(const fit_data *d);
 /* Fits the nodes of `out`, which must have none, to every sample or to those not held out. */
 gsum_status fit_selector(const fit_data *d, bool with_held_out, selector *out);
 
-/* Sets a survey's figures from the samples that are held out. */
-void fit_judge(const fit_data *d, const selector *s, db_survey *out);
+/* Sets a survey's figures from the samples that are held out. Gives the least gain that is likely,
+ * which is two standard errors under the mean; or 0 if they are too few to tell. */
+double fit_judge(const fit_data *d, const selector *s, db_survey *out);

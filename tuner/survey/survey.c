@@ -8,23 +8,24 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { POOL_KERNELS = 8, MOST_SAMPLES = 4000, HOLD_OUT_ONE_IN = 5 };
+enum { POOL_KERNELS = 10, MOST_SAMPLES = 4000 };
 
-/* So many problems ahead have their kernels ordered, to keep every compiler busy. */
-enum { AHEAD = 24 };
+/* So many problems ahead, and so many of the next survey's, have their kernels ordered, to keep
+ * every compiler busy. */
+enum { AHEAD = 24, NEXT_PROBLEMS = 60 };
 
 typedef struct stage {
     int operations, structures;
-    size_t least, most; /* samples */
-    double share;       /* of the time that is left */
-    bool holds_out;
+    size_t least, most;  /* samples */
+    double share;        /* of the time that is left */
+    int hold_out_one_in; /* or 0 */
 } stage;
 
 /* Every candidate is timed on a few kinds of problem, and then the pool on all kinds. */
 static const stage stages[][2] = {
     /* The usual, then the quick. */
-    {{3, INT_MAX, 40, 400, 0.45, false}, {1, 2, 15, 100, 0.45, false}},
-    {{INT_MAX, INT_MAX, 60, MOST_SAMPLES - 400, 1, true}, {3, INT_MAX, 20, 400, 1, true}},
+    {{4, 3, 60, 1000, 0.5, 0}, {1, 2, 10, 200, 0.5, 0}},
+    {{INT_MAX, INT_MAX, 60, MOST_SAMPLES - 1000, 1, 4}, {2, 3, 12, 400, 1, 2}},
 };
 
 /* A sample whose kernels are ordered. */
@@ -135,14 +136,44 @@ static gsum_status prepare_sample(survey *s, drawing *d, form *f, bool held_out,
     return race_order(&p->race, f, &p->before, 1);
 }
 
+static drawing drawing_for(const survey *s, const stage *t, int region)
+{
+    return (drawing){region,
+                     t->operations,
+                     t->structures,
+                     s->most_bytes,
+                     {t->hold_out_one_in > 0, 1, (unsigned short)region}};
+}
+
+/* Gives idle compilers the kernels of one more of the next survey's first problems. */
+static void order_next_region(const survey *s, drawing *d)
+{
+    const device *dev = s->blank.rig->device;
+    const config *each[FIT_MOST_CANDIDATES];
+    config_list all = {0}, adapted = {0};
+    form f;
+    if (draw_problem(d, &f) == GSUM_OK && configs_candidates(&f, &dev->model, &all) == GSUM_OK &&
+        all.count <= FIT_MOST_CANDIDATES) {
+        for (size_t c = 0; c < all.count; c++)
+            each[c] = &all.items[c];
+        configs_adapted(&f, &dev->model, each, all.count, &adapted);
+    }
+    for (size_t c = 0; c < adapted.count; c++) {
+        if (*adapted.items[c].text) {
+            compilers_order(dev, &f, &adapted.items[c]);
+            c = fit_end_of_kernel(&all, c) - 1;
+        }
+    }
+    free(all.items);
+    free(adapted.items);
+}
+
 static gsum_status take_samples(survey *s, const stage *t, pending *queue)
 {
     double now = clock_seconds(), until = now + t->share * (s->deadline - now);
-    drawing d = {s->region,
-                 t->operations,
-                 t->structures,
-                 s->most_bytes,
-                 {t->holds_out, 1, (unsigned short)s->region}};
+    drawing d = drawing_for(s, t, s->region),
+            next = drawing_for(s, &stages[0][s->quick], s->next_region);
+    int next_left = t->hold_out_one_in && s->next_region >= 0 ? NEXT_PROBLEMS : 0;
     sample *samples = &s->data.samples[s->data.count];
     size_t least = s->strict ? 1 : t->least;
     for (size_t done = 0, ordered = 0; done < t->most; done++, s->data.count++) {
@@ -151,8 +182,12 @@ static gsum_status take_samples(survey *s, const stage *t, pending *queue)
         /* The queue grows by degrees, so that a short survey orders little in vain. */
         for (; ordered < t->most && ordered <= 4 * done + 3 && ordered < done + AHEAD; ordered++)
             TRY(prepare_sample(s, &d, &samples[ordered].form,
-                               t->holds_out && ordered % HOLD_OUT_ONE_IN == 0,
+                               t->hold_out_one_in && ordered % (size_t)t->hold_out_one_in == 0,
                                &queue[ordered % AHEAD]));
+        if (next_left > 0 && compilers_have_room()) {
+            order_next_region(s, &next);
+            next_left--;
+        }
         TRY(time_sample(s, &samples[done], &queue[done % AHEAD]));
         release(&queue[done % AHEAD]);
     }
@@ -211,20 +246,40 @@ static gsum_status check_pool(survey *s)
 /* A trial fit says how good the fit to all the samples will be, at the least. */
 static gsum_status fit(survey *s)
 {
-    const double least_gain = 0.999;
+    const double least_gain = 0.97; /* one that ties is taken, for it was made on this very GPU */
     s->figures = (db_survey){.region = region_names[s->region], .problems = (int)s->data.count};
     TRY(fit_selector(&s->data, false, &s->selector));
-    fit_judge(&s->data, &s->selector, &s->figures);
+    double gain = fit_judge(&s->data, &s->selector, &s->figures);
     s->selector.count = 0;
     s->kernels = fit_count_kernels(&s->data);
-    return s->figures.gain < least_gain ? GSUM_OK : fit_selector(&s->data, true, &s->selector);
+    return gain < least_gain ? GSUM_OK : fit_selector(&s->data, true, &s->selector);
+}
+
+/* A quick survey has no time to find a better pool than that of the selector in use. */
+static gsum_status take_pool_in_use(survey *s, const form *any, bool *found)
+{
+    const tunings *t = NULL;
+    bool in_use[FIT_MOST_CANDIDATES] = {0};
+    offer o;
+    TRY(tunings_get(s->blank.rig->device->model.sm, &t));
+    select_offer(t, any, &s->blank.rig->device->model, &o);
+    for (size_t c = 0; c < s->data.candidates.count; c++) {
+        for (size_t i = 0; i < o.nchoices; i++)
+            in_use[c] |= strcmp(o.choices[i]->config.text, s->data.candidates.items[c].text) == 0;
+        *found |= in_use[c];
+    }
+    tunings_release(t);
+    if (*found)
+        memcpy(s->data.usable, in_use, sizeof in_use);
+    return GSUM_OK;
 }
 
 gsum_status survey_run(survey *s)
 {
     form any;
     s->blank.brief = true;
-    TRY(form_from_problem(&any, &(gsum_problem){.type = GSUM_F32}));
+    drawing d = drawing_for(s, &stages[0][0], s->region);
+    TRY(draw_problem(&d, &any));
     TRY(configs_candidates(&any, &s->blank.rig->device->model, &s->data.candidates));
     if (s->data.candidates.count > FIT_MOST_CANDIDATES)
         return FAIL(GSUM_ERROR_UNSUPPORTED, "a survey has too many candidates");
@@ -232,8 +287,12 @@ gsum_status survey_run(survey *s)
     s->data.samples = calloc(MOST_SAMPLES, sizeof *s->data.samples);
     if (!s->data.samples)
         return FAIL_NO_MEMORY();
-    TRY(run_stage(s, &stages[0][s->quick]));
-    fit_pool(&s->data, POOL_KERNELS);
+    bool has_pool = false;
+    TRY(s->quick ? take_pool_in_use(s, &any, &has_pool) : GSUM_OK);
+    if (!has_pool) {
+        TRY(run_stage(s, &stages[0][s->quick]));
+        fit_pool(&s->data, POOL_KERNELS);
+    }
     TRY(run_stage(s, &stages[1][s->quick]));
     TRY(check_pool(s));
     return fit(s);

@@ -4,10 +4,10 @@
 #include "tuner/search/race.h"
 #include "tuner/survey/fit.h"
 
-/* Start it with the first six members set. */
+/* Start it with the first seven members set. */
 typedef struct survey {
-    race blank; /* each problem's race begins as a copy of this */
-    int region;
+    race blank;              /* each problem's race begins as a copy of this */
+    int region, next_region; /* the second is surveyed next, or is -1 */
     bool quick;
     double most_bytes;
     double deadline; /* by clock_seconds */

@@ -86,13 +86,30 @@ void verify_order(const verifier *v, const config *c, bool wait)
         compilers_wait(tickets[shape]);
 }
 
+static gsum_status compute_tables(const rig *r, expectation *y)
+{
+    reference *tables = malloc((size_t)r->noutputs * sizeof *tables);
+    gsum_status status = tables ? GSUM_OK : FAIL_NO_MEMORY();
+    for (int o = 0; o < r->noutputs && status == GSUM_OK; o++)
+        status = reference_compute(&tables[o], &y->form, r->data, o == 1);
+    if (status == GSUM_OK)
+        y->tables = tables;
+    else
+        free(tables);
+    return status;
+}
+
 db_outcome verify_fully(verifier *v, const gsum_plan *plan, const config *c)
 {
     db_outcome outcome = judge_shape(v, SHAPE_TUNED, plan, plan);
-    /* Selection never gives a config to a shape outside its space, so that needs no check. */
-    for (int shape = SHAPE_RAGGED; shape < v->nshapes && outcome == DB_RIGHT; shape++)
+    for (int shape = SHAPE_RAGGED; shape < v->nshapes && outcome == DB_RIGHT; shape++) {
+        expectation *y = &v->expectations[shape];
+        if (!y->plan && !y->tables && compute_tables(v->rig, y) != GSUM_OK)
+            return DB_FAILED;
+        /* Selection never gives a config to a shape outside its space, so that needs no check. */
         if (suits_shape(v, shape, c->text, &(config){0}))
             outcome = judge_settings(v, shape, c->text, plan);
+    }
     return outcome;
 }
 
@@ -109,16 +126,6 @@ static gsum_status shrink(form *out, const form *f, int less, bool every_axis)
         if ((every_axis || i == longest) && problem.shape[i] > SHORT_AXIS)
             problem.shape[i] -= less;
     return form_from_problem(out, &problem);
-}
-
-static gsum_status compute_tables(const rig *r, expectation *y)
-{
-    y->tables = malloc((size_t)r->noutputs * sizeof *y->tables);
-    if (!y->tables)
-        return FAIL_NO_MEMORY();
-    for (int o = 0; o < r->noutputs; o++)
-        TRY(reference_compute(&y->tables[o], &y->form, r->data, o == 1));
-    return GSUM_OK;
 }
 
 static gsum_status check_stand_in(verifier *v, compile_ticket ticket)
@@ -158,9 +165,7 @@ gsum_status verify_prepare(verifier *v, rig *r)
     TRY(shrink(&v->expectations[SHAPE_ALL_RAGGED].form, &r->form, 1, true));
     if (!pattern_is_predictable(&r->form))
         return prepare_serial_runs(v);
-    for (int shape = 0; shape < v->nshapes; shape++)
-        TRY(compute_tables(r, &v->expectations[shape]));
-    return GSUM_OK;
+    return compute_tables(r, &v->expectations[SHAPE_TUNED]); /* the others wait for a full check */
 }
 
 void verify_end(verifier *v)

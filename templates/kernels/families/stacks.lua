@@ -27,22 +27,22 @@ local function aligned(problem, vector)
 end
 
 ---@param problem Problem
----@param loads integer in flight for each thread, at most
 ---@return Config
-local function sized(problem, loads)
+local function default(problem)
     local element, run = problem.input.bytes, problem.reduced[1].extent
     local vector, runs = problem.widest // element, problem.count // run
     while not aligned(problem, vector) do
         vector = vector // 2
     end
     local team = power_of_two(run // vector * (runs >= 64 and 4 or 1), 1, LONGEST)
-    local items = power_of_two(runs, 1, loads)
+    local items = power_of_two(runs, 1, 8)
     return { block = LONGEST, team = team, items = items, vector = vector * element }
 end
 
 ---@type Family
 return {
     parameters = { "block", "team", "items", "vector" },
+    preference = 3,
 
     fit = function(problem)
         local stacked = problem.layout == "rows" and #problem.reduced > 1
@@ -51,18 +51,7 @@ return {
         return stacked and small and run >= 1
     end,
 
-    preference = function()
-        return 1
-    end,
-
-    default = function(problem)
-        return sized(problem, 8)
-    end,
-
-    starts = function(problem)
-        return { sized(problem, 4), sized(problem, 16) }
-    end,
-
+    default = default,
     refuses = function(problem, config)
         local vector = config.vector // problem.input.bytes
         return config.team > config.block and "team is larger than block"
