@@ -48,13 +48,28 @@ end
 local function add_usual_passes(plan, schedule)
     local config, tiling, list = plan.config, plan.tiling, plan.passes
     local threads = config.block
-    list[1] = { kernel = "gsum_reduce", template = "fragments/reduce", blocks = schedule.blocks, threads = threads }
+    list[1] = {
+        kernel = "gsum_reduce",
+        template = "fragments/reduce",
+        blocks = schedule.blocks,
+        threads = threads,
+    }
     if config.finish == "two" then
         plan.plain_bytes = schedule.partial_bytes
-        list[2] = { kernel = "gsum_finish", template = "fragments/finish", blocks = tiling.tiles * ceil_div(tiling.slots, launch.STRIP), threads = launch.finish_threads(plan.problem) }
+        list[2] = {
+            kernel = "gsum_finish",
+            template = "fragments/finish",
+            blocks = tiling.tiles * ceil_div(tiling.slots, launch.STRIP),
+            threads = launch.finish_threads(plan.problem),
+        }
     elseif config.finish == "last" then
         plan.mailbox_bytes = ceil_div(schedule.partial_bytes, 16) * 16
-        list[2] = { kernel = "gsum_reduce", blocks = tiling.tiles, threads = threads, for_workspace = true }
+        list[2] = {
+            kernel = "gsum_reduce",
+            blocks = tiling.tiles,
+            threads = threads,
+            for_workspace = true,
+        }
     end
 end
 

@@ -24,7 +24,7 @@ local words = {
 return function(problem, config)
     local vector, list = (config.vector or 0) // problem.input.bytes, {}
     for _, word in ipairs(words) do
-        local needed = problem.exact ---@type boolean?
+        local needed = problem.exact ---@type any
         for _, input in ipairs(problem.inputs) do
             local bytes = input.type.bytes
             local fits = word.bytes == bytes or word.bytes == math.min(bytes * vector, 16)
