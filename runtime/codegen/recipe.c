@@ -59,6 +59,7 @@ bool recipe_apply(const recipe *r, const form *f, variant *v)
         if (values[i] < each->low || values[i] > each->high)
             return false;
     }
+    /* NOLINTBEGIN(clang-analyzer-core.uninitialized.Assign): each number is a formula's place */
     const int16_t *number = r->numbers;
     v->scratch.zeroed = (size_t)values[*number++];
     v->scratch.plain = (size_t)values[*number++];
@@ -66,6 +67,7 @@ bool recipe_apply(const recipe *r, const form *f, variant *v)
         v->passes[i].blocks = (unsigned)values[*number++];
     for (int i = 0; i < v->nsizes; i++)
         v->sizes[i] = values[*number++];
+    /* NOLINTEND(clang-analyzer-core.uninitialized.Assign) */
     return true;
 }
 
