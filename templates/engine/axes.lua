@@ -18,19 +18,6 @@ function axes.continues(problem, inner, outer)
     return true
 end
 
----Whether each result has one row, and the rows follow each other with no gap.
----With nothing to reduce, each of a run's elements is a row.
----@param problem Problem
----@return boolean
-function axes.rows_are_packed(problem)
-    if #problem.reduced + #problem.kept > 2 then
-        return false
-    elseif problem.layout == "columns" then
-        return equal(problem.count, 1)
-    end
-    return problem.layout == "rows" and axes.continues(problem, problem.reduced[1], problem.kept[1])
-end
-
 ---@param problem Problem
 ---@return boolean
 function axes.results_are_closer(problem)

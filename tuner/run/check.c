@@ -5,6 +5,7 @@
 #include "runtime/select/class.h"
 #include "tools/cli/cli.h"
 #include "tuner/run/jobs.h"
+#include "tuner/search/configs.h"
 #include "tuner/search/digest.h"
 
 #include <math.h>
@@ -36,15 +37,15 @@ static gsum_status stored_form(const db_tuning *tuning, const form *named, form 
     return form_from_problem(out, &problem);
 }
 
-static void note_stored(job *b, const db_search *stored, const db_run *now)
+static void note_stored(job *b, const char *winner, double us, const db_run *then,
+                        const db_run *now)
 {
-    const db_measurement *winner = &stored->tuning.measurements[stored->tuning.winner];
-    snprintf(b->winner.text, sizeof b->winner.text, "%s", winner->config);
-    b->stored_us = winner->times.between_us;
-    b->was_quick = jobs_effort_is_quick(stored->run.effort);
-    b->stale = stored->run.driver_version != now->driver_version ||
-               stored->run.nvrtc_version != now->nvrtc_version ||
-               !digest_is_current(stored->run.template_version, winner->config);
+    snprintf(b->winner.text, sizeof b->winner.text, "%s", winner);
+    b->stored_us = us;
+    b->was_quick = jobs_effort_is_quick(then->effort);
+    b->stale = then->driver_version != now->driver_version ||
+               then->nvrtc_version != now->nvrtc_version ||
+               !digest_is_current(then->template_version, winner);
 }
 
 static gsum_status add_winner(const db_search *stored, void *context)
@@ -63,11 +64,61 @@ static gsum_status add_winner(const db_search *stored, void *context)
     }
     job *b = &j->jobs[j->count++];
     *b = job_new(&f, l->options);
-    note_stored(b, stored, &j->run);
+    const db_measurement *winner = &stored->tuning.measurements[stored->tuning.winner];
+    note_stored(b, winner->config, winner->times.between_us, &stored->run, &j->run);
     if (!named && strstr(stored->tuning.class_name, CLASS_CODE)) {
         snprintf(b->class.text, sizeof b->class.text, "%s", stored->tuning.class_name);
         job_end(b, JOB_SKIPPED, "the database holds no code: name the problem with its code");
     }
+    return GSUM_OK;
+}
+
+/* The sample that took longest with a config of the pool, whose time is the steadiest. */
+typedef struct longest {
+    const char *pool;
+    form form;
+    config config;
+    double us;
+    char seen[256]; /* the last sample that had such a config; its first was its fastest */
+} longest;
+
+static gsum_status note_longest(const char *problem, const char *text, const db_timing *t,
+                                void *context)
+{
+    longest *l = context;
+    form f;
+    if (!strstr(l->pool, text) || strncmp(problem, l->seen, sizeof l->seen - 1) == 0)
+        return GSUM_OK;
+    snprintf(l->seen, sizeof l->seen, "%s", problem);
+    if (t->between_us > l->us &&
+        stored_form(&(db_tuning){.problem = problem}, NULL, &f) == GSUM_OK) {
+        l->form = f;
+        l->us = t->between_us;
+        snprintf(l->config.text, sizeof l->config.text, "%s", text);
+    }
+    return GSUM_OK;
+}
+
+/* A selector is checked by one of the timings that it was fitted to. */
+static gsum_status add_selector(const db_survey *stored, void *context)
+{
+    const listing *l = context;
+    journal *j = l->journal;
+    longest found = {.pool = stored->pool};
+    config_list adapted;
+    if (!stored->current || !gpu_same_model(&stored->run.gpu, &j->run.gpu) ||
+        j->count == j->capacity)
+        return GSUM_OK;
+    TRY(db_visit_timings(l->options->db.text, stored->id, note_longest, &found));
+    if (found.us == 0)
+        return GSUM_OK;
+    TRY(configs_adapted(&found.form, &j->run.gpu, &(const config *){&found.config}, 1, &adapted));
+    job *b = &j->jobs[j->count++];
+    *b = job_new(&found.form, l->options);
+    note_stored(b, *adapted.items->text ? adapted.items->text : found.config.text, found.us,
+                &stored->run, &j->run);
+    b->was_quick = true;
+    free(adapted.items);
     return GSUM_OK;
 }
 
@@ -90,6 +141,8 @@ gsum_status check_list(journal *j, const options *o)
     gsum_status status = db_visit_searches(o->db.text, DB_WINNERS, add_winner, &l);
     free(l.classes);
     TRY(status);
+    if (o->problems.count == 0)
+        TRY(db_visit_surveys(o->db.text, add_selector, &l));
     for (const form *f = o->problems.forms; f < o->problems.forms + o->problems.count; f++) {
         if (is_listed(j, f))
             continue;

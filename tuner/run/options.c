@@ -19,7 +19,7 @@ static const char help[] =
     "  --region TEXT      fit only the selectors with this in their names, such as columns\n"
     "  --workload FILE    tune the problems in FILE, one to a line; - is standard input\n"
     "  --code FILE        the code of the maps and custom reductions that have no code=\n"
-    "  --check            time the stored winners again, and report drift; stores nothing\n"
+    "  --check            time the winners, and a problem for each selector, again; report drift\n"
     "  --quick            a short search\n"
     "  --exhaustive       sweep the whole space, as a yardstick for the usual search\n"
     "  --budget TIME      fit the search of each GPU into TIME, such as 30s or 5m\n"

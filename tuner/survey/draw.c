@@ -49,9 +49,9 @@ void draw_extents(gsum_problem *p, double bytes, unsigned short seed[3])
 {
     double weights[GSUM_MAX_DIMS], total = 0;
     double doublings = log2(bytes / catalog_type(p->type)->bytes);
+    bool is_round = below(2, seed); /* and nearer to square, as the sizes in programs often are */
     for (int i = 0; i < p->ndim; i++)
-        total += weights[i] = -log(1 - erand48(seed));
-    bool is_round = below(2, seed); /* as the sizes in programs often are */
+        total += weights[i] = -log(1 - erand48(seed)) + (is_round ? 0.5 : 0);
     for (int i = 0; i < p->ndim; i++) {
         int64_t extent = llround(exp2(1 + (doublings - p->ndim) * weights[i] / total));
         int64_t unit = !is_round ? 1 : extent < 16 ? 2 : extent < 64 ? 8 : 16;

@@ -22,6 +22,13 @@ static double cost_of(const sample *s, size_t candidate)
     return fmin(s->timings[candidate].between_us / s->fastest_us, MOST_COST);
 }
 
+/* The same slowdown loses a program more time on a long problem. */
+static double weight_of(const sample *s)
+{
+    const double typical_us = 8;
+    return cbrt(s->fastest_us / typical_us);
+}
+
 /* ---- The pool. */
 
 size_t fit_end_of_kernel(const config_list *candidates, size_t first)
@@ -41,7 +48,7 @@ static double cost_of_pool(const fit_data *d, const bool *in_pool)
         for (size_t c = 0; c < d->candidates.count; c++)
             if (in_pool[c] && suits(d, s, c))
                 least = fmin(least, cost_of(s, c));
-        total += least;
+        total += weight_of(s) * least;
     }
     return total;
 }
@@ -102,7 +109,7 @@ int fit_count_kernels(const fit_data *d)
 /* A sample, and what it costs with the nodes above the one in hand. */
 typedef struct member {
     const sample *sample;
-    double cost;
+    double weight, cost;
 } member;
 
 typedef struct promotion {
@@ -118,7 +125,8 @@ typedef struct split {
 
 static double saving_of(const fit_data *d, const member *m, size_t candidate)
 {
-    return suits(d, m->sample, candidate) ? m->cost - cost_of(m->sample, candidate) : 0;
+    return suits(d, m->sample, candidate) ? m->weight * (m->cost - cost_of(m->sample, candidate))
+                                          : 0;
 }
 
 static promotion best_promotion(const fit_data *d, const double *savings)
@@ -178,7 +186,8 @@ static bool grow(const fit_data *d, member *members, size_t count, int number, s
     if (first != SIZE_MAX)
         node.config = d->candidates.items[first];
     for (size_t i = 0; i < count; i++) {
-        members[i].cost -= first != SIZE_MAX ? saving_of(d, &members[i], first) : 0;
+        if (first != SIZE_MAX && suits(d, members[i].sample, first))
+            members[i].cost = cost_of(members[i].sample, first);
         node.slowdown += log(members[i].cost) / (double)count;
     }
     split best = {.feature = -1};
@@ -250,7 +259,7 @@ gsum_status fit_selector(const fit_data *d, bool with_held_out, selector *out)
     size_t count = 0;
     for (size_t i = 0; members && i < d->count; i++)
         if (d->samples[i].fastest_us > 0 && (with_held_out || d->samples[i].before_us == 0))
-            members[count++].sample = &d->samples[i];
+            members[count++] = (member){&d->samples[i], weight_of(&d->samples[i]), 0};
     bool whole = members && order_pool(d, members, count, out);
     size_t pool = out->count;
     whole = whole && (pool == 0 || grow(d, members, count, 1, SIZE_MAX, out));

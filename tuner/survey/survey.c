@@ -8,7 +8,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { POOL_KERNELS = 10, MOST_SAMPLES = 4000 };
+enum { MOST_SAMPLES = 4000 };
+
+/* For small elements, which need more kinds of load, and for large. */
+static const int pool_kernels[2] = {12, 10};
 
 /* So many problems ahead, and so many of the next survey's, have their kernels ordered, to keep
  * every compiler busy. */
@@ -246,13 +249,16 @@ static gsum_status check_pool(survey *s)
 /* A trial fit says how good the fit to all the samples will be, at the least. */
 static gsum_status fit(survey *s)
 {
-    const double least_gain = 0.97; /* one that ties is taken, for it was made on this very GPU */
+    /* One that ties is taken, for it was made on this very GPU, unless chance could explain much.
+     */
+    const double least_gain = 0.98, least_likely_gain = 0.9;
     s->figures = (db_survey){.region = region_names[s->region], .problems = (int)s->data.count};
     TRY(fit_selector(&s->data, false, &s->selector));
-    double gain = fit_judge(&s->data, &s->selector, &s->figures);
+    double likely_gain = fit_judge(&s->data, &s->selector, &s->figures);
     s->selector.count = 0;
     s->kernels = fit_count_kernels(&s->data);
-    return gain < least_gain ? GSUM_OK : fit_selector(&s->data, true, &s->selector);
+    bool is_good = s->figures.gain >= least_gain && likely_gain >= least_likely_gain;
+    return is_good ? fit_selector(&s->data, true, &s->selector) : GSUM_OK;
 }
 
 /* A quick survey has no time to find a better pool than that of the selector in use. */
@@ -291,7 +297,7 @@ gsum_status survey_run(survey *s)
     TRY(s->quick ? take_pool_in_use(s, &any, &has_pool) : GSUM_OK);
     if (!has_pool) {
         TRY(run_stage(s, &stages[0][s->quick]));
-        fit_pool(&s->data, POOL_KERNELS);
+        fit_pool(&s->data, pool_kernels[s->region % 2]);
     }
     TRY(run_stage(s, &stages[1][s->quick]));
     TRY(check_pool(s));

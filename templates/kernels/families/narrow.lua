@@ -31,7 +31,7 @@ end
 ---@type Family
 return {
     parameters = { "block", "items", "vector" },
-    preference = 3,
+    preference = 1,
 
     fit = function(problem)
         local width = problem.kept[1].extent

@@ -4,7 +4,8 @@
 local axes = require("axes")
 local integers = require("integers")
 
-local ceil_div, max, power_of_two = integers.ceil_div, integers.max, integers.power_of_two
+local ceil_div, equal = integers.ceil_div, integers.equal
+local max, power_of_two = integers.max, integers.power_of_two
 
 local LONGEST, MOST_BYTES = 64, 256
 
@@ -20,15 +21,27 @@ local function staged_bytes(problem)
     return problem.count * problem.item_bytes
 end
 
+---With nothing to reduce, each of a run's elements is a row.
+---@param problem Problem
+---@return boolean
+local function is_packed(problem)
+    if #problem.reduced + #problem.kept > 2 then
+        return false
+    elseif problem.layout == "columns" then
+        return equal(problem.count, 1)
+    end
+    return problem.layout == "rows" and axes.continues(problem, problem.reduced[1], problem.kept[1])
+end
+
 ---@type Family
 return {
     parameters = { "block", "rows", "vector" },
     never_splits = true,
-    preference = 3,
+    preference = 1,
 
     fit = function(problem)
         local small = max(row_bytes(problem), staged_bytes(problem)) <= MOST_BYTES
-        return axes.rows_are_packed(problem) and small and problem.count <= LONGEST
+        return is_packed(problem) and small and problem.count <= LONGEST
     end,
 
     default = function(problem)
