@@ -30,7 +30,7 @@ CREATE TABLE pool (
     rank INT NOT NULL CONSTRAINT "rank must be from 0 to 63" CHECK (rank BETWEEN 0 AND 63),
     config TEXT NOT NULL CONSTRAINT "config must not be empty" CHECK (config <> ''),
     problems INT,
-    slowdown REAL,
+    slowdown REAL CONSTRAINT "slowdown must be a finite number" CHECK (abs(slowdown) < 1e15),
     PRIMARY KEY (survey, rank)
 ) STRICT, WITHOUT ROWID;
 
@@ -43,7 +43,7 @@ CREATE TABLE nodes (
     below REAL,
     config TEXT,
     problems INT,
-    slowdown REAL,
+    slowdown REAL CONSTRAINT "slowdown must be a finite number" CHECK (abs(slowdown) < 1e15),
     CONSTRAINT "feature and below must be given together" CHECK ((feature IS NULL) = (below IS NULL)),
     CONSTRAINT "below must be a finite number" CHECK (abs(below) < 1e300),
     PRIMARY KEY (survey, number)

@@ -94,7 +94,13 @@ static const kind survey = {
               ", :problems, :held_out, :slowdown, :worst_slowdown, :gain)"
               " ON CONFLICT DO UPDATE SET problems = problems WHERE problems = excluded.problems"
               " RETURNING id",
-    .inner = {&pool_member, &node, &candidate, &sample}};
+    .inner = {&pool_member, &node, &candidate, &sample},
+    .fault = "SELECT printf('sample %d has a timing of candidate %d, which is not among the"
+             " candidates', s.number, candidate)"
+             " FROM samples AS s JOIN timings ON sample = s.id WHERE survey = ?1"
+             " AND candidate NOT IN (SELECT number FROM candidates WHERE survey = ?1)"
+             " UNION ALL SELECT 'a survey with nodes must have a pool' FROM nodes WHERE survey = ?1"
+             " AND NOT EXISTS (SELECT 1 FROM pool WHERE survey = ?1)"};
 
 static const kind run = {
     .key = "runs",

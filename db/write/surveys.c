@@ -2,6 +2,8 @@
 
 #include "db/write/rows.h"
 
+#include <math.h>
+
 static void store_sample(db_connection *c, int64_t survey, int number, const db_sample *sample)
 {
     int64_t id = db_execute(c,
@@ -19,10 +21,11 @@ static void store_sample(db_connection *c, int64_t survey, int number, const db_
 
 static void store_node(db_connection *c, int64_t survey, int rank, const db_node *n)
 {
-    db_value values[] = {DB_INTEGER(survey),   DB_INTEGER(n->number ? n->number : rank),
-                         DB_TEXT(n->config),   DB_INTEGER(n->problems),
-                         DB_REAL(n->slowdown), DB_TEXT(n->feature),
-                         DB_REAL(n->below),    {0}};
+    double slowdown = n->slowdown < 1e15 ? n->slowdown : NAN; /* which SQLite stores as NULL */
+    db_value values[] = {DB_INTEGER(survey), DB_INTEGER(n->number ? n->number : rank),
+                         DB_TEXT(n->config), DB_INTEGER(n->problems),
+                         DB_REAL(slowdown),  DB_TEXT(n->feature),
+                         DB_REAL(n->below),  {0}};
     if (!*n->feature)
         values[5] = (db_value){0}; /* the rest stay NULL */
     db_execute(
