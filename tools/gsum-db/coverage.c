@@ -63,14 +63,20 @@ static size_t end_of_model(const entries *e, size_t first)
     return end;
 }
 
-static int regions_covered(const entries *e, const gpu_model *gpu, bool by_any_of_its_sm)
+static int regions_of_model(const entries *e, size_t first, size_t end)
+{
+    int count = 0;
+    for (const selector_entry *s = &e->selectors[first]; s < &e->selectors[end]; s++)
+        count += !is_overridden(e, s) && features_find_name(region_names, REGIONS, s->region) >= 0;
+    return count;
+}
+
+static int regions_of_sm(const entries *e, int sm)
 {
     unsigned covered = 0;
-    for (const selector_entry *s = e->selectors; s < e->selectors + e->nselectors; s++) {
-        int region = features_find_name(region_names, REGIONS, s->region);
-        if (region >= 0 && (by_any_of_its_sm ? s->gpu.sm == gpu->sm : gpu_same_model(&s->gpu, gpu)))
-            covered |= 1U << region;
-    }
+    for (size_t i = 0; i < e->ncovered; i++)
+        if (e->covered[i].sm == sm && e->covered[i].region >= 0)
+            covered |= 1U << e->covered[i].region;
     return __builtin_popcount(covered);
 }
 
@@ -87,7 +93,7 @@ static label summary_of(const entries *e, size_t first, size_t end)
     label l;
     int used = snprintf(
         l.text, sizeof l.text, "Selectors cover %d of %d regions on this model, and %d on sm_%d.",
-        regions_covered(e, gpu, false), REGIONS, regions_covered(e, gpu, true), gpu->sm);
+        regions_of_model(e, first, end), REGIONS, regions_of_sm(e, gpu->sm), gpu->sm);
     if (held_out > 0)
         snprintf(l.text + used, sizeof l.text - (size_t)used,
                  " On %.0f held-out problems, they took %.3f times the fastest time measured.",

@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/error.h"
+#include "runtime/select/features.h"
 #include "tools/cli/cli.h"
 #include "tools/cli/text.h"
 #include "tools/cli/title.h"
@@ -131,11 +132,24 @@ static int count_kernels(const char *pool)
     return count;
 }
 
+static gsum_status note_region(entries *e, const db_survey *survey)
+{
+    covered_region *all =
+        array_with_room(e->covered, e->ncovered, &e->covered_capacity, sizeof *all);
+    if (!all)
+        return FAIL_NO_MEMORY();
+    e->covered = all;
+    all[e->ncovered++] = (covered_region){
+        survey->run.gpu.sm, features_find_name(region_names, REGIONS, survey->region)};
+    return GSUM_OK;
+}
+
 static gsum_status add_selector(const db_survey *survey, void *context)
 {
     const loader *l = context;
     entries *e = l->entries;
     const db_run *run = &survey->run;
+    TRY(survey->current ? note_region(e, survey) : GSUM_OK);
     if (!survey->current || !filter_takes_gpu(l->filter, &run->gpu))
         return GSUM_OK;
     selector_entry *s =
@@ -228,6 +242,7 @@ gsum_status entries_finish(entries *e, gsum_status status)
     keep_only(e, 0);
     free(e->items);
     free(e->selectors);
+    free(e->covered);
     if (status == GSUM_OK && e->unreadable)
         return FAIL(GSUM_ERROR_FILE, "the output leaves out what could not be read");
     return status;

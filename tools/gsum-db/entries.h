@@ -36,11 +36,17 @@ typedef struct selector_entry {
     bool same_templates, cut_short;
 } selector_entry;
 
+typedef struct covered_region {
+    int sm, region;
+} covered_region;
+
 typedef struct entries {
     entry *items;
     size_t count, capacity;
     selector_entry *selectors; /* by model and region, and then by precedence */
     size_t nselectors, selector_capacity;
+    covered_region *covered; /* by any selector, whether or not the filter takes its model */
+    size_t ncovered, covered_capacity;
     int unreadable; /* databases that were passed over, with a warning */
 } entries;
 
