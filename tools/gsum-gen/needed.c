@@ -132,13 +132,51 @@ static gsum_status add_pool(needed *d, const form *named)
     return GSUM_OK;
 }
 
-static gsum_status add_problems(needed *d, const workload *problems, bool pool)
+typedef struct tuned_search {
+    needed *needed;
+    const form *named;
+} tuned_search;
+
+static gsum_status take_tuned_size(const db_choice *choice, void *context)
+{
+    const tuned_search *search = context;
+    needed *d = search->needed;
+    gsum_problem problem = {0};
+    form f;
+    if (gsum_problem_parse(&problem, choice->problem) != GSUM_OK ||
+        form_from_problem(&f, &problem) != GSUM_OK ||
+        memcmp((const char *)&f, (const char *)search->named, offsetof(form, count)) != 0)
+        return GSUM_OK;
+    for (size_t i = 0; i < d->nmodels; i++) {
+        selection chosen;
+        if (!gpu_same_model(&d->models[i], &choice->gpu))
+            continue;
+        TRY(select_config(&f, &choice->gpu, &chosen));
+        TRY(add_kernel(d, search->named, &f, &choice->gpu, &chosen.config));
+    }
+    return GSUM_OK;
+}
+
+/* A size with a pin or a winner never comes to the selector. */
+static gsum_status add_tuned_sizes(needed *d, const form *named, int sm)
+{
+    path buffer;
+    const char *file = NULL;
+    for (db_source source = 0; source < DB_SOURCES; source++)
+        if (db_source_file(source, NULL, &buffer, &file) == GSUM_OK)
+            TRY(db_visit_choices(file, sm, take_tuned_size, NULL, &(tuned_search){d, named}));
+    return GSUM_OK;
+}
+
+static gsum_status add_problems(needed *d, const workload *problems, int sm, bool pool)
 {
     for (size_t i = 0; i < problems->count; i++) {
         gsum_problem problem = form_to_problem(&problems->forms[i]);
         gsum_status status = add_problem(d, &problems->forms[i]);
         if (status == GSUM_OK && pool)
             status = add_pool(d, &problems->forms[i]);
+        if (status == GSUM_OK && pool)
+            status = add_tuned_sizes(d, &problems->forms[i], sm);
         if (status != GSUM_OK)
             return FAIL(status, "'%s': %s", problem_print(&problem).text, gsum_last_error());
     }
@@ -162,7 +200,7 @@ gsum_status needed_find(const workload *problems, int sm, const char *gpu_name, 
     for (int first = DB_SHIPPED; first >= DB_USER; first--) {
         tunings_begin_at((db_source)first);
         if (exists((db_source)first))
-            TRY(add_problems(out, problems, pool));
+            TRY(add_problems(out, problems, sm, pool));
     }
     return GSUM_OK;
 }

@@ -11,7 +11,7 @@ typedef struct precompile_options {
     const char *folder;
     const char *gpu_name; /* part of the name of the only models to cover, or NULL */
     int sms[PRECOMPILE_MOST_SMS], nsms;
-    bool pool; /* also what selectors could choose for other sizes */
+    bool pool; /* also what could be chosen for other sizes */
     bool json;
 } precompile_options;
 
