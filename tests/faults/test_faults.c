@@ -7,6 +7,7 @@
 #include "tests/faults/heap.h"
 #include "tests/faults/sweep.h"
 #include "tests/support/families.h"
+#include "tests/support/selectors.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,6 +15,10 @@
 
 enum { LENGTH = 100000, WIDEST_RESULT = 2100001 };
 #define PINNED_PROBLEM "sum i32 100000"
+#define SELECTED_PROBLEM "sum i32 100x1000 axes=1"
+#define ROWS(block)                                                                                \
+    "family=rows,block=" #block ",lanes=32,rows=1,items=4,vector=16,cache=default,step=shuffle,"   \
+    "finish=one,grid=1024"
 
 static const int64_t UNWRITTEN = (int64_t)0xa5a5a5a5a5a5a5a5U;
 static const gpu_model EMULATED = {"emulated GPU", 90, 3, 256, 1000000, 65536};
@@ -106,6 +111,18 @@ static void reduce_to_host(void)
     check_result(status, host[0]);
 }
 
+/* Nor may a fault leave it with a part of a selector: the config is that of its last node. */
+static void reduce_as_selected(void)
+{
+    reduce_to_host();
+    gsum_problem problem = problem_of(SELECTED_PROBLEM);
+    gsum_plan *plan = NULL;
+    assert_ok(plan_cache_get(&problem, gpu_device, &plan));
+    assert_int_equal(plan->selection.rung, GSUM_RUNG_NEAREST);
+    assert_string_equal(plan->selection.config.text, ROWS(64));
+    gsum_plan_destroy(plan);
+}
+
 static void merge_pieces(void)
 {
     gsum_problem pieces = problem_of("sum i32 4x25 axes=1 partial");
@@ -195,7 +212,7 @@ static void sweep_driver_and_heap(void (*attempt)(void), sample s)
     sweep(&call, FAULTS_OF_GSUMS_HEAP);
 }
 
-static int pin_a_config(void **state)
+static int store_tunings(void **state)
 {
     (void)state;
     heap_watch_sqlite();
@@ -204,6 +221,8 @@ static int pin_a_config(void **state)
     class_name name = class_of(&f);
     db_choice pin = {EMULATED, name.text, PINNED_PROBLEM, "family=whole,finish=two", true};
     assert_ok(db_pin(getenv("GSUM_DB"), &pin));
+    STORE_SELECTOR(getenv("GSUM_DB"), &EMULATED, "rows, large elements", IN_POOL(ROWS(128)),
+                   QUESTION(1, "run_elements", 1000, ROWS(256)), LEAF(3, ROWS(64)));
     return 0;
 }
 
@@ -237,6 +256,15 @@ TEST(the_first_call_survives_a_full_heap_and_keeps_its_tuning)
 {
     current = whole;
     victim call = {"the first call", open_gpu, sum_as_pinned};
+    sweep(&call, FAULTS_OF_GSUMS_HEAP);
+    sweep(&call, FAULTS_OF_LUAS_HEAP);
+    sweep(&call, FAULTS_OF_SQLITES_HEAP);
+}
+
+TEST(the_first_call_survives_a_full_heap_and_keeps_its_selector)
+{
+    current = (sample){SELECTED_PROBLEM, 500500};
+    victim call = {"the first call by a selector", open_gpu, reduce_as_selected};
     sweep(&call, FAULTS_OF_GSUMS_HEAP);
     sweep(&call, FAULTS_OF_LUAS_HEAP);
     sweep(&call, FAULTS_OF_SQLITES_HEAP);
@@ -290,6 +318,7 @@ int main(void)
         cmocka_unit_test(loading_the_driver_survives_each_fault),
         cmocka_unit_test(parsing_survives_each_fault),
         cmocka_unit_test(the_first_call_survives_a_full_heap_and_keeps_its_tuning),
+        cmocka_unit_test(the_first_call_survives_a_full_heap_and_keeps_its_selector),
         cmocka_unit_test_setup(compiling_survives_each_fault, warm_up),
         cmocka_unit_test_setup(device_results_survive_each_fault, warm_up),
         cmocka_unit_test_setup(exact_sums_and_partial_states_survive_each_fault, warm_up),
@@ -298,5 +327,5 @@ int main(void)
         cmocka_unit_test_setup(a_capture_survives_each_fault, warm_up),
         cmocka_unit_test_setup(a_thread_with_no_context_survives_each_fault, warm_up),
     };
-    return RUN_SUITE(tests, pin_a_config);
+    return RUN_SUITE(tests, store_tunings);
 }

@@ -30,6 +30,7 @@ static void check_travels(const char *text)
     db_import_counts counts;
     REQUIRE(import("first.db", text, strlen(text), &counts) == GSUM_OK);
     REQUIRE(counts.searches + counts.measurements + counts.pins + counts.pins_refused == 0);
+    REQUIRE(counts.surveys == 0);
     REQUIRE(import("second.db", text, strlen(text), &counts) == GSUM_OK);
     char *again = export("second.db");
     REQUIRE(strcmp(again, text) == 0);

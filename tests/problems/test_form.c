@@ -144,13 +144,11 @@ TEST(the_axis_with_stride_1_decides_the_layout)
     assert_int_equal(form_of_text("sum f32 20x300 axes=1 strides=600,2").layout, LAYOUT_STRIDED);
 }
 
-TEST(class_distance_grows_with_the_difference_in_size)
+TEST(a_class_holds_the_sizes_around_one_power_of_two)
 {
-    form f = form_of_text("sum f32 2^20"), near = form_of_text("sum f32 2^21");
-    form far = form_of_text("sum f32 2^28");
-    assert_true(class_distance(&f, &f) == 0);
-    assert_true(class_distance(&f, &near) > 0);
-    assert_true(class_distance(&f, &near) < class_distance(&f, &far));
+    form f = form_of_text("sum f32 2^20"), near = form_of_text("sum f32 1200000");
+    form far = form_of_text("sum f32 2^21");
+    assert_string_equal(class_of(&f).text, class_of(&near).text);
     assert_string_not_equal(class_of(&f).text, class_of(&far).text);
 }
 
@@ -162,7 +160,7 @@ int main(void)
         cmocka_unit_test(the_plainest_problem_of_a_form_has_that_form),
         cmocka_unit_test(a_form_sends_the_same_elements_to_the_same_results),
         cmocka_unit_test(the_axis_with_stride_1_decides_the_layout),
-        cmocka_unit_test(class_distance_grows_with_the_difference_in_size),
+        cmocka_unit_test(a_class_holds_the_sizes_around_one_power_of_two),
     };
     return RUN_SUITE(tests, NULL);
 }

@@ -72,7 +72,7 @@ static gsum_status note_choice(const db_choice *choice, void *context)
 static void assert_choices(const char *file, int sm, const char *expected)
 {
     transcript t = {""};
-    OK(db_visit_choices(file, sm, note_choice, &t));
+    OK(db_visit_choices(file, sm, note_choice, NULL, &t));
     assert_string_equal(t.text, expected);
 }
 
@@ -269,6 +269,128 @@ static void an_import_never_replaces_a_pin(void **state)
     assert_choices("mine.db", 90, "132 b!theirs;");
 }
 
+static gsum_status survey(const char *file, const db_run *run, const char *first, double slowdown)
+{
+    const db_measurement candidates[] = {
+        {first, .outcome = DB_RIGHT}, {"b", .outcome = DB_RIGHT}, {"c", .outcome = DB_WRONG}};
+    const db_timing timings[] = {{0, 7.5, 32, 2048}, {1, 2.25, 96, 512}};
+    const db_sample samples[] = {{"p", 0, timings, 2}, {"q", 9, timings, 1}};
+    const db_node nodes[] = {
+        {.feature = "", .config = first, .problems = 2, .slowdown = slowdown},
+        {.feature = "", .config = "b", .problems = 1, .slowdown = 1},
+        {.number = 1, .feature = "inputs", .below = 1.5, .config = "", .problems = 2},
+        {.number = 3, .feature = "", .config = "b", .problems = 1, .slowdown = slowdown}};
+    return db_record_survey(
+        file, run, &(db_survey){"r", 2, 1, 1.25, 1.5, .gain = 1.75},
+        &(db_survey_rows){candidates, samples, nodes, 3, *first != '-' ? 4 : 0});
+}
+
+/* With "-" for its first config, it gives no selector. */
+static void fit(const char *file, const gpu_model *gpu, const char *first)
+{
+    db_run run = begin(file, gpu);
+    OK(survey(file, &run, first, 1.125));
+}
+
+static gsum_status note_node(const db_node *n, void *context)
+{
+    NOTE((transcript *)context, "%s %d %s<%g %s %d %g;", n->region, n->number, n->feature, n->below,
+         n->config, n->problems, n->slowdown);
+    return GSUM_OK;
+}
+
+static gsum_status note_timing(const char *problem, const char *config, const db_timing *t,
+                               void *context)
+{
+    NOTE((transcript *)context, "%s %s %g %d %d;", problem, config, t->between_us, t->registers,
+         t->occupancy);
+    return GSUM_OK;
+}
+
+static gsum_status note_survey(const db_survey *s, void *context)
+{
+    NOTE((transcript *)context, "%d %.1s%s %d %d %g %g %g;", s->run.gpu.multiprocessors, s->pool,
+         s->current ? "*" : "", s->problems, s->held_out, s->slowdown, s->worst_slowdown, s->gain);
+    return GSUM_OK;
+}
+
+#define FIGURES " 2 1 1.25 1.5 1.75;"
+
+static void assert_surveys(const char *file, const char *expected)
+{
+    transcript t = {""};
+    OK(db_visit_surveys(file, note_survey, &t));
+    assert_string_equal(t.text, expected);
+}
+
+/* The file has one survey, which fit made with "a". */
+static void assert_selector(const char *file, const char *timings)
+{
+    transcript nodes = {""}, timed = {""};
+    assert_surveys(file, "132 a*" FIGURES);
+    OK(db_visit_choices(file, 52, note_choice, note_node, &nodes));
+    assert_string_equal(nodes.text,
+                        "r 0 <0 a 2 1.125;r 0 <0 b 1 1;r 1 inputs<1.5  2 0;r 3 <0 b 1 1.125;");
+    OK(db_visit_timings(file, 1, note_timing, &timed));
+    assert_string_equal(timed.text, timings);
+}
+
+static void a_survey_survives_storing_exporting_and_importing_twice(void **state)
+{
+    (void)state;
+    static const char timings[] = "p b 2.25 96 512;p a 7.5 32 2048;q a 7.5 32 2048;";
+    fit("survey.db", &big, "a");
+    assert_selector("survey.db", timings);
+    assert_int_equal(merge("survey-copy.db", "survey.db").surveys, 1);
+    assert_int_equal(merge("survey-copy.db", "survey.db").surveys, 0);
+    assert_selector("survey-copy.db", timings);
+    assert_same_export("survey-copy.db", "survey.db");
+}
+
+static void a_trimmed_export_keeps_the_selector_without_its_timings(void **state)
+{
+    (void)state;
+    db_import_counts counts;
+    fit("fits.db", &big, "superseded");
+    fit("fits.db", &big, "a");
+    fit("fits.db", &big, "-");
+    export_to("fits.db", "fits.json", (db_export_options){.winners_only = true});
+    OK(db_import("selector.db", (const char *[]){"fits.json"}, 1, &counts));
+    assert_selector("selector.db", "");
+    assert_int_equal(merge("selector.db", "fits.db").surveys, 2);
+    assert_same_export("selector.db", "fits.db");
+}
+
+static void each_model_has_the_newest_survey_that_gave_a_selector(void **state)
+{
+    (void)state;
+    fit("newest.db", &big, "future");
+    sqlite3_close(open_and_run("newest.db", "UPDATE surveys SET time='2999-01-01T00:00:00.000Z'"));
+    fit("newest.db", &big, "now");
+    fit("newest.db", &big, "-");
+    fit("newest.db", &slice, "small");
+    assert_surveys("newest.db", "16 s*" FIGURES "132 f" FIGURES "132 n*" FIGURES "132 " FIGURES);
+}
+
+static void an_impossible_survey_is_refused_whole(void **state)
+{
+    (void)state;
+    const db_node node = {.number = 1 << 24, .feature = "", .config = "a"};
+    db_run run = begin("bad-survey.db", &big);
+    REFUSED(db_record_survey("bad-survey.db", &run, &(db_survey){.region = "r"},
+                             &(db_survey_rows){.nodes = &node, .nnodes = 1}),
+            "number must be");
+    assert_surveys("bad-survey.db", "");
+}
+
+static void a_selector_with_an_infinite_slowdown_still_travels(void **state)
+{
+    (void)state;
+    db_run run = begin("infinite.db", &big);
+    OK(survey("infinite.db", &run, "a", INFINITY));
+    assert_int_equal(merge("infinite-copy.db", "infinite.db").surveys, 1);
+}
+
 static bool is_superseded(const db_search *search, void *context)
 {
     (void)context;
@@ -281,7 +403,7 @@ static void pruning_spares_winners_and_a_tuner_at_work(void **state)
     tune("prune.db", &big, "a", "first");
     tune("prune.db", &big, "a", "w");
     db_run at_work = begin("prune.db", &slice);
-    OK(db_prune("prune.db", is_superseded, NULL));
+    OK(db_prune("prune.db", is_superseded, NULL, NULL));
     assert_searches("prune.db", DB_EVERYTHING, "a*: w second third plain bad;");
     OK(record("prune.db", &at_work, "a", "late"));
     assert_choices("prune.db", 90, "16 a=late;132 a=w;");
@@ -293,7 +415,7 @@ static void only_adding_creates_a_file(void **state)
     assert_choices("absent/x.db", 90, "");
     assert_searches("absent/x.db", DB_EVERYTHING, "");
     export_to("absent/x.db", "absent.json", (db_export_options){0});
-    OK(db_prune("absent/x.db", is_superseded, NULL));
+    OK(db_prune("absent/x.db", is_superseded, NULL, NULL));
     REFUSED(db_unpin("absent/x.db", &big, "a"), "no pin");
     assert_int_not_equal(access("absent", F_OK), 0);
 }
@@ -310,7 +432,7 @@ static void assert_refused_and_untouched(const char *file, const char *cause)
 {
     contents before = contents_of(file);
     REFUSED(db_begin_run(file, &(db_run){.gpu = big, .template_version = "t"}), cause);
-    REFUSED(db_visit_choices(file, 90, note_choice, &(transcript){""}), cause);
+    REFUSED(db_visit_choices(file, 90, note_choice, NULL, &(transcript){""}), cause);
     assert_memory_equal(before.bytes, contents_of(file).bytes, sizeof before.bytes);
 }
 
@@ -331,7 +453,7 @@ static void foreign_newer_and_damaged_files_are_left_alone(void **state)
     assert_int_equal(truncate("cut.db", 6000), 0);
     assert_refused_and_untouched("cut.db", "malformed");
     assert_int_equal(mkfifo("fifo", 0600), 0);
-    REFUSED(db_visit_choices("fifo", 90, note_choice, NULL), "not a regular file");
+    REFUSED(db_visit_choices("fifo", 90, note_choice, NULL, NULL), "not a regular file");
 }
 
 static void a_locked_database_is_reported_and_then_works(void **state)
@@ -339,7 +461,7 @@ static void a_locked_database_is_reported_and_then_works(void **state)
     (void)state;
     tune("locked.db", &big, "a", "w");
     sqlite3 *holder = open_and_run("locked.db", "BEGIN EXCLUSIVE");
-    REFUSED(db_visit_choices("locked.db", 90, note_choice, NULL), "locked");
+    REFUSED(db_visit_choices("locked.db", 90, note_choice, NULL, NULL), "locked");
     sqlite3_close(holder);
     assert_choices("locked.db", 90, "132 a=w;");
 }
@@ -426,6 +548,11 @@ int main(void)
         cmocka_unit_test(merging_is_the_same_in_either_order_and_twice),
         cmocka_unit_test(a_trimmed_export_keeps_winner_default_and_runners_up),
         cmocka_unit_test(an_import_never_replaces_a_pin),
+        cmocka_unit_test(a_survey_survives_storing_exporting_and_importing_twice),
+        cmocka_unit_test(a_trimmed_export_keeps_the_selector_without_its_timings),
+        cmocka_unit_test(each_model_has_the_newest_survey_that_gave_a_selector),
+        cmocka_unit_test(an_impossible_survey_is_refused_whole),
+        cmocka_unit_test(a_selector_with_an_infinite_slowdown_still_travels),
         cmocka_unit_test(pruning_spares_winners_and_a_tuner_at_work),
         cmocka_unit_test(only_adding_creates_a_file),
         cmocka_unit_test(names_that_are_special_to_sqlite_are_plain_files),

@@ -24,6 +24,21 @@ compiles() {
     [[ $(sed -n '/compiled a kernel/p' err | wc -l) == "$1" ]]
 }
 
+# covers FOLDER PROBLEM SM OPTION...: the folder has the kernel that `gsum-db explain` names, whose
+# heading is left in `heading`. A cached kernel holds its source, whose second line is its config.
+covers() {
+    exits 0 "$BUILD/bin/gsum-db" explain --json "$2" "${@:4}"
+    "$gen" "$2" --sm "$3" --set "$(grep -om1 'family=[^"]*' out)" | sed -n 2p >heading
+    grep -q . heading
+    grep -qaFf heading "$1"/*
+}
+
+# The sample's selectors are for sm_86, which is nearer to the older GPUs than any shipped one.
+import_sample() {
+    sed "${1:-}" "$GSUM_SOURCE/tests/data/tunings-v3.json" |
+        "$BUILD/bin/gsum-db" import - --db "$GSUM_SITE_DB" >/dev/null
+}
+
 the_example_names_a_driver_error_that_has_no_text() {
     GSUM_EMU_FAIL=cuInit:1:12345 exits 1 program
     grep -q 'the CUDA driver gave 12345: unknown' err
@@ -32,8 +47,9 @@ the_example_names_a_driver_error_that_has_no_text() {
 a_recorded_workload_runs_on_each_sm_with_no_nvrtc_and_no_writes() {
     GSUM_RECORD=problems exits 0 program
     exits 0 precompile --workload problems --sm 8.0,sm_90,90 -o site --json
-    grep -q '"sm": 80, "kernels": 1, "compiled": 1,' out
-    grep -q '"sm": 90, "kernels": 2, "compiled": 2,' out # the H100's winner, and the H200's
+    [[ $(grep -cE '"sm": (80|90), "kernels": ([1-9][0-9]*), "compiled": \2,' out) == 2 ]]
+    covers site "$problem" 90 --gpu H100
+    covers site "$problem" 90 --gpu H200
     chmod -R a-w site
     ls -l --full-time site >before
     GSUM_EMU_SM=80 exits 0 node site
@@ -67,19 +83,45 @@ kernels_serve_later_drivers_but_not_earlier_ones() {
     GSUM_EMU_DRIVER_VERSION=12040 exits 1 node from-13
 }
 
-# The default of this problem depends on the GPU's size. A cached kernel holds its source, whose
-# second line is its config.
-the_default_is_covered_for_any_number_of_multiprocessors() {
-    local rows='sum f32 500x256 axes=1' config
-    exits 0 precompile "$rows" --sm 75 -o any
+# Precompiles for any sm_86, and checks GPUs of three sizes, which must need so many configs.
+covers_any_number_of_multiprocessors() {
+    local rung=$1 rows=$2 configs=$3
+    exits 0 precompile "$rows" --sm 86 -o "$rung"
     for count in 1 40 256; do
-        GSUM_EMU_SM=75 GSUM_EMU_MULTIPROCESSORS=$count \
-            exits 0 "$BUILD/bin/gsum-db" explain --device 0 --json "$rows"
-        config=$(grep -om1 'family=[^"]*' out)
-        "$gen" "$rows" --sm 75 --set "$config" | sed -n 2p >"heading$count"
-        grep -qaFf "heading$count" any/*
+        GSUM_EMU_SM=86 GSUM_EMU_MULTIPROCESSORS=$count covers "$rung" "$rows" 86 --device 0
+        grep -q "\"rung\": \"$rung\"" out
+        cat heading >>"$rung.headings"
     done
-    (($(sort -u heading* | wc -l) == 3))
+    (($(sort -u "$rung.headings" | wc -l) == configs))
+}
+
+# Where no config of the selector suits, the default splits these rows only on a large GPU.
+the_default_is_covered_for_any_number_of_multiprocessors() {
+    export GSUM_SITE_DB=$PWD/unsuited.db
+    import_sample s/family=rows/family=gone/
+    covers_any_number_of_multiprocessors default 'sum f32 60x2^16 axes=1' 2
+}
+
+a_selectors_choice_is_covered_for_any_number_of_multiprocessors() {
+    export GSUM_SITE_DB=$PWD/sample.db
+    import_sample
+    covers_any_number_of_multiprocessors same-sm 'sum f32 60x2^16 axes=1' 2
+}
+
+# Precompiling a problem compiles nothing if its kernel is there.
+a_pool_covers_other_sizes_whether_selected_or_pinned() {
+    export GSUM_SITE_DB=$PWD/pool.db
+    local others=('sum f32 8x2^20 axes=1' 'sum f32 100001x517 axes=1' 'sum f32 3x1000001 axes=1'
+        'sum f32 2^16x2^10 axes=1' 'sum f32 700x9000 axes=1' 'sum f32 5000x66 axes=1')
+    import_sample
+    exits 0 "$BUILD/bin/gsum-db" pin 'sum f32 700x9000 axes=1' --gpu alpha --db "$GSUM_SITE_DB" \
+        --set cache=l2
+    exits 0 precompile 'sum f32 4096x512 axes=1' --sm 86 --gpu alpha -o plain
+    exits 0 precompile "${others[@]}" --sm 86 --gpu alpha -o plain --json
+    lacks '"compiled": 0,' out
+    exits 0 precompile 'sum f32 4096x512 axes=1' --sm 86 --gpu alpha --pool -o pool
+    exits 0 precompile "${others[@]}" --sm 86 --gpu alpha -o pool --json
+    grep -q '"compiled": 0,' out
 }
 
 pin() { "$BUILD/bin/gsum-db" pin "$problem" --device 0 "$@" >/dev/null; }
@@ -101,7 +143,7 @@ tuned_models_are_covered_with_and_without_the_users_database() {
 
     exits 0 precompile "$problem" --sm 90 --gpu ALPHA -o narrow
     GSUM_EMU_NAME=Alpha exits 0 node narrow
-    GSUM_EMU_NAME=Gamma pin --db "$GSUM_SITE_DB" --set cache=streaming
+    GSUM_EMU_NAME=Gamma pin --db "$GSUM_SITE_DB" --set cache=streaming,block=32,items=16
     GSUM_EMU_NAME=Gamma exits 1 node narrow
 }
 
@@ -184,6 +226,7 @@ mistakes_are_named_and_write_nothing() {
     refuses 2 Z100 --precompile "$problem" --sm 90 --gpu Z100 -o never
     refuses 2 --set --precompile "$problem" --sm 90 --set block=64 -o never
     refuses 2 --precompile "$problem" --sm 80,90
+    refuses 2 --pool "$problem" --pool
 }
 
 check the_example_names_a_driver_error_that_has_no_text
@@ -192,6 +235,8 @@ check a_miss_with_no_nvrtc_is_explained_and_recorded
 check a_mistyped_site_database_is_pointed_out
 check kernels_serve_later_drivers_but_not_earlier_ones
 check the_default_is_covered_for_any_number_of_multiprocessors
+check a_selectors_choice_is_covered_for_any_number_of_multiprocessors
+check a_pool_covers_other_sizes_whether_selected_or_pinned
 check tuned_models_are_covered_with_and_without_the_users_database
 check a_kernel_that_the_driver_rejects_is_a_miss
 check a_damaged_kernel_never_reaches_the_driver_and_is_mended

@@ -6,7 +6,7 @@
 set -u
 
 data=$GSUM_SOURCE/tests/data
-sample=$data/tunings-v2.json
+sample=$data/tunings-v3.json
 alpha=(--gpu 'fictional alpha')
 
 db() { "$BUILD/bin/gsum-db" "$@"; }
@@ -37,7 +37,16 @@ pick() {
 }
 
 shown() { db show --gpu fictional --json "${@:2}" | { read -ra keys <<<"$1" && pick "${keys[@]}"; }; }
+selectors() { shown "$1" --selectors "${@:2}"; }
 fact() { db explain "${@:2}" | sed -n "s/^$1  *//p"; }
+with_new_templates() { sed "s/\"old\"/\"$(fact templates sum f32 1 --sm 86)\"/" "$sample"; }
+
+# explained TABLE KEYS ARGUMENT...
+explained() {
+    local keys
+    read -ra keys <<<"$2"
+    db explain --json "${@:3}" | sed -n "/\"$1\": \[/,/^]/p" | pick "${keys[@]}"
+}
 
 check_show_orders_by_sm_then_class_with_sizes_as_numbers() {
     same "$(shown 'sm problem')" \
@@ -69,7 +78,7 @@ check_rows_name_their_source_and_the_users_come_first() {
 
 check_new_templates_or_a_new_driver_make_a_tuning_stale() {
     same "$(shown 'valid stale' --sm 86 --stale)" 'true templates;true templates;true templates;'
-    sed "s/\"old\"/\"$(fact templates sum f32 1 --sm 86)\"/" "$sample" | db import - --db fresh.db
+    with_new_templates | db import - --db fresh.db
     same "$(shown 'problem stale' --stale --db fresh.db)" 'max f64 2^20 driver;'
     has "$(db prune --stale --db fresh.db --json)" '"searches": 2, "winners": 1,'
     same "$(shown problem --sm 86 --db fresh.db)" 'sum f32 2^9;sum f32 2^20;'
@@ -82,8 +91,7 @@ check_an_absurd_config_is_marked_and_passed_over() {
 }
 
 check_prune_stale_removes_a_winner_whose_family_has_gone() {
-    sed "s/\"old\"/\"$(fact templates sum f32 1 --sm 86)\"/; s/whole,block=512/gone/" "$sample" |
-        db import - --db gone.db
+    with_new_templates | sed 's/whole,block=512/gone/' | db import - --db gone.db
     has "$(fact reason sum f32 2^20 "${alpha[@]}" --db gone.db)" GSUM_TEMPLATES
     db prune --stale --db gone.db f32
     same "$(shown problem --sm 86 --db gone.db f32)" 'sum f32 2^9;'
@@ -141,14 +149,89 @@ check_explain_gives_the_form_rung_config_and_runners_up() {
     same "$(db explain sum f32 2^20 --sm 86 --json | pick role between_us spread)" \
         'winner 5 0.02;runner-up 6 0.02;default 10 0.02;wrong null null;'
     same "$(fact rung sum f32 2^21 "${alpha[@]}")" nearest
-    same "$(fact rung sum f32 2^20 --sm 52)" default
+    same "$(fact rung sum f32 2^20 --sm 52)" same-sm
+    sed 's/block=256,items=4/block=7,items=4/' "$sample" | db import - --db unsuited.db
+    same "$(fact rung sum f32 2^21 "${alpha[@]}" --db unsuited.db)" default
+}
+
+# 400 rows are 40 for each multiprocessor, and too many for the leaf's config to split them.
+check_explain_gives_a_selectors_path_choices_and_timings() {
+    local few=(sum f32 16x2^17 axes=1 "${alpha[@]}") many=(sum f32 400x8192 axes=1 "${alpha[@]}")
+    same "$(fact region "${few[@]}")" 'rows, large elements'
+    same "$(explained path 'feature value is_below below' "${few[@]}")" \
+        'elements_per_result 131072 false 4096;results_per_multiprocessor 1.6 true 50.5;'
+    same "$(explained choices 'slowdown verdict' "${few[@]}")" '1.125 chosen;'
+    same "$(explained choices config "${few[@]}")" "$(fact config "${few[@]}");"
+    same "$(fact measured "${few[@]}")" 'sum f32 8x2^18 axes=1'
+    same "$(explained timings 'between_us registers occupancy' "${few[@]}")" '11 40 1280;44 32 1536;'
+    same "$(explained timings between_us "${few[@]}" --runners-up 0)" '11;'
+    has "$(db explain "${few[@]}" | tr -s ' ')" 'results_per_multiprocessor 1.6 yes 50.5'
+
+    same "$(explained choices 'slowdown verdict' "${many[@]}")" \
+        '1.125 it would not split its tiles;1.25 chosen;'
+    same "$(fact measured sum f32 4000x500 axes=1 "${alpha[@]}")" 'sum f32 4096x512 axes=1'
+    same "$(explained path is_below sum f32 4000x500 axes=1 "${alpha[@]}")" 'true;'
+    db pin "${few[@]}"
+    same "$(explained path feature "${few[@]}")$(explained choices config "${few[@]}")" ''
+}
+
+check_explain_names_the_other_model_and_needs_no_timings() {
+    local zeta=(sum f32 16x2^17 axes=1 --gpu zeta --db trimmed.db)
+    db export --winners | db import - --db trimmed.db
+    same "$(fact rung "${zeta[@]}"),$(fact measured_on "${zeta[@]}")" 'same-sm,Fictional Alpha'
+    same "$(explained choices verdict "${zeta[@]}")" 'chosen;'
+    same "$(explained timings config "${zeta[@]}")" ''
+}
+
+# Each selector had one problem held out, and the geometric mean of 1.21 and 1 is 1.1.
+check_show_gives_each_selectors_figures_and_the_models_coverage() {
+    same "$(selectors 'region kernels problems held_out slowdown worst_slowdown gain')" \
+        'rows, large elements 2 2 1 1.21 1.5 2;whole, large elements 1 5 1 1 1 1.5;'
+    has "$(db show "${alpha[@]}")" 'cover 2 of 10 regions on this model, and 2 on sm_86'
+    has "$(db show "${alpha[@]}")" 'On 2 held-out problems, they took 1.100 times'
+    has "$(db show --selectors --csv "${alpha[@]}")" '"rows, large elements","user",2,2,1,1.21,'
+    same "$(db show --selectors "${alpha[@]}" | grep -c family=)" 0
+    same "$(db show "${alpha[@]}" sum f32 | grep -c 'large elements')" 0
+    has "$(db show --selectors --gpu zeta)" 'No selector matches'
+    fails 2 'takes no filter' show --selectors sum f32
+
+    sed 's/Alpha/Beta/; s/"id":/"id":1/; s/rows, large/columns, large/' "$sample" |
+        sed '2,10d' | db import -
+    has "$(db show "${alpha[@]}")" 'cover 2 of 10 regions on this model, and 3 on sm_86'
+}
+
+check_the_users_selector_overrides_the_sites() {
+    db import "$sample" --db "$GSUM_SITE_DB"
+    same "$(selectors 'source overridden')" 'user false;site true;user false;site true;'
+    same "$(selectors 'source overridden' --source site)" 'site true;site true;'
+    has "$(db show "${alpha[@]}")" '2 of 10 regions on this model, and 2 on sm_86. On 2 held-out'
+}
+
+check_a_model_with_only_selectors_is_shown_explained_and_reported() {
+    sed '2,10d; 12,35d' "$sample" | db import - --db only.db
+    same "$(shown problem --db only.db)" ''
+    has "$(db show "${alpha[@]}" --db only.db)" 'cover 2 of 10'
+    same "$(fact rung sum f32 2^20 "${alpha[@]}" --db only.db)" nearest
+    db report -o r.html "${alpha[@]}" --db only.db
+    has "$(<r.html)" '<td>rows, large elements<td>user<td>2<td>2<td>1<td>1.21<td>1.5<td>2'
+    has "$(<r.html)" 'they took 1.100 times'
+}
+
+check_what_a_budget_cut_short_is_marked() {
+    with_new_templates | sed '22s/"full"/"full, cut short"/' | db import - --db short.db
+    same "$(selectors cut_short --db short.db)" 'false;true;'
+    same "$(shown 'problem cut_short' --sm 86 --db short.db)" \
+        'max f64 2^20 false;sum f32 2^9 true;sum f32 2^20 true;'
+    same "$(db show "${alpha[@]}" --db short.db | grep 'x  *cut short' | cut -c 1-11)" \
+        "$(printf '%s\n' 'whole, larg' 'sum f32 2^9' 'sum f32 2^2')"
+    has "$(fact note sum f32 2^20 "${alpha[@]}" --db short.db)" 'cut this search short'
 }
 
 check_device_stands_for_its_model() {
     has "$(emulated explain sum f32 2^20 --device 0)" same-sm
     emulated pin sum f32 2^20 --device 0
     same "$(emulated show --device 0 --json | pick multiprocessors pinned)" '3 true;'
-    has "$(emulated show --device 0)" block=512
+    has "$(emulated show --device 0)" block=256,items=4 # as Alpha's selector chose
 }
 
 check_a_pin_wins_until_it_is_removed() {
@@ -185,22 +268,44 @@ check_an_empty_answer_says_why() {
 
 check_an_imported_export_exports_the_same_bytes() {
     db export | cmp - "$sample"
-    has "$(db import "$sample" --json)" '"searches": 0, "measurements": 0, "pins": 0'
+    has "$(db import "$sample" --json)" '"searches": 0, "measurements": 0, "pins": 0, "surveys": 0'
     same "$(db export --sm 86 --runners-up 0 | grep -c '"outcome"')" 5
+}
+
+check_an_export_of_winners_has_each_selector_and_no_timings() {
+    db export --winners >winners.json
+    same "$(grep -c '"region"' winners.json),$(grep -c '"rank"' winners.json)" 2,4
+    same "$(grep -c '"candidate"\|"before_us"' winners.json)" 0
+    has "$(db import winners.json --db other.db --json)" '"surveys": 2'
+    has "$(db import winners.json --db other.db)" 'New surveys: 0.'
+    has "$(db diff user other.db)" 'are the same'
+    has "$(db import "$sample" --db other.db --json)" '"surveys": 2'
+    db export --db other.db | cmp - "$sample"
+}
+
+# Version 3 gave each run a list of surveys.
+as_version_3() {
+    sed '/"version":3/,$b; s/"version":[12]/"version":3/; s/^  ]}/  ],"surveys":[]}/' "$1"
 }
 
 check_each_released_database_opens_whole() {
     needs sqlite3
     local version
-    for version in 1 2; do
+    for version in 1 2 3; do
         sqlite3 "v$version.db" <"$data/tunings-v$version.sql"
         cp "v$version.db" before.db
         db export --db "v$version.db" >read.json
         cmp "v$version.db" before.db
-        sed 's/"version":1/"version":2/' "$data/tunings-v$version.json" | cmp - read.json
+        same "$(fact rung sum f32 2^20 "${alpha[@]}" --db "v$version.db")" tuned
+        as_version_3 "$data/tunings-v$version.json" | cmp - read.json
+        db import "$data/tunings-v$version.json" --db "new$version.db"
+        db export --db "new$version.db" | cmp - read.json
         db import "$data/tunings-v$version.json" --db "v$version.db"
         db export --db "v$version.db" | cmp - read.json
+        same "$(sqlite3 "v$version.db" 'PRAGMA user_version')" 3
     done
+    db import "$sample" --db v2.db
+    db export --db v2.db | cmp - "$sample"
     same "$(shown 'between_us stream_us gbs gain' --sm 86 'sum f32 2^20' --db v1.db)" 'null 5 800 2;'
 }
 
@@ -246,7 +351,7 @@ END
     same "$(fact source max f64 2^20 "${alpha[@]}")" site
     fails 1 'without locks' pin sum f32 8 "${alpha[@]}" --db "$GSUM_SITE_DB"
     GSUM_EMU_SM=86 GSUM_LOG=1 "$GSUM_SOURCE/tests/emulate" "$BUILD/examples/sum" 1000000 2>log
-    has "$(<log)" block=512
+    has "$(<log)" 'on Fictional Alpha, from the site database'
 }
 
 check_an_import_that_runs_out_of_memory_says_so() {
@@ -299,11 +404,30 @@ check_a_bad_import_names_line_and_cause_and_changes_nothing() {
 25s/,"samples"/"samples"/|25: the JSON is malformed
 25s/timed/\xff/|25: this is not UTF-8
 26,$d|25: the JSON ends wrongly
-1s/"version":2/"version":3/|1: this is from a newer gsum
+1s/"version":3/"version":4/|1: this is from a newer gsum
 1s/gsum tunings/recipes/|1: this is not from
+37s/"region":"[^"]*",//|37: gpus[1].runs[2].surveys[0]: "region" is missing
+37s/"held_out":1/"held_out":3/|37: gpus[1].runs[2].surveys[0]: held_out must be from 0 to problems
+37s/1.21/-1/|37: gpus[1].runs[2].surveys[0]: slowdown must be a positive number
+38s/"rank":0/"rank":64/|38: gpus[1].runs[2].surveys[0].pool[0]: rank must be from 0 to 63
+38s/"family[^"]*"/""/|38: gpus[1].runs[2].surveys[0].pool[0]: config must not be empty
+38s/1.25/1e999/|38: gpus[1].runs[2].surveys[0].pool[0]: slowdown must be a finite number
+38,40d|37: gpus[1].runs[2].surveys[0]: a survey with nodes must have a pool
+42s/"below":4096.0,//|42: gpus[1].runs[2].surveys[0].nodes[0]: feature and below must be given together
+42s/4096.0/"low"/|42: gpus[1].runs[2].surveys[0].nodes[0]: "below" must be a number
+42s/4096.0/1e999/|42: gpus[1].runs[2].surveys[0].nodes[0]: below must be a finite number
+42s/1.25/-1e999/|42: gpus[1].runs[2].surveys[0].nodes[0]: slowdown must be a finite number
+43s/"number":2/"number":0/|43: gpus[1].runs[2].surveys[0].nodes[1]: number must be from 1
+44s/feature/question/|44: gpus[1].runs[2].surveys[0].nodes[2]: unknown field "question"
+51s/wrong/slow/|51: gpus[1].runs[2].surveys[0].candidates[3]: outcome must be timed, wrong
+54s/15.0/0/|54: gpus[1].runs[2].surveys[0].samples[0].timings[0]: between_us must be a positive
+54s/"candidate":0/"candidate":9/|37: gpus[1].runs[2].surveys[0]: sample 0 has a timing of candidate 9
+57s/"number":1/"number":0/|57: gpus[1].runs[2].surveys[0].samples[1]: this contradicts
 END
     sed '24s/5.0/-5/; s/Zeta/Eta/' "$sample" >bad.json
     fails 1 'nothing was imported' import bad.json
+    sed '37s/"problems":2/"problems":9/' "$sample" >bad.json
+    fails 1 'surveys[0]: this contradicts' import bad.json
     fails 1 'is a database, not text: export it first' import "$GSUM_DB"
     db export | cmp - "$sample"
 }
@@ -327,6 +451,46 @@ check_diff_lists_only_what_differs() {
     fails 1 'absent.json: No such file' diff absent.json
 }
 
+check_diff_lists_selectors_that_are_removed_added_or_fitted_again() {
+    sed 's/01-04/01-05/; s/rows, large/rows, small/' "$sample" >new.json
+    same "$(db diff user new.json --json | pick class change)" "$(printf 'selector for %s;' \
+        'rows, large elements removed' 'whole, large elements changed' 'rows, small elements added')"
+    has "$(db diff user new.json --sm 75)" 'are the same'
+}
+
+check_prune_removes_surveys_that_are_replaced_stale_or_asked_for() {
+    local before
+    before=$(selectors 'region time')
+    has "$(db prune --all --dry-run --json sum)" '"surveys": 0'
+    has "$(db prune --all --dry-run --json --sm 75)" '"surveys": 0'
+    has "$(db prune --all --dry-run --json)" '"surveys": 4'
+    has "$(db prune --json)" '"surveys": 2' # one is replaced, and one is stale and gave nothing
+    same "$(selectors 'region time')" "$before"
+    same "$(explained timings between_us sum f32 8x2^18 axes=1 "${alpha[@]}")" '11;44;'
+    has "$(db prune --stale)" 'Surveys: 2.'
+    same "$(db export | grep -c Alpha)" 0
+
+    with_new_templates | db import - --db fresh.db
+    has "$(db prune --stale --json --db fresh.db)" '"surveys": 1'
+    same "$(selectors 'region time' --db fresh.db)" "$before"
+}
+
+check_a_selector_is_stale_once_a_family_of_its_pool_or_the_driver_changes() {
+    with_new_templates | sed 's/,rows=[0-9a-f]\{8\}/,rows=0/' | db import - --db rows.db
+    same "$(selectors 'region stale' --stale --db rows.db)" 'rows, large elements templates;'
+    with_new_templates | sed '/"id":5/s/13000/13010/' | db import - --db driver.db
+    same "$(selectors 'region stale' --stale --db driver.db)" 'rows, large elements driver;'
+}
+
+check_a_header_for_an_sm_version_takes_a_winner_before_a_selector() {
+    "$BUILD/bin/gsum-gen" --header 'sum f32 2^20' --sm 86 >winner.cuh
+    has "$(<winner.cuh)" "the winner for 'sum f32 whole 2^20' on Fictional Alpha"
+    has "$(<winner.cuh)" block=512
+    "$BUILD/bin/gsum-gen" --header 'sum f32 2^24' --sm 86 >selected.cuh
+    has "$(<selected.cuh)" "the selector for 'whole, large elements' on Fictional Alpha"
+    has "$(<selected.cuh)" block=256,items=4
+}
+
 check_prune_removes_history_and_keeps_winners_and_pins() {
     local before
     before=$(db show --json)
@@ -342,6 +506,7 @@ check_prune_removes_history_and_keeps_winners_and_pins() {
 
 import_awkward_names() {
     sed 's|Fictional Zeta|=Fictional <script>\\"\\u001b[2J,é|; s/block=512/<script>/' "$sample" |
+        sed 's/whole, large elements/<script>/; s/lanes=256/<\\"/' |
         db import - --db awkward.db
 }
 
@@ -357,6 +522,7 @@ check_every_json_output_parses() {
     import_awkward_names
     local command
     for command in show 'explain sum f32 2^20 --gpu fictional' 'explain sum f32 1 --sm 52' export \
+        'show --selectors' 'explain sum f32 8x2^18 axes=1 --gpu alpha' \
         'diff shipped' 'pin sum f32 1 --sm 75' 'unpin sum f32 1 --sm 75' prune 'report -o r.html'; do
         # shellcheck disable=SC2086 # the command has several words
         db $command --json --db awkward.db >"${command// /}.out"
@@ -381,6 +547,13 @@ check_exact_sums_have_charts_of_their_own_and_no_read_tops_the_ceiling() {
     local fastest
     fastest=$(awk -F '<td>' '$7 + 0 > most { most = $7 + 0 } END { printf "%.0f", most }' r.html)
     has "$(cat r.html)" "$fastest GB/s measured"
+}
+
+check_a_selectors_names_stay_text_in_the_report() {
+    sed 's/Fictional Alpha/<script>/; s/rows, large elements/<script>/' "$sample" |
+        db import - --db awkward.db
+    db report -o r.html --sm 86 --db awkward.db
+    same "$(grep -c 'Selectors of &#60;script\|<td>&#60;script' r.html),$(grep -c '<script' r.html)" 2,0
 }
 
 check_a_browser_sees_the_reports_charts_and_no_script() {

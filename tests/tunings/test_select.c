@@ -1,6 +1,7 @@
 /* The ladder that picks a config, rung by rung, and with databases that cannot be read.
  * tests/run: host */
 #include "tests/support/families.h"
+#include "tests/support/selectors.h"
 
 #include "db/write/history.h"
 #include "runtime/select/class.h"
@@ -14,12 +15,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* No tunings are shipped for these SM versions. */
+/* No tunings are shipped for SM versions as old as these. */
 static const gpu_model ours = {"Ours", 62, 20, 256, 1000000, 1 << 20};
 static const gpu_model sibling = {"Ours", 62, 40, 256, 1000000, 1 << 20};
-static const gpu_model stranger = {"Ours", 72, 20, 256, 1000000, 1 << 20};
+static const gpu_model stranger = {"Ours", 61, 20, 256, 1000000, 1 << 20};
 
 static const char asked[] = "sum f32 2^24", user[] = "user.db", site[] = "site.db";
+static const char its_region[] = "whole, large elements";
 
 static int start_afresh(void **state)
 {
@@ -29,16 +31,14 @@ static int start_afresh(void **state)
     return setenv("GSUM_DB", user, 1) || setenv("GSUM_SITE_DB", site, 1);
 }
 
-/* Different configs for different numbers, none of them the default. */
+/* Different configs for the numbers 0 to 5, none of them the default. */
 static config numbered_config(size_t number)
 {
-    gsum_problem problem = problem_of("%s", asked);
     config c;
-    assert_true(config_for(&problem, &ours, "", &c));
-    config_list near = configs_of(&problem, &ours, CONFIGS_NEIGHBOURS, &c);
-    assert_true(number < near.count);
-    c = near.items[number];
-    free(near.items);
+    snprintf(c.text, sizeof c.text,
+             "family=whole,block=%d,items=4,unroll=2,vector=16,cache=l2,step=shuffle,finish=two,"
+             "grid=16",
+             32 << number);
     return c;
 }
 
@@ -49,21 +49,20 @@ static class_name class_of_text(const char *text)
     return class_of(&f);
 }
 
-/* `stored` is the problem's text without its code. */
-static void store_as(const char *file, gpu_model gpu, const char *text, const char *stored,
-                     const char *winner)
+static void store(const char *file, gpu_model gpu, const char *text, const char *winner)
 {
     db_run run = {gpu, 13000, 13000, .template_version = digest_of_families()};
     db_measurement measurement = {winner, DB_RIGHT, {.between_us = 30}, 0.01, 7};
     class_name name = class_of_text(text);
     assert_ok(db_begin_run(file, &run));
     assert_ok(
-        db_record_tuning(file, &run, &(db_tuning){name.text, stored, 1, &measurement, 1, 0, 0}));
+        db_record_tuning(file, &run, &(db_tuning){name.text, text, 1, &measurement, 1, 0, 0}));
 }
 
-static void store(const char *file, gpu_model gpu, const char *text, const char *winner)
+static void store_selector(const char *file, gpu_model gpu, size_t number)
 {
-    store_as(file, gpu, text, text, winner);
+    config c = numbered_config(number);
+    STORE_SELECTOR(file, &gpu, its_region, IN_POOL(c.text));
 }
 
 static selection choose(const char *text, const gpu_model *gpu)
@@ -85,103 +84,13 @@ static void assert_choice(gsum_rung rung, db_source source, size_t number)
     assert_non_null(strstr(chosen.reason, db_source_name(source)));
 }
 
-static void assert_default(void)
+/* Whatever is shipped, if anything. */
+static void assert_untuned(const char *text)
 {
-    gsum_problem problem = problem_of("%s", asked);
-    config usual;
-    assert_true(config_for(&problem, &ours, "", &usual));
-    selection chosen = choose(asked, &ours);
-    assert_int_equal(chosen.rung, GSUM_RUNG_DEFAULT);
-    assert_string_equal(chosen.config.text, usual.text);
-}
-
-TEST(with_no_database_the_default_is_chosen_and_no_file_is_made)
-{
-    assert_default();
-    assert_int_not_equal(access(user, F_OK), 0);
-    assert_int_not_equal(access(site, F_OK), 0);
-}
-
-TEST(emulated_timings_are_lent_only_to_another_emulated_gpu)
-{
-    gpu_model emulated = ours;
-    strcpy(emulated.name, "emulated Ours");
-    store(user, emulated, asked, numbered_config(0).text);
-    assert_default();
-    emulated.multiprocessors++;
-    assert_int_equal(choose(asked, &emulated).rung, GSUM_RUNG_SAME_SM);
-}
-
-TEST(each_rung_beats_those_below_it)
-{
-    store(user, stranger, asked, numbered_config(0).text);
-    assert_default();
-    store(user, sibling, asked, numbered_config(1).text);
-    assert_choice(GSUM_RUNG_SAME_SM, DB_USER, 1);
-    store(user, ours, "sum f32 2^27", numbered_config(2).text);
-    assert_choice(GSUM_RUNG_NEAREST, DB_USER, 2);
-    store(user, ours, "sum f32 2^23", numbered_config(3).text);
-    assert_choice(GSUM_RUNG_NEAREST, DB_USER, 3);
-    store(user, ours, "sum f32 16000000", numbered_config(4).text);
-    assert_choice(GSUM_RUNG_TUNED, DB_USER, 4);
-    assert_ok(db_pin(
-        site, &(db_choice){ours, class_of_text(asked).text, asked, numbered_config(5).text, true}));
-    assert_choice(GSUM_RUNG_PINNED, DB_SITE, 5);
-}
-
-TEST(the_users_database_beats_the_sites_only_on_the_same_rung)
-{
-    store(site, ours, asked, numbered_config(0).text);
-    store(user, ours, "sum f32 2^25", numbered_config(1).text);
-    assert_choice(GSUM_RUNG_TUNED, DB_SITE, 0);
-    store(user, ours, asked, numbered_config(2).text);
-    assert_choice(GSUM_RUNG_TUNED, DB_USER, 2);
-}
-
-TEST(a_tuning_serves_every_spelling_of_its_problem)
-{
-    store(user, ours, asked, numbered_config(0).text);
-    assert_int_equal(choose("sum f32 4096x4096 order=F", &ours).rung, GSUM_RUNG_TUNED);
-    assert_int_equal(choose("sum f32 4096x4096 axes=0", &ours).rung, GSUM_RUNG_DEFAULT);
-}
-
-TEST(along_axes_a_tuning_is_lent_only_where_the_rule_sees_no_difference)
-{
-    store(user, ours, "sum f32 64x4096 axes=1", "family=rows,cache=l2");
-    assert_int_equal(choose("max f32 64x4096 axes=1", &ours).rung, GSUM_RUNG_NEAREST);
-    assert_int_equal(choose("sum f32 40x4096 axes=1", &ours).rung, GSUM_RUNG_NEAREST);
-    assert_int_equal(choose("sum f32 64x2048 axes=1", &ours).rung, GSUM_RUNG_DEFAULT);
-}
-
-TEST(a_whole_arrays_winner_is_not_lent_to_work_with_other_needs_for_registers)
-{
-    static const char full[] = "family=whole,block=512,items=16,unroll=2,vector=16";
-    static const struct {
-        const char *lender, *borrower;
-        gsum_rung rung;
-    } loans[] = {
-        {"var f32 2^26", "var f16 2^27", GSUM_RUNG_DEFAULT},
-        {"var f32 2^26", "var i32 2^26", GSUM_RUNG_DEFAULT},
-        {"var f32 2^26", "var f32 2^26 skipnan", GSUM_RUNG_DEFAULT},
-        {"var f32 2^26", "var f32 2^26 result=f64", GSUM_RUNG_DEFAULT},
-        {"argmax i32 2^26", "argmax i8 2^28", GSUM_RUNG_DEFAULT},
-        {"logsumexp f32 2^26", "logsumexp bf16 2^27", GSUM_RUNG_DEFAULT},
-        {"sum f16 2^28", "norm f16 2^28", GSUM_RUNG_DEFAULT},
-        {"norm f64 2^25", "sum f64 2^25", GSUM_RUNG_DEFAULT},
-        {"var f32 2^26", "std f32 2^27", GSUM_RUNG_NEAREST},
-        {"var f32 2^26", "var f64 2^25", GSUM_RUNG_NEAREST},
-        {"var f16 2^27", "var bf16 2^27", GSUM_RUNG_NEAREST},
-        {"var f32 2^26 skipnan", "var f32 2^26", GSUM_RUNG_NEAREST},
-        {"var f32 2^26 result=f64", "var f32 2^27 result=f64", GSUM_RUNG_NEAREST},
-        {"sum f32 2^26", "max f16 2^27", GSUM_RUNG_NEAREST},
-    };
-    for (int i = 0; i < COUNT(loans); i++) {
-        remove(user);
-        store(user, ours, loans[i].lender, full);
-        selection chosen = choose(loans[i].borrower, &ours);
-        if (chosen.rung != loans[i].rung)
-            fail_test("'%s' beside '%s': %s", loans[i].borrower, loans[i].lender, chosen.reason);
-    }
+    selection chosen = choose(text, &ours);
+    if (chosen.rung != GSUM_RUNG_DEFAULT &&
+        (chosen.rung != GSUM_RUNG_SAME_SM || chosen.source != DB_SHIPPED))
+        fail_test("'%s' has %s", text, chosen.reason);
 }
 
 static void assert_reason_has(const char *text, const char *wanted)
@@ -191,67 +100,119 @@ static void assert_reason_has(const char *text, const char *wanted)
         fail_test("no \"%s\" in: %s", wanted, chosen.reason);
 }
 
-TEST(a_tuning_is_not_lent_where_it_would_leave_the_gpu_idle)
+TEST(with_no_database_no_file_is_made)
 {
-    static const char lender[] = "sum f32 32x2^20 axes=0", borrower[] = "sum f32 32x2^18 axes=0";
-    store(user, ours, lender, "family=strided,block=1024,team=1,rows=8,items=4,finish=one");
-    assert_int_equal(choose(borrower, &ours).rung, GSUM_RUNG_DEFAULT); /* 32 blocks, not 128 */
-    remove(user);
-    store(user, ours, "sum f32 32x2^19 axes=0",
-          "family=strided,block=1024,team=1,rows=8,items=4,finish=one");
-    assert_reason_has(borrower, "only 32 blocks here, against 64 there");
-    remove(user);
-    store(user, ours, lender, "family=strided,block=256,team=1,rows=8,items=4,finish=one");
-    assert_int_equal(choose(borrower, &ours).rung, GSUM_RUNG_NEAREST);
+    assert_untuned(asked);
+    assert_int_not_equal(access(user, F_OK), 0);
+    assert_int_not_equal(access(site, F_OK), 0);
 }
 
-TEST(the_reason_says_why_the_first_lender_was_passed_over)
+TEST(with_no_tunings_the_default_is_chosen)
 {
-    static const char lender[] = "sum f32 32x2^20 axes=0", borrower[] = "sum f32 32x2^18 axes=0";
-    static const char idle[] = "family=strided,block=1024,team=1,rows=8,items=4,finish=one";
-    assert_reason_has(borrower, "no tuning for sm_62 is near");
-    store(user, ours, lender, idle);
-    assert_reason_has(borrower, "no tuning for sm_62 suits");
-    assert_reason_has(borrower, class_of_text(lender).text);
-    assert_reason_has(borrower, "only 32 blocks here, against 128 there");
-
-    store(user, ours, "sum f32 32x2^21 axes=0", idle);
-    assert_null(strstr(choose(borrower, &ours).reason, "results=2^21"));
-
-    store(user, ours, borrower, "family=nonsense");
-    store(user, sibling, borrower, "family=columns");
-    assert_int_equal(choose(borrower, &ours).rung, GSUM_RUNG_SAME_SM);
-    assert_reason_has(borrower, "nonsense");
-    assert_reason_has(borrower, "only 32 blocks");
-
-    store(user, ours, "sum f32 64x4096 axes=1", "family=rows,cache=l2");
-    assert_reason_has("sum f32 64x2048 axes=1", "another default config");
+    gsum_problem problem = problem_of("%s", asked);
+    config usual;
+    assert_true(config_for(&problem, &ours, "", &usual));
+    tunings_begin_at(DB_SOURCES);
+    selection chosen = choose(asked, &ours);
+    tunings_begin_at(DB_USER);
+    assert_int_equal(chosen.rung, GSUM_RUNG_DEFAULT);
+    assert_string_equal(chosen.config.text, usual.text);
+    assert_string_equal(chosen.reason, "default: there is no selector for 'whole, large elements'");
 }
 
-TEST(a_tuning_of_a_users_code_is_lent_where_it_keeps_most_of_its_few_blocks)
+TEST(an_emulated_gpus_selector_serves_only_another_emulated_gpu)
 {
-    static const char lender[] = "sum f32 24x8192 axes=1 parameters=f32 map=\"x * p0\"";
-    static const char borrower[] = "sum f32 22x8192 axes=1 parameters=f32 map=\"x * p0\"";
-    store_as(user, ours, lender, "sum f32 24x8192 axes=1 parameters=f32",
-             "family=rows,block=256,lanes=256,rows=1,finish=one");
-    assert_int_equal(choose(borrower, &ours).rung, GSUM_RUNG_NEAREST);
+    gpu_model emulated = ours;
+    strcpy(emulated.name, "emulated Ours");
+    store(user, emulated, asked, numbered_config(0).text);
+    store_selector(user, emulated, 1);
+    assert_untuned(asked);
+    store_selector(user, stranger, 2);
+    assert_choice(GSUM_RUNG_SAME_SM, DB_USER, 2);
+    emulated.multiprocessors++;
+    assert_int_equal(choose(asked, &emulated).rung, GSUM_RUNG_SAME_SM);
+    assert_string_equal(choose(asked, &emulated).config.text, numbered_config(1).text);
+}
+
+TEST(each_rung_beats_those_below_it)
+{
+    store_selector(user, stranger, 0);
+    assert_choice(GSUM_RUNG_SAME_SM, DB_USER, 0);
+    store_selector(site, ours, 1);
+    assert_choice(GSUM_RUNG_NEAREST, DB_SITE, 1);
+    store(user, ours, "sum f32 16000000", numbered_config(2).text);
+    assert_choice(GSUM_RUNG_TUNED, DB_USER, 2);
+    assert_ok(db_pin(
+        site, &(db_choice){ours, class_of_text(asked).text, asked, numbered_config(3).text, true}));
+    assert_choice(GSUM_RUNG_PINNED, DB_SITE, 3);
+}
+
+TEST(the_most_similar_model_goes_by_sm_version_and_then_by_multiprocessors)
+{
+    static const gpu_model ever_closer[] = {
+        {"Z", 52, 20, .bus_bits = 256}, {"A", 63, 90, .bus_bits = 256},
+        {"Y", 61, 20, .bus_bits = 256}, {"B", 62, 200, .bus_bits = 256},
+        {"X", 62, 10, .bus_bits = 256}, {"C", 62, 24, .bus_bits = 512}};
+    for (int i = 0; i < COUNT(ever_closer); i++) {
+        store_selector(i % 2 ? site : user, ever_closer[i], i);
+        assert_choice(GSUM_RUNG_SAME_SM, i % 2 ? DB_SITE : DB_USER, i);
+        assert_string_equal(choose(asked, &ours).gpu.name, ever_closer[i].name);
+    }
+    store_selector(user, (gpu_model){"A twin", 62, 20, .bus_bits = 256}, 0);
+    assert_choice(GSUM_RUNG_SAME_SM, DB_USER, 0);
+    store_selector(site, ours, 1);
+    assert_choice(GSUM_RUNG_NEAREST, DB_SITE, 1);
+}
+
+TEST(a_region_that_this_model_lacks_gets_another_models_selector)
+{
+    store_selector(user, ours, 0);
+    config c = numbered_config(1);
+    STORE_SELECTOR(user, &sibling, "whole, small elements", IN_POOL(c.text));
+    assert_choice(GSUM_RUNG_NEAREST, DB_USER, 0);
+    assert_string_equal(choose("sum f16 2^24", &ours).config.text, c.text);
+    assert_int_equal(choose("sum f16 2^24", &ours).rung, GSUM_RUNG_SAME_SM);
+    assert_untuned("sum f32 4096x4096 axes=0");
+}
+
+TEST(the_users_database_beats_the_sites_only_on_the_same_rung)
+{
+    store_selector(site, ours, 3);
+    store_selector(user, ours, 1);
+    assert_choice(GSUM_RUNG_NEAREST, DB_USER, 1);
+    store(site, ours, asked, numbered_config(0).text);
+    assert_choice(GSUM_RUNG_TUNED, DB_SITE, 0);
+    store(user, ours, asked, numbered_config(2).text);
+    assert_choice(GSUM_RUNG_TUNED, DB_USER, 2);
+}
+
+TEST(a_winner_serves_every_spelling_of_its_problem_and_no_other_class_or_model)
+{
+    store(user, sibling, asked, numbered_config(1).text);
+    assert_untuned(asked);
+    store(user, ours, asked, numbered_config(0).text);
+    assert_int_equal(choose("sum f32 4096x4096 order=F", &ours).rung, GSUM_RUNG_TUNED);
+    assert_untuned("sum f32 4096x4096 axes=0");
+    assert_untuned("sum f32 2^25");
+    assert_untuned("max f32 2^24");
 }
 
 TEST(a_row_with_an_absurd_config_is_passed_over)
 {
     static const char *const absurd[] = {"family=nonsense", "family=whole,block=1000000",
                                          "family=whole,block=os.exit()", "%s%n", "=,=,"};
-    store(site, ours, "sum f32 2^25", numbered_config(0).text);
+    store_selector(site, ours, 0);
     for (int i = 0; i < COUNT(absurd); i++) {
         remove(user);
         store(user, ours, asked, absurd[i]);
         assert_choice(GSUM_RUNG_NEAREST, DB_SITE, 0);
+        assert_reason_has(asked, i ? "passed over this class's config" : "nonsense");
     }
 }
 
 static void assert_users_database_is_passed_over(void)
 {
-    store(site, sibling, asked, numbered_config(1).text);
+    store_selector(site, sibling, 1);
     assert_choice(GSUM_RUNG_SAME_SM, DB_SITE, 1);
     assert_non_null(strstr(choose(asked, &ours).reason, "user"));
 }
@@ -279,7 +240,7 @@ TEST(a_database_that_was_locked_is_read_when_the_lock_has_passed)
     form f = form_of(&problem);
     selection chosen;
     sqlite3 *db = users_database_after("BEGIN EXCLUSIVE");
-    assert_int_equal(choose(asked, &ours).rung, GSUM_RUNG_DEFAULT);
+    assert_untuned(asked);
     sqlite3_close(db);
     sleep(TUNINGS_RETRY_SECONDS + 1);
     assert_ok(select_config(&f, &ours, &chosen));
@@ -331,34 +292,26 @@ TEST(every_shipped_winner_is_chosen_on_its_own_gpu)
         skip_test("this build has no shipped tunings");
 }
 
+#define AFRESH(test) cmocka_unit_test_setup(test, start_afresh)
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup(with_no_database_the_default_is_chosen_and_no_file_is_made,
-                               start_afresh),
-        cmocka_unit_test_setup(emulated_timings_are_lent_only_to_another_emulated_gpu,
-                               start_afresh),
-        cmocka_unit_test_setup(each_rung_beats_those_below_it, start_afresh),
-        cmocka_unit_test_setup(the_users_database_beats_the_sites_only_on_the_same_rung,
-                               start_afresh),
-        cmocka_unit_test_setup(a_tuning_serves_every_spelling_of_its_problem, start_afresh),
-        cmocka_unit_test_setup(along_axes_a_tuning_is_lent_only_where_the_rule_sees_no_difference,
-                               start_afresh),
-        cmocka_unit_test_setup(
-            a_whole_arrays_winner_is_not_lent_to_work_with_other_needs_for_registers, start_afresh),
-        cmocka_unit_test_setup(a_tuning_is_not_lent_where_it_would_leave_the_gpu_idle,
-                               start_afresh),
-        cmocka_unit_test_setup(the_reason_says_why_the_first_lender_was_passed_over, start_afresh),
-        cmocka_unit_test_setup(
-            a_tuning_of_a_users_code_is_lent_where_it_keeps_most_of_its_few_blocks, start_afresh),
-        cmocka_unit_test_setup(a_row_with_an_absurd_config_is_passed_over, start_afresh),
-        cmocka_unit_test_setup(a_locked_database_is_passed_over, start_afresh),
-        cmocka_unit_test_setup(a_database_that_was_locked_is_read_when_the_lock_has_passed,
-                               start_afresh),
-        cmocka_unit_test_setup(a_newer_database_is_passed_over, start_afresh),
-        cmocka_unit_test_setup(a_damaged_database_is_passed_over_and_left_alone, start_afresh),
-        cmocka_unit_test_setup(a_folder_in_place_of_the_database_is_passed_over, start_afresh),
-        cmocka_unit_test_setup(every_shipped_winner_is_chosen_on_its_own_gpu, start_afresh),
+        AFRESH(with_no_database_no_file_is_made),
+        AFRESH(with_no_tunings_the_default_is_chosen),
+        AFRESH(an_emulated_gpus_selector_serves_only_another_emulated_gpu),
+        AFRESH(each_rung_beats_those_below_it),
+        AFRESH(the_most_similar_model_goes_by_sm_version_and_then_by_multiprocessors),
+        AFRESH(a_region_that_this_model_lacks_gets_another_models_selector),
+        AFRESH(the_users_database_beats_the_sites_only_on_the_same_rung),
+        AFRESH(a_winner_serves_every_spelling_of_its_problem_and_no_other_class_or_model),
+        AFRESH(a_row_with_an_absurd_config_is_passed_over),
+        AFRESH(a_locked_database_is_passed_over),
+        AFRESH(a_database_that_was_locked_is_read_when_the_lock_has_passed),
+        AFRESH(a_newer_database_is_passed_over),
+        AFRESH(a_damaged_database_is_passed_over_and_left_alone),
+        AFRESH(a_folder_in_place_of_the_database_is_passed_over),
+        AFRESH(every_shipped_winner_is_chosen_on_its_own_gpu),
     };
     return RUN_SUITE(tests, NULL);
 }
