@@ -24,13 +24,21 @@ compiles() {
     [[ $(sed -n '/compiled a kernel/p' err | wc -l) == "$1" ]]
 }
 
-# covers FOLDER PROBLEM SM OPTION...: the folder has the kernel that `gsum-db explain` names, whose
-# heading is left in `heading`. A cached kernel holds its source, whose second line is its config.
+# covers FOLDER PROBLEM SM OPTION...: the folder has a kernel of the config that `gsum-db explain`
+# names, and `holder` names its file. A cached kernel holds its source, whose second line is its config.
 covers() {
     exits 0 "$BUILD/bin/gsum-db" explain --json "$2" "${@:4}"
     "$gen" "$2" --sm "$3" --set "$(grep -om1 'family=[^"]*' out)" | sed -n 2p >heading
     grep -q . heading
-    grep -qaFf heading "$1"/*
+    grep -laFf heading "$1"/* >holder
+}
+
+# A kernel's file is named after its whole source, which also follows the problem's extents.
+has_alphas_kernel() {
+    rm -rf alone
+    exits 0 precompile "$2" --sm 86 --gpu alpha -o alone
+    covers alone "$2" 86 --gpu alpha
+    [[ -e $1/$(basename "$(head -n 1 holder)") ]]
 }
 
 # The sample's selectors are for sm_86, which is nearer to the older GPUs than any shipped one.
@@ -90,9 +98,9 @@ covers_any_number_of_multiprocessors() {
     for count in 1 40 256; do
         GSUM_EMU_SM=86 GSUM_EMU_MULTIPROCESSORS=$count covers "$rung" "$rows" 86 --device 0
         grep -q "\"rung\": \"$rung\"" out
-        cat heading >>"$rung.headings"
+        cat heading >>"$rung.configs"
     done
-    (($(sort -u "$rung.headings" | wc -l) == configs))
+    (($(sort -u "$rung.configs" | wc -l) == configs))
 }
 
 # Where no config of the selector suits, the default splits these rows only on a large GPU.
@@ -108,20 +116,25 @@ a_selectors_choice_is_covered_for_any_number_of_multiprocessors() {
     covers_any_number_of_multiprocessors same-sm 'sum f32 60x2^16 axes=1' 2
 }
 
-# Precompiling a problem compiles nothing if its kernel is there.
 a_pool_covers_other_sizes_whether_selected_or_pinned() {
     export GSUM_SITE_DB=$PWD/pool.db
     local others=('sum f32 8x2^20 axes=1' 'sum f32 100001x517 axes=1' 'sum f32 3x1000001 axes=1'
-        'sum f32 2^16x2^10 axes=1' 'sum f32 700x9000 axes=1' 'sum f32 5000x66 axes=1')
+        'sum f32 2^16x2^10 axes=1' 'sum f32 5000x66 axes=1' 'sum f32 700x9000 axes=1')
     import_sample
     exits 0 "$BUILD/bin/gsum-db" pin 'sum f32 700x9000 axes=1' --gpu alpha --db "$GSUM_SITE_DB" \
         --set cache=l2
-    exits 0 precompile 'sum f32 4096x512 axes=1' --sm 86 --gpu alpha -o plain
-    exits 0 precompile "${others[@]}" --sm 86 --gpu alpha -o plain --json
-    lacks '"compiled": 0,' out
     exits 0 precompile 'sum f32 4096x512 axes=1' --sm 86 --gpu alpha --pool -o pool
-    exits 0 precompile "${others[@]}" --sm 86 --gpu alpha -o pool --json
-    grep -q '"compiled": 0,' out
+    for other in "${others[@]}"; do has_alphas_kernel pool "$other"; done
+    exits 0 precompile 'sum f32 4096x512 axes=1' --sm 86 --gpu alpha -o plain
+    [[ ! -e plain/$(basename "$(head -n 1 holder)") ]]
+}
+
+a_pool_covers_the_default_where_no_config_of_the_selector_suits() {
+    export GSUM_SITE_DB=$PWD/none-suits.db
+    import_sample /rank/s/family=whole/family=gone/
+    exits 0 precompile 'max f32 8' --sm 86 --gpu alpha --pool -o defaults
+    has_alphas_kernel defaults 'max f32 2^28'
+    grep -q '"rung": "default"' out
 }
 
 pin() { "$BUILD/bin/gsum-db" pin "$problem" --device 0 "$@" >/dev/null; }
@@ -237,6 +250,7 @@ check kernels_serve_later_drivers_but_not_earlier_ones
 check the_default_is_covered_for_any_number_of_multiprocessors
 check a_selectors_choice_is_covered_for_any_number_of_multiprocessors
 check a_pool_covers_other_sizes_whether_selected_or_pinned
+check a_pool_covers_the_default_where_no_config_of_the_selector_suits
 check tuned_models_are_covered_with_and_without_the_users_database
 check a_kernel_that_the_driver_rejects_is_a_miss
 check a_damaged_kernel_never_reaches_the_driver_and_is_mended

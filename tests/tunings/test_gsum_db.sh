@@ -285,7 +285,11 @@ check_an_export_of_winners_has_each_selector_and_no_timings() {
 
 # Version 3 gave each run a list of surveys.
 as_version_3() {
-    sed '/"version":3/,$b; s/"version":[12]/"version":3/; s/^  ]}/  ],"surveys":[]}/' "$1"
+    if grep -q '"version":3' "$1"; then
+        cat "$1"
+    else
+        sed 's/"version":[12]/"version":3/; s/^  ]}/  ],"surveys":[]}/' "$1"
+    fi
 }
 
 check_each_released_database_opens_whole() {

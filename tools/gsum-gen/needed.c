@@ -100,16 +100,25 @@ static gsum_status add_problem(needed *d, const form *f)
     return GSUM_OK;
 }
 
-/* Adds all that a selector offers for one size, whichever it would put first. */
+/* Adds all that a selector offers for one size, whichever it would put first. If nothing suits,
+ * the default would run. */
 static gsum_status add_offer(needed *d, const form *named, const form *f, const gpu_model *gpu)
 {
     config_list list;
     gsum_status status = configs_offered(f, gpu, &list);
-    for (size_t i = 0; i < list.count && status == GSUM_OK; i++)
-        if (*list.items[i].text)
+    bool suits = false;
+    for (size_t i = 0; i < list.count && status == GSUM_OK; i++) {
+        if (*list.items[i].text) {
+            suits = true;
             status = add_kernel(d, named, f, gpu, &list.items[i]);
+        }
+    }
     free(list.items);
-    return status;
+    if (status != GSUM_OK || suits)
+        return status;
+    config usual;
+    TRY(generate_config(f, gpu, "", &usual));
+    return add_kernel(d, named, f, gpu, &usual);
 }
 
 /* A kernel's source also follows a few facts about the extents, so many of them are tried. The
