@@ -30,6 +30,14 @@ static int following_region(const journal *j)
     return -1;
 }
 
+static const char *note_for(const survey *s, bool cut_short)
+{
+    if (s->selector.count > 0)
+        return cut_short ? JOB_CUT_SHORT_NOTE : "";
+    return cut_short ? "the budget cut it short and its selector might be slower, so it is not used"
+                     : "its selector might be slower, so it is not used";
+}
+
 gsum_status region_tune(journal *j, const options *o, job *b, const race *blank)
 {
     const double kept_back = 0.04; /* for the last job's checks and its fit */
@@ -51,10 +59,7 @@ gsum_status region_tune(journal *j, const options *o, job *b, const race *blank)
         b->survey = s.figures;
         b->kernels = (size_t)s.kernels;
         status = store_survey(j, o, &s, b->cut_short);
-        job_end(b, JOB_TUNED,
-                s.selector.count == 0 ? "its selector might be slower, so it is not used"
-                : b->cut_short        ? JOB_CUT_SHORT_NOTE
-                                      : "");
+        job_end(b, JOB_TUNED, note_for(&s, b->cut_short));
     } else {
         job_end(b, JOB_FAILED, gsum_last_error());
     }
