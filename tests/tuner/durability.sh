@@ -79,9 +79,10 @@ reduces_by() {
     grep -qE "runs .*\(($1):" err
 }
 
-# A database with a winner for the client's problem, on an SM version that has no shipped tunings.
+# A database with a winner for the client's problem, and the site's selector to fall back on.
 store_a_winner() {
-    export GSUM_EMU_SM=75
+    export GSUM_EMU_SM=75 GSUM_SITE_DB=$PWD/site.db
+    "$GSUM_SOURCE/tests/tuner/selector" "$GSUM_SITE_DB" "$usual"
     tune 'sum f32 2^10' >out 2>err
     reduces_by tuned "$emulate"
 }
@@ -89,7 +90,7 @@ store_a_winner() {
 # is_passed_over_and_spared MESSAGE
 is_passed_over_and_spared() {
     cp "$GSUM_DB" before
-    reduces_by default "$emulate"
+    reduces_by same-sm "$emulate"
     exits 1 tune "${problems[@]}"
     grep -qE "user.db.*$1" err
     exits 1 "$db" show
@@ -118,7 +119,7 @@ a_bad_file_fails_no_reduction_and_no_tool_changes_it() {
 
     cp good "$GSUM_DB"
     sqlite3 "$GSUM_DB" "UPDATE searches SET winner = 'block=99999,grid=0'"
-    reduces_by default "$emulate"
+    reduces_by same-sm "$emulate"
 
     cp good "$GSUM_DB"
     printf '%s\n' 'BEGIN EXCLUSIVE;' ".shell GSUM_LOG=1 '$emulate' '$BUILD/examples/sum' 1024 2>err && touch right" |

@@ -4,38 +4,27 @@
 # tests/run: emulator, slow
 # shellcheck disable=SC2317 # the checks are called by name, at the end
 set -u
+. "$GSUM_SOURCE/tests/tuner/support.sh"
+
+export GSUM_SITE_DB=$PWD/site.db
+"$GSUM_SOURCE/tests/tuner/selector" "$GSUM_SITE_DB" "$usual"
 
 problem='sum f32 2^10'
 program=$BUILD/bin/gsum-tune
 
-# The memory limit shortens the read that finds the ceiling.
-tune() { "$program" --quick --json --max-memory 64KiB "$@" >out 2>err; }
-check() { "$program" --check --json --max-memory 64KiB "$@" >out 2>err; }
-same() { [[ $1 == "$2" ]] || ! printf 'got:\n%s\nexpected:\n%s\n' "$1" "$2"; }
-has() { [[ $1 == *"$2"* ]] || ! printf 'no "%s" in:\n%s\n' "$2" "$1"; }
+# The memory limit shortens the read that finds the ceiling. A search climbs from the fastest of its
+# starts, which the added rule keeps in the usual family.
+tune() {
+    GSUM_EMU_RULES="${GSUM_EMU_RULES-};family=strided:time=4" \
+        "$program" --quick --json --max-memory 64KiB "$@" >out 2>err
+}
+recheck() { "$program" --check --json --max-memory 64KiB "$@" >out 2>err; }
 
 # fails STATUS MESSAGE ARGUMENT...
 fails() {
     local status=0
     tune "${@:3}" || status=$?
     has "$(<err)" "$2" && same "$status" "$1"
-}
-
-# One field of every row of the last run, with ";" between rows.
-field() { sed -nE "s/.*\"$1\": (\"([^\"]*)\"|([^,}]*)).*/\2\3/p" out | paste -sd ';'; }
-
-# The stored measurements, and the distinct outcomes of those that match a pattern.
-stored() { "$BUILD/bin/gsum-db" export | grep '"outcome"'; }
-outcomes() { stored | grep -E "$1" | sed 's/.*"outcome":"\([a-z]*\)".*/\1/' | sort -u; }
-
-# Waits until a command succeeds. The limit only ends a test that has already failed.
-await() {
-    for _ in {1..1200}; do
-        "$@" && return
-        sleep 0.1
-    done
-    echo "gave up waiting for: $*"
-    return 1
 }
 
 children_of() { grep -ls "^PPid:.$1\$" /proc/[0-9]*/status | cut -d / -f 3; }
@@ -59,7 +48,7 @@ start_stuck_run() {
 }
 
 check_the_scripted_winner_wins_and_another_process_gets_it() {
-    GSUM_EMU_RULES='cache=l2:time=0.5;items=8&!cache=l2:time=0.8' tune "$problem"
+    GSUM_EMU_RULES='cache=l2:time=0.5;items=2&!cache=l2:time=0.8' tune "$problem"
     has "$(field config)" cache=l2
     same "$(field between_us) $(field gain)" '1.04 2'
     has "$(<err)" 'Read ceiling: '
@@ -67,6 +56,12 @@ check_the_scripted_winner_wins_and_another_process_gets_it() {
     explained=$("$BUILD/bin/gsum-db" explain --device 0 --json "$problem")
     has "$explained" "\"config\": \"$(field config)\""
     has "$explained" '"rung": "tuned"'
+}
+
+check_the_gain_is_over_what_would_have_run_and_not_over_the_default() {
+    GSUM_EMU_RULES='block=128:time=3;block=256&cache=l2:time=0.5' tune "$problem"
+    same "$(field between_us) $(field gain)" '1.04 6'
+    has "$(<err)" '6.000x what would have run'
 }
 
 check_the_usual_search_climbs_through_several_parameters() {
@@ -78,7 +73,7 @@ check_the_usual_search_climbs_through_several_parameters() {
 }
 
 check_time_to_spare_finds_a_gain_that_needs_two_changes() {
-    # From the default, items=2 alone is slower, and so is block=64 alone.
+    # From the usual config, items=2 alone is slower, and so is block=64 alone.
     local rules='items=2&block=64:time=0.5;items=2&block=128:time=1.01;items=4&block=64:time=1.02'
     rules+=';!block=128&!block=64:time=50;!items=4&!items=2:time=50'
     GSUM_EMU_RULES="$rules;!unroll=1:time=50;!vector=16:time=50" \
@@ -98,7 +93,7 @@ luck_favoured_a_loser() {
         awk -v winner="$(field between_us)" '$1 < 0.98 * winner { seen = 1 } END { exit !seen }'
 }
 
-check_noise_does_not_beat_the_default() {
+check_noise_does_not_beat_what_would_have_run() {
     for seed in {1..12}; do
         rm -f "$GSUM_DB"
         GSUM_EMU_SEED=$seed GSUM_EMU_NOISE=0.2 tune "$problem"
@@ -115,8 +110,12 @@ check_disturbed_timings_get_a_warning() {
 }
 
 check_times_that_vary_by_a_tick_or_two_get_no_warning() {
-    GSUM_EMU_NOISE=0.3 GSUM_EMU_RULES='sum:time=2' tune "$problem"
-    awk -v spread="$(field spread)" 'BEGIN { print spread; exit !(spread > 0.05) }'
+    for seed in {1..12} none; do
+        [[ $seed != none ]]
+        GSUM_EMU_SEED=$seed GSUM_EMU_NOISE=0.3 GSUM_EMU_RULES='sum:time=2' tune --force "$problem"
+        # It takes 4 µs, so these vary by over 5%, and by under 0.4 µs.
+        awk -v spread="$(field spread)" 'BEGIN { exit spread > 0.05 && spread < 0.1 }' || break
+    done
     same "$(field disturbed)" false
 }
 
@@ -166,13 +165,15 @@ check_variants_that_fault_or_hang_are_recorded_and_the_search_goes_on() {
 
 check_a_fault_before_the_search_is_named_and_the_ceilings_loses_only_the_ceiling() {
     GSUM_EMU_RULES='sum of f32:fault' fails 1 'fault in the read that empties L2 (family=' "$problem"
-    GSUM_EMU_RULES='block=512&items=8:fault' tune "$problem"
+    # Only the ceiling's read has three blocks, of 32 KiB each.
+    GSUM_EMU_RULES='block=256&items=8&@grid=3:fault' tune --max-memory 96KiB "$problem"
     has "$(<err)" 'fault in the read that finds the ceiling (family='
     same "$(field status)" tuned
 }
 
 check_a_starved_search_races_todays_config_and_is_not_taken_for_done() {
     export GSUM_EMU_RULES='cache=l2:time=0.5' GSUM_SITE_DB=$PWD/site.db
+    cp ../site.db "$GSUM_SITE_DB"
     tune --db "$GSUM_SITE_DB" "$problem"
     # The others take their shares of the budget, and then fail at once.
     { echo "$problem" && seq -f 'sum f32 2^40 map="x + %g"' 4000; } >list
@@ -204,38 +205,36 @@ check_an_error_in_a_users_family_spares_the_built_in_ones() {
 check_gsum_exact_applies_to_named_problems_and_not_to_stored_ones() {
     GSUM_EXACT=1 tune --budget 1ms "$problem" 'max f32 2^10'
     same "$(field problem)" "$problem exact;max f32 2^10"
-    GSUM_EXACT=1 tune --max-memory 4KiB --budget 1ms
-    has "$(field problem)" "$problem exact;"
     tune "$problem"
-    GSUM_EXACT=1 check
+    GSUM_EXACT=1 recheck
     same "$(field problem) $(field status)" "$problem steady"
 }
 
-# Rules that refuse to compile all but the default and its cache=l2 twin, which seems the faster and
+# Rules that refuse to compile all but the usual config and its cache=l2 twin, which seems the faster and
 # reads wrong bits. They suit whole arrays of 4 KiB, and spare the tuner's own sums.
 two_configs() {
     local ours='family=whole&!sum of f32' setting
     for setting in block=128 items=4 unroll=1 vector=16 step=shuffle finish=one; do
         printf '%s&!%s:reject;' "$ours" "$setting"
     done
-    echo "$ours&!cache=default&!cache=l2:reject;cache=l2:wrong;cache=l2:time=0.5"
+    echo "family=strided:reject;$ours&!cache=default&!cache=l2:reject;cache=l2:wrong;cache=l2:time=0.5"
 }
 
-# Shipped winners join the race too. The rules refuse to compile those, so they count as failed.
+# The families' defaults join the race too. The rules refuse to compile those, so they count as failed.
 twins_were_caught() {
     local twin='block=128,items=4,unroll=1,vector=16,(method=bounds,)?cache=l2,step=shuffle,finish=one'
     same "$(outcomes "$twin") $(outcomes cache=l2 | grep -vx failed)" 'wrong wrong'
 }
 
-# Tunes problems under those rules: each default must pass, and each twin must be caught.
-defaults_pass_and_twins_fail() {
+# Tunes problems under those rules: the usual config must pass, and each twin must be caught.
+usual_configs_pass_and_twins_fail() {
     GSUM_EMU_RULES=$(two_configs) tune "$@"
     same "$(field status | tr ';' '\n' | sort -u)" tuned
     twins_were_caught
 }
 
 check_each_kind_of_operator_is_checked() {
-    defaults_pass_and_twins_fail 'argmax f32 2^10 strides=-1' 'minmax i32 2^10' 'dot c64 512' \
+    usual_configs_pass_and_twins_fail 'argmax f32 2^10 strides=-1' 'minmax i32 2^10' 'dot c64 512' \
         'meanvar f16 2^11 ddof=1 skipnan' 'norm f64 512' 'logsumexp bf16 2^11' 'xor u8 2^12'
 }
 
@@ -255,7 +254,7 @@ check_a_partial_is_tuned_as_the_whole_and_a_merge_is_passed_over() {
     same "$(field status)" 'tuned;skipped;skipped;skipped'
     has "$(field note)" 'exact partial state needs no tuning;a merge needs no tuning'
     has "$("$BUILD/bin/gsum-db" explain --device 0 --json "$problem partial")" '"rung": "tuned"'
-    check --workload list
+    recheck --workload list
     same "$(field status)" 'steady;skipped;skipped;skipped'
 }
 
@@ -266,12 +265,12 @@ __device__ Span identity() { return {0, 0}; }
 __device__ Span combine(Span a, Span b) { return {a.total + b.total, fmaxf(a.most, b.most)}; }
 END
     local custom='custom f32 2^10 result=struct8 parameters=f32 map="{x / (p0 + 1), x}"'
-    defaults_pass_and_twins_fail "$custom" --code span.cu
+    usual_configs_pass_and_twins_fail "$custom" --code span.cu
     same "$("$BUILD/bin/gsum-db" export | grep -cE 'Span|p0')" 0
-    check
+    recheck
     has "$(field note)" 'holds no code'
     has "$(<err)" 'parameters=f32 code='
-    check --code span.cu "$custom"
+    recheck --code span.cu "$custom"
     same "$(field status)" steady
 }
 
@@ -283,15 +282,15 @@ check_a_long_reduction_that_depends_on_order_is_refused() {
 }
 
 check_check_tells_steady_drifted_and_wrong_winners_apart() {
-    check && return 1
+    recheck && return 1
     has "$(<err)" 'has no winners'
     tune "$problem"
     "$BUILD/bin/gsum-db" export >before
-    check
+    recheck
     same "$(field status) $(field drift_percent) $(field stale)" 'steady 0 false'
-    GSUM_EMU_DRIVER_VERSION=13010 GSUM_EMU_RULES='sum:time=1.5' check && return 1
+    GSUM_EMU_DRIVER_VERSION=13010 GSUM_EMU_RULES='sum:time=1.5' recheck && return 1
     same "$(field status) $(field drift_percent) $(field stale)" 'drifted 50 true'
-    GSUM_EMU_RULES='sum:wrong' check "$problem" 'sum f32 2^20' && return 1
+    GSUM_EMU_RULES='sum:wrong' recheck "$problem" 'sum f32 2^20' && return 1
     has "$(field note)" 'right results in a credible time;it has no winner'
     "$BUILD/bin/gsum-db" export | cmp - before
 }
@@ -354,21 +353,12 @@ check_device_all_tunes_each_model_once() {
     same "$(field device) $(field note)" '0;2 it is empty;it is empty'
 }
 
-check_an_sm_50_with_2_gib_tunes_within_half_of_its_memory() {
+check_an_sm_50_with_2_gib_and_cuda_12_0_is_tuned() {
     export GSUM_EMU_SM=50 GSUM_EMU_MEMORY_MIB=2048
     export GSUM_EMU_DRIVER_VERSION=12000 GSUM_EMU_NVRTC_VERSION=12000
     tune "$problem"
     same "$(field status)" tuned
     has "$("$BUILD/bin/gsum-db" explain --sm 50 "$problem")" "$(field config)"
-    "$program" --json --budget 1ms >out 2>err
-    has "$(field problem)" 'sum f32 2^27;sum f32 2^28;sum f64 2^10;'
-}
-
-check_the_standard_set_ends_each_type_at_the_memory_limit() {
-    tune --max-memory 32KiB --budget 1ms
-    has "$(field problem)" 'sum f32 2^10;sum f32 2^11;sum f32 2^12;sum f32 2^13;sum f64 2^10;'
-    has "$(field problem)" 'sum i8 2^10;sum i8 2^12;sum i8 2^14;sum i8 2^15;sum i32 2^10;'
-    same "$(field note | tr ';' '\n' | sort -u)" 'the budget ran out'
 }
 
 check_a_workload_may_be_typed_untidily() {

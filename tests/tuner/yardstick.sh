@@ -11,7 +11,7 @@ measure() {
 # The fastest config is in another family than the default, and is fast only with two settings at once.
 a_winner_that_no_climb_reaches_is_found_and_reported() {
     local ours='max of f32' lair='family=strided&team=8&items=1'
-    GSUM_EMU_RULES="$ours&!family=strided&!block=128:reject;$ours&!family=strided&!cache=default:reject"
+    GSUM_EMU_RULES="$ours&!family=strided&!block=256:reject;$ours&!family=strided&!cache=default:reject"
     GSUM_EMU_RULES+=";$ours:time=100;$ours&!family=strided:time=0.02;$ours&$lair:time=0.022"
     export GSUM_EMU_RULES+=";$ours&$lair&cache=l2&step=tree:time=0.4545454"
     echo 'max f32 8' >list
