@@ -154,6 +154,7 @@ TEST(every_family_reaches_offsets_past_2_to_the_32)
         "70001x65537 axes=0",
         "70001x65537 axes=1",
         "4099x1025x1027 axes=0,2",
+        "70001x1025x64 axes=0,2",
         "1025x300001x16 axes=1",
         "3x1000 strides=2200000000,1 axes=0",
         "1000x3 strides=4400000,1 axes=1",
@@ -182,11 +183,16 @@ TEST(more_than_2_to_the_32_results_are_all_written)
     char *input = big_buffer(3 * count), *result = input + 2 * count;
     gpu_fill(input, 2 * count, (const uint8_t[]){3, 4}, 2);
     fill(input + 2 * count - 1, GSUM_U8, 1, 10);
-    fill(result, GSUM_U8, count, POISON);
     gsum_problem problem = problem_of("sum u8 %" PRId64 "x2 axes=1 result=u8", count);
-    assert_ok(gsum_reduce(&problem, input, result, NULL, gpu_stream));
-    check(problem_of("sum u8 %" PRId64, count), NULL, result, 0, 7.0L * count + 6);
-    check(problem_of("max u8 %" PRId64, count - 1), NULL, result, 0, 7);
+    static const char *const settings[] = {NULL, "family=short", "family=packed"};
+    for (int i = 0; i < COUNT(settings); i++) {
+        gsum_plan *plan = plan_with(&problem, settings[i]);
+        fill(result, GSUM_U8, count, POISON);
+        assert_ok(gsum_plan_run(plan, input, result, NULL, gpu_stream));
+        check(problem_of("sum u8 %" PRId64, count), NULL, result, 0, 7.0L * count + 6);
+        check(problem_of("max u8 %" PRId64, count - 1), NULL, result, 0, 7);
+        gsum_plan_destroy(plan);
+    }
 }
 
 TEST(each_of_50000_rows_of_100000_ones_sums_to_100000)
