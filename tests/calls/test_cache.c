@@ -100,19 +100,19 @@ TEST(no_family_puts_a_large_size_in_its_source)
         snprintf(settings, sizeof settings, "family=%s", s->family.text);
         assert_ok(form_from_problem(&f, &problem));
         assert_ok(generate_config(&f, &sample_gpu, settings, &c));
-        char *usual = source_at(s->shape, USUAL_EXTENT, &c);
         int compared = 0;
-        /* Wide loads may suit only every fourth extent. */
         for (int draw = 0; draw < 8; draw++) {
-            int64_t more = rng_between(&random, 1, 4 << draw) * (draw % 2 ? 4 : 1);
-            char *other = source_at(s->shape, USUAL_EXTENT + more, &c);
-            if (other && strcmp(other, usual) != 0)
+            /* Rows that are not whole vectors may have a kernel of their own. */
+            int64_t extent = USUAL_EXTENT + draw % 4;
+            char *usual = source_at(s->shape, extent, &c);
+            char *other = source_at(s->shape, extent + 4 * rng_between(&random, 1, 1 << draw), &c);
+            if (usual && other && strcmp(other, usual) != 0)
                 fail_test("the source of %s for '%s' changes with N", c.text, s->shape);
-            compared += other != NULL;
+            compared += usual && other;
+            free(usual);
             free(other);
         }
         assert_true(compared > 0);
-        free(usual);
     }
 }
 
