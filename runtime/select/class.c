@@ -20,37 +20,44 @@ static bool has_default_result(const form *f)
     return f->operation.result_type == catalog_default_result(f->op, f->operation.value_type);
 }
 
-class_name class_of(const form *f)
+/* Every new size asks for its class, and snprintf would take longer than all the rest of it. */
+static char *append(char *end, const char *label, int number)
+{
+    end = stpcpy(end, label);
+    if (number >= 10)
+        *end++ = (char)('0' + number / 10);
+    return stpcpy(end, (char[]){(char)('0' + number % 10), '\0'});
+}
+
+static char *append_operation(char *end, const form *f)
 {
     const operation *does = &f->operation;
-    char result[32] = "";
-    if (!has_default_result(f))
-        snprintf(result, sizeof result, " result=%s", catalog_type(does->result_type)->name);
-
-    char other[16] = "";
+    end = stpcpy(stpcpy(end, catalog_op(f->op)->name), " ");
+    end = stpcpy(end, catalog_type(does->input_type)->name);
     if (operation_mixes_types(does, f->op))
-        snprintf(other, sizeof other, " y=%s", catalog_type(does->other_types[0])->name);
+        end = stpcpy(stpcpy(end, " y="), catalog_type(does->other_types[0])->name);
+    if (!has_default_result(f))
+        end = stpcpy(stpcpy(end, " result="), catalog_type(does->result_type)->name);
+    end = stpcpy(stpcpy(end, does->skipnan ? " skipnan" : ""), does->exact ? " exact" : "");
+    end = stpcpy(end, does->merges ? " merge" : does->exact && does->partial ? " partial" : "");
+    return does->digest ? end + sprintf(end, CLASS_CODE "%08x", does->digest) : end;
+}
 
-    char code[32] = "";
-    if (does->digest)
-        snprintf(code, sizeof code, CLASS_CODE "%08x", does->digest);
-
-    char axes[64] = "";
-    innermost run = features_innermost(f);
-    bool is_small = run.extent <= SMALL_RUN;
-    if (f->layout != LAYOUT_WHOLE)
-        snprintf(axes, sizeof axes, " results=2^%d run=%s%d align=%d%s", doublings(f->results),
-                 is_small ? "" : "2^", is_small ? (int)run.extent : doublings(run.extent),
-                 run.alignment, (run.is_kept ? f->nkept : f->nreduced) > 1 ? " nested" : "");
-
-    class_name name;
-    snprintf(name.text, sizeof name.text, "%s %s%s%s%s%s%s%s %s 2^%d%s", catalog_op(f->op)->name,
-             catalog_type(does->input_type)->name, other, result, does->skipnan ? " skipnan" : "",
-             does->exact ? " exact" : "",
-             does->merges                   ? " merge"
-             : does->exact && does->partial ? " partial"
-                                            : "",
-             code, form_layout_name(f->layout), doublings(f->count), axes);
+class_name class_of(const form *f)
+{
+    char text[2 * sizeof(class_name)] = ""; /* which holds the longest */
+    char *end = stpcpy(stpcpy(append_operation(text, f), " "), form_layout_name(f->layout));
+    end = append(end, " 2^", doublings(f->count));
+    if (f->layout != LAYOUT_WHOLE) {
+        innermost run = features_innermost(f);
+        end = append(end, " results=2^", doublings(f->results));
+        end = run.extent <= SMALL_RUN ? append(end, " run=", (int)run.extent)
+                                      : append(end, " run=2^", doublings(run.extent));
+        end = append(end, " align=", run.alignment);
+        stpcpy(end, (run.is_kept ? f->nkept : f->nreduced) > 1 ? " nested" : "");
+    }
+    class_name name = {""};
+    memcpy(name.text, text, sizeof name.text - 1);
     return name;
 }
 

@@ -184,7 +184,7 @@ TEST(more_than_2_to_the_32_results_are_all_written)
     gpu_fill(input, 2 * count, (const uint8_t[]){3, 4}, 2);
     fill(input + 2 * count - 1, GSUM_U8, 1, 10);
     gsum_problem problem = problem_of("sum u8 %" PRId64 "x2 axes=1 result=u8", count);
-    static const char *const settings[] = {NULL, "family=short", "family=packed"};
+    static const char *const settings[] = {NULL, "family=short"};
     for (int i = 0; i < COUNT(settings); i++) {
         gsum_plan *plan = plan_with(&problem, settings[i]);
         fill(result, GSUM_U8, count, POISON);

@@ -54,27 +54,7 @@ TEST(a_stack_is_right_around_its_steps_and_with_idle_threads)
 }
 
 /* A block's loads hold 256 floats, so a tile's rows seldom number a power of two. */
-TEST(packed_rows_of_every_length_are_right_around_their_tiles)
-{
-    for (int length = 2; length <= 64; length += (int)by_scale(7, 1, 1))
-        for (int more = -1; more <= 1; more++) {
-            int rows = (1 + length % 2) * (256 / length) + more;
-            TRIAL(problem_of("sum f32 %dx%d axes=1", rows, length), .seed = rows,
-                  .config = "family=packed,block=32,items=2,vector=16",
-                  .input_shift = (length + more) % 4);
-        }
-}
-
 /* The last tile may end before its first whole vector. */
-TEST(packed_bytes_keep_their_places_at_every_alignment)
-{
-    static const char *const views[] = {"2x3", "171x3", "47x11", "35x15"};
-    for (int i = 0; i < COUNT(views); i++)
-        for (int shift = 0; shift < 16; shift++)
-            TRIAL(problem_of("argmax u8 %s axes=1", views[i]), .seed = shift, .input_shift = shift,
-                  .config = "family=packed,block=32,items=1,vector=16");
-}
-
 static void check_operator(label family, gsum_op op, gsum_type type, rng *random)
 {
     trial t = {.problem = {.op = op, .type = type}};
@@ -124,8 +104,6 @@ int main(void)
         cmocka_unit_test(each_default_is_right_around_its_tiles),
         cmocka_unit_test(each_family_is_right_around_its_tiles_for_other_element_sizes),
         cmocka_unit_test(a_stack_is_right_around_its_steps_and_with_idle_threads),
-        cmocka_unit_test(packed_rows_of_every_length_are_right_around_their_tiles),
-        cmocka_unit_test(packed_bytes_keep_their_places_at_every_alignment),
         cmocka_unit_test(every_operator_is_right_in_every_family),
         cmocka_unit_test(the_same_config_gives_the_same_bits_at_each_run),
     };

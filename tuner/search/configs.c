@@ -33,7 +33,6 @@ static gsum_status read_layer(lua_State *lua, void *out)
 static gsum_status ask_about(generate_request request, const config *const *configs, size_t count)
 {
     char *lines = malloc(count * sizeof(config) + 1), *end = lines;
-    *(config_list *)request.out = (config_list){0};
     if (!lines)
         return FAIL_NO_MEMORY();
     *end = '\0';
@@ -75,6 +74,7 @@ gsum_status configs_offered(const form *f, const gpu_model *gpu, config_list *ou
 
 gsum_status configs_candidates(const form *f, const gpu_model *gpu, config_list *out)
 {
+    *out = (config_list){0};
     return ask_about(
         (generate_request){search_scripts, "pool", "candidates", f, gpu, {0}, configs_read, out},
         NULL, 0);
@@ -83,8 +83,32 @@ gsum_status configs_candidates(const form *f, const gpu_model *gpu, config_list 
 gsum_status configs_adapted(const form *f, const gpu_model *gpu, const config *const *configs,
                             size_t count, config_list *out)
 {
+    *out = (config_list){0};
     return ask_about(
         (generate_request){search_scripts, "pool", "adapted", f, gpu, {0}, configs_read, out},
+        configs, count);
+}
+
+static gsum_status read_launches(lua_State *lua, void *out)
+{
+    config_launch *each = out;
+    for (lua_Integer i = 1, count = luaL_len(lua, -1); i <= count; i++, each++) {
+        *each = (config_launch){0};
+        if (lua_geti(lua, -1, i) == LUA_TTABLE) {
+#define FIELD(name) .name = (double)get_integer(lua, #name, 1, INT64_MAX)
+            *each = (config_launch){FIELD(tiles),  FIELD(steps),   FIELD(slots), FIELD(blocks),
+                                    FIELD(splits), FIELD(threads), FIELD(loads), FIELD(load_bytes)};
+        }
+        lua_pop(lua, 1);
+    }
+    return GSUM_OK;
+}
+
+gsum_status configs_launches(const form *f, const gpu_model *gpu, const config *const *configs,
+                             size_t count, config_launch *out)
+{
+    return ask_about(
+        (generate_request){search_scripts, "pool", "launches", f, gpu, {0}, read_launches, out},
         configs, count);
 }
 

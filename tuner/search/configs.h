@@ -21,7 +21,17 @@ gsum_status configs_candidates(const form *f, const gpu_model *gpu, config_list 
 gsum_status configs_adapted(const form *f, const gpu_model *gpu, const config *const *configs,
                             size_t count, config_list *out);
 
-/* The same for all that the problem's selector offers. */
+/* How a config shares out a problem. It is all 0 for one that does not suit it. */
+typedef struct config_launch {
+    double tiles, steps, slots, blocks, splits, threads;
+    double loads, load_bytes; /* of a thread, in one step */
+} config_launch;
+
+/* Gives one for each of some configs, which are as for configs_adapted. */
+gsum_status configs_launches(const form *f, const gpu_model *gpu, const config *const *configs,
+                             size_t count, config_launch *out);
+
+/* As configs_adapted, for all that the problem's selector offers. */
 gsum_status configs_offered(const form *f, const gpu_model *gpu, config_list *out);
 
 /* Those a small step from `centre`, in one parameter or two that trade off. */

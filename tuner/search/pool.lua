@@ -146,4 +146,32 @@ function pool.adapted(problem, gpu, texts)
     return list
 end
 
+---@param problem Problem
+---@param gpu Gpu
+---@param texts string as for pool.adapted
+---@return (table<string, integer>|false)[] launches as config_launch in configs.h; false if none
+function pool.launches(problem, gpu, texts)
+    local list = {}
+    for text in texts:gmatch("([^\n]*)\n") do
+        local s, config = adapt(problem, gpu, text)
+        list[#list + 1] = false
+        if s then
+            ---@cast config Config
+            local tiling = s.family.tiling(problem, config)
+            local schedule = launch.schedule(problem, gpu, config, tiling)
+            list[#list] = {
+                tiles = tiling.tiles,
+                steps = tiling.steps,
+                slots = tiling.slots,
+                blocks = schedule.blocks,
+                splits = schedule.splits,
+                threads = config.block,
+                loads = (config.items or 1) * (config.unroll or 1) * (config.rows or 1),
+                load_bytes = config.vector or problem.input.bytes,
+            }
+        end
+    end
+    return list
+end
+
 return pool

@@ -10,7 +10,7 @@ static const double MOST_COST = 4;
 
 /* A node must have so many problems, and save so much cost, or it would be fitted to chance. */
 enum { LEAST_PROBLEMS = 3, MOST_DEPTH = 12 };
-static const double LEAST_SAVING = 0.25;
+static const double LEAST_SAVING = 0.4;
 
 static bool suits(const fit_data *d, const sample *s, size_t candidate)
 {
@@ -123,6 +123,11 @@ typedef struct split {
     promotion sides[2];
 } split;
 
+static bool was_timed(const fit_data *d, const member *m)
+{
+    return m->sample < d->samples + d->count;
+}
+
 static double saving_of(const fit_data *d, const member *m, size_t candidate)
 {
     return suits(d, m->sample, candidate) ? m->weight * (m->cost - cost_of(m->sample, candidate))
@@ -182,18 +187,21 @@ static void try_feature(const fit_data *d, member *members, size_t count, int fe
 static bool grow(const fit_data *d, member *members, size_t count, int number, size_t first,
                  selector *out)
 {
-    selector_node node = {.number = number, .problems = (int)count};
+    selector_node node = {.number = number};
     if (first != SIZE_MAX)
         node.config = d->candidates.items[first];
     for (size_t i = 0; i < count; i++) {
         if (first != SIZE_MAX && suits(d, members[i].sample, first))
             members[i].cost = cost_of(members[i].sample, first);
-        node.slowdown += log(members[i].cost) / (double)count;
+        if (was_timed(d, &members[i])) {
+            node.problems++;
+            node.slowdown += log(members[i].cost);
+        }
     }
     split best = {.feature = -1};
     for (int feature = 0; feature < FEATURES && number < 1 << MOST_DEPTH; feature++)
         try_feature(d, members, count, feature, &best);
-    node.slowdown = exp(node.slowdown);
+    node.slowdown = node.problems ? exp(node.slowdown / node.problems) : NAN;
     node.feature = best.feature;
     node.below = best.below;
     bool added = selector_add(out, &node);
@@ -212,7 +220,7 @@ static selector_node record_of(const fit_data *d, const member *members, size_t 
 {
     selector_node node = {.feature = -1, .config = d->candidates.items[c]};
     for (const member *m = members; m < members + count; m++) {
-        if (suits(d, m->sample, c)) {
+        if (suits(d, m->sample, c) && was_timed(d, m)) {
             node.problems++;
             node.slowdown += log(cost_of(m->sample, c));
         }
@@ -255,9 +263,9 @@ static int compare_numbers(const void *left, const void *right)
 
 gsum_status fit_selector(const fit_data *d, bool with_held_out, selector *out)
 {
-    member *members = calloc(d->count + 1, sizeof *members);
+    member *members = calloc(d->count + d->predicted + 1, sizeof *members);
     size_t count = 0;
-    for (size_t i = 0; members && i < d->count; i++)
+    for (size_t i = 0; members && i < d->count + d->predicted; i++)
         if (d->samples[i].fastest_us > 0 && (with_held_out || d->samples[i].before_us == 0))
             members[count++] = (member){&d->samples[i], weight_of(&d->samples[i]), 0};
     bool whole = members && order_pool(d, members, count, out);

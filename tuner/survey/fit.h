@@ -20,7 +20,8 @@ typedef struct fit_data {
     config_list candidates;
     bool usable[FIT_MOST_CANDIDATES];
     sample *samples;
-    size_t count;
+    size_t count;     /* that were timed */
+    size_t predicted; /* that follow those, with times from predict.h */
 } fit_data;
 
 /* The candidate after the last that launches the same kernel. */

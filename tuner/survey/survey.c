@@ -3,12 +3,13 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "tuner/survey/draw.h"
+#include "tuner/survey/predict.h"
 
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_SAMPLES = 4000 };
+enum { MOST_SAMPLES = 4000, MOST_PREDICTED = 6000, PREDICTED_FOR_EACH = 6 };
 
 /* For small elements, which need more kinds of load, and for large. */
 static const int pool_kernels[2] = {12, 10};
@@ -24,11 +25,12 @@ typedef struct stage {
     int hold_out_one_in; /* or 0 */
 } stage;
 
-/* Every candidate is timed on a few kinds of problem, and then the pool on all kinds. */
+/* Every candidate is timed on a few kinds of problem, and then the pool on all kinds. The rest of
+ * the time is for the fit. */
 static const stage stages[][2] = {
     /* The usual, then the quick. */
-    {{4, 3, 60, 1000, 0.5, 0}, {1, 2, 10, 200, 0.5, 0}},
-    {{INT_MAX, INT_MAX, 60, MOST_SAMPLES - 1000, 1, 4}, {2, 3, 12, 400, 1, 2}},
+    {{4, 3, 60, 1000, 0.4, 0}, {1, 2, 10, 200, 0.45, 0}},
+    {{INT_MAX, INT_MAX, 60, MOST_SAMPLES - 1000, 0.63, 4}, {2, 3, 12, 400, 0.8, 2}},
 };
 
 /* A sample whose kernels are ordered. */
@@ -86,14 +88,21 @@ static const candidate *entrant(const pending *p, const config *c)
     return found && found->twin ? found->twin : found;
 }
 
-/* One failure on one problem takes a candidate out for good. */
+static void drop_kernel(fit_data *d, size_t member)
+{
+    size_t end = fit_end_of_kernel(&d->candidates, member);
+    for (size_t c = 0; c < end; c++)
+        d->usable[c] &= fit_end_of_kernel(&d->candidates, c) != end;
+}
+
+/* One failure on one problem takes a kernel out for good. */
 static void note_failures(survey *s, const pending *p)
 {
     for (size_t c = 0; c < p->adapted.count; c++) {
         const candidate *e = entrant(p, &p->adapted.items[c]);
         if (e && e->outcome != DB_RIGHT) {
             s->outcomes[c] = e->outcome;
-            s->data.usable[c] = false;
+            drop_kernel(&s->data, c);
         }
     }
 }
@@ -246,19 +255,39 @@ static gsum_status check_pool(survey *s)
     return status;
 }
 
+static gsum_status fit_with(survey *s, const predictor *p, bool with_held_out)
+{
+    s->selector.count = 0;
+    TRY(predict_times(p, &s->data, with_held_out));
+    return fit_selector(&s->data, with_held_out, &s->selector);
+}
+
 /* A trial fit says how good the fit to all the samples will be, at the least. */
-static gsum_status fit(survey *s)
+static gsum_status fit_twice(survey *s, const predictor *p)
 {
     /* One that ties is taken, for it was made on this very GPU, unless chance could explain much.
      */
     const double least_gain = 0.98, least_likely_gain = 0.9;
     s->figures = (db_survey){.region = region_names[s->region], .problems = (int)s->data.count};
-    TRY(fit_selector(&s->data, false, &s->selector));
+    s->kernels = fit_count_kernels(&s->data);
+    TRY(fit_with(s, p, false));
     double likely_gain = fit_judge(&s->data, &s->selector, &s->figures);
     s->selector.count = 0;
-    s->kernels = fit_count_kernels(&s->data);
     bool is_good = s->figures.gain >= least_gain && likely_gain >= least_likely_gain;
-    return is_good ? fit_selector(&s->data, true, &s->selector) : GSUM_OK;
+    return is_good ? fit_with(s, p, true) : GSUM_OK;
+}
+
+static gsum_status fit(survey *s)
+{
+    predictor p;
+    drawing d = {s->region, INT_MAX, INT_MAX, s->most_bytes, {2, 1, (unsigned short)s->region}};
+    size_t count = PREDICTED_FOR_EACH * s->data.count;
+    gsum_status status = predict_prepare(&p, &s->data, &s->blank.rig->device->model, &d,
+                                         count < MOST_PREDICTED ? count : MOST_PREDICTED);
+    if (status == GSUM_OK)
+        status = fit_twice(s, &p);
+    free(p.launches);
+    return status;
 }
 
 /* A quick survey has no time to find a better pool than that of the selector in use. */
@@ -290,7 +319,7 @@ gsum_status survey_run(survey *s)
     if (s->data.candidates.count > FIT_MOST_CANDIDATES)
         return FAIL(GSUM_ERROR_UNSUPPORTED, "a survey has too many candidates");
     memset(s->data.usable, true, s->data.candidates.count);
-    s->data.samples = calloc(MOST_SAMPLES, sizeof *s->data.samples);
+    s->data.samples = calloc(MOST_SAMPLES + MOST_PREDICTED, sizeof *s->data.samples);
     if (!s->data.samples)
         return FAIL_NO_MEMORY();
     bool has_pool = false;
