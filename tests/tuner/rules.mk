@@ -1,6 +1,6 @@
 # The tuner's suites. `make test-tuner` runs the checks that are too slow for `make test`.
 
-$(BUILD)/tests/test_fit: $(call objects,tuner/survey/draw.c tuner/survey/fit.c)
+$(BUILD)/tests/test_fit: $(call objects,$(addprefix tuner/survey/,draw fit forest predict))
 
 MUTANTS = $(BUILD)/tests/mutants
 MUTANT_SUITES = tail/test_families barrier/test_families identity/test_operators index/test_large

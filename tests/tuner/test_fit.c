@@ -5,7 +5,7 @@
 
 #include "runtime/problem/text.h"
 #include "tuner/survey/draw.h"
-#include "tuner/survey/fit.h"
+#include "tuner/survey/predict.h"
 
 #include <limits.h>
 #include <math.h>
@@ -44,7 +44,7 @@ static features random_features(rng *random)
 
 static fit_data blank_data(size_t count)
 {
-    fit_data d = {{candidates, CANDIDATES}, {0}, allocate(count * sizeof(sample)), count};
+    fit_data d = {{candidates, CANDIDATES}, {0}, allocate(count * sizeof(sample)), count, 0};
     memset(d.usable, true, CANDIDATES);
     return d;
 }
@@ -355,6 +355,52 @@ TEST(every_candidate_suits_some_problem_that_is_drawn_for_its_region)
     }
 }
 
+/* A made-up GPU, on which each load of a full multiprocessor takes a tenth of a microsecond. */
+static double made_up_us(const config_launch *l)
+{
+    double loads = l->tiles * l->steps * l->threads * l->loads;
+    return 2 + 0.1 * loads / (2048 * fmin(l->blocks, sample_gpu.multiprocessors));
+}
+
+TEST(predictions_follow_the_launches_and_learn_nothing_from_what_is_held_out)
+{
+    enum { TIMED = 300, PREDICTED = 100 };
+    drawing from = drawing_of(2 * REGION_ROWS + 1, 500 << 20, 1);
+    fit_data d = {.samples = calloc(TIMED + PREDICTED, sizeof(sample)), .count = TIMED};
+    predictor p;
+    assert_non_null(d.samples);
+    for (sample *s = d.samples; s < d.samples + TIMED; s++) {
+        s->form = next_form(&from);
+        s->features = features_of(&s->form, &sample_gpu);
+    }
+    assert_ok(configs_candidates(&d.samples->form, &sample_gpu, &d.candidates));
+    for (size_t c = 0; c < d.candidates.count; c += 3)
+        d.usable[c] = true;
+    assert_ok(predict_prepare(&p, &d, &sample_gpu, &from, PREDICTED));
+    for (size_t i = 0; i < TIMED * p.nmembers; i++) {
+        sample *s = &d.samples[i / p.nmembers];
+        s->before_us = i / p.nmembers % 4 == 0;
+        if (p.launches[i].blocks > 0)
+            s->timings[p.members[i % p.nmembers]].between_us =
+                s->before_us > 0 ? 1e6 : made_up_us(&p.launches[i]);
+    }
+    assert_ok(predict_times(&p, &d, false));
+    double error = 0, spread = 0, count = 0;
+    for (size_t i = TIMED * p.nmembers; i < (TIMED + PREDICTED) * p.nmembers; i++) {
+        double us = d.samples[i / p.nmembers].timings[p.members[i % p.nmembers]].between_us;
+        assert_true((us > 0) == (p.launches[i].blocks > 0));
+        if (us > 0) {
+            error += fabs(log(us / made_up_us(&p.launches[i])));
+            spread += fabs(log(2 / made_up_us(&p.launches[i])));
+            count++;
+        }
+    }
+    assert_true(count > PREDICTED && error < 0.15 * count && spread > 0.6 * count);
+    free(p.launches);
+    free(d.candidates.items);
+    free(d.samples);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -371,6 +417,7 @@ int main(void)
         cmocka_unit_test(a_seed_gives_the_same_problems_again_and_another_seed_gives_others),
         cmocka_unit_test(the_regions_shares_of_the_time_make_up_the_whole),
         cmocka_unit_test(every_candidate_suits_some_problem_that_is_drawn_for_its_region),
+        cmocka_unit_test(predictions_follow_the_launches_and_learn_nothing_from_what_is_held_out),
     };
     return RUN_SUITE(tests, NULL);
 }
