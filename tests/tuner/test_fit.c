@@ -395,7 +395,7 @@ TEST(predictions_follow_the_launches_and_learn_nothing_from_what_is_held_out)
             count++;
         }
     }
-    assert_true(count > PREDICTED && error < 0.15 * count && spread > 0.6 * count);
+    assert_true(count > PREDICTED && error < spread / 5); /* a constant 2 would err by `spread` */
     free(p.launches);
     free(d.candidates.items);
     free(d.samples);
