@@ -71,12 +71,12 @@ gsum_status select_key(const form *f, const gpu_model *gpu, offer_key *out)
 
 gsum_status select_among(const offer *o, const form *f, const gpu_model *gpu, config_choice *choice)
 {
-    choice->count = o->nrows + o->nchoices;
-    for (size_t i = 0; i < choice->count; i++) {
-        candidate_config *c = &choice->candidates[i];
-        c->adapts = i >= o->nrows;
-        c->config = c->adapts ? o->choices[i - o->nrows]->config.text : o->rows[i]->config.text;
-    }
+    choice->count = 0;
+    for (size_t i = 0; i < o->nrows; i++)
+        choice->candidates[choice->count++] = (candidate_config){.config = o->rows[i]->config.text};
+    for (size_t i = 0; i < o->nchoices; i++)
+        choice->candidates[choice->count++] =
+            (candidate_config){o->choices[i]->config.text, true, ""};
     return generate_choice(f, gpu, choice);
 }
 

@@ -44,7 +44,8 @@ function choose.first(problem, gpu, candidates, builds)
     while not s do
         local text, adapts = candidates(choice.index)
         if text then
-            local ran, found, outcome = pcall(adapts and choose.adapt or space.resolve, problem, gpu, text)
+            local judge = adapts and choose.adapt or space.resolve
+            local ran, found, outcome = pcall(judge, problem, gpu, text)
             assert(ran or found ~= "not enough memory", found)
             s, config = ran and found or nil, outcome
             choice.refusals[choice.index] = not s and (ran and outcome or tostring(found)) or nil

@@ -21,8 +21,8 @@ function defaults.launch_of(problem, gpu, config, tiling)
     return chosen
 end
 
----Defaults and selectors' configs suit a plain sum. Other inputs take registers too, and so does an operator that
----goes over its tile twice.
+---Defaults and selectors' configs suit a plain sum. Other inputs take registers too, and so does
+---an operator that goes over its tile twice.
 ---@param problem Problem
 ---@param config Config
 function defaults.lighten(problem, config)

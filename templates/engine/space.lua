@@ -232,7 +232,8 @@ local function find_family(problem, gpu, name, settings)
     end
     local spaces = space.spaces_for(problem, gpu)
     for _, s in ipairs(spaces) do
-        if s.family.name == name or not (name or s.family.is_users or unknown_setting(s, settings)) then
+        local has_them = not s.family.is_users and not unknown_setting(s, settings)
+        if s.family.name == name or not name and has_them then
             return s
         end
         names[#names + 1] = s.family.name

@@ -217,7 +217,7 @@ two_configs() {
     for setting in block=128 items=4 unroll=1 vector=16 step=shuffle finish=one; do
         printf '%s&!%s:reject;' "$ours" "$setting"
     done
-    echo "family=strided:reject;$ours&!cache=default&!cache=l2:reject;cache=l2:wrong;cache=l2:time=0.5"
+    echo "family=strided&!block=32:reject;$ours&!cache=default&!cache=l2:reject;cache=l2:wrong;cache=l2:time=0.5"
 }
 
 # The families' defaults join the race too. The rules refuse to compile those, so they count as failed.

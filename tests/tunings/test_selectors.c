@@ -4,6 +4,7 @@
 #include "tests/support/selectors.h"
 
 #include "runtime/select/select.h"
+#include "tuner/search/configs.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -230,6 +231,17 @@ TEST(a_cache_policy_that_the_gpu_lacks_becomes_the_default_one)
     assert_chooses("sum f32 4000x1000 axes=1", &ours, ROWS(64));
 }
 
+static bool suits_once_adapted(const form *f, const gpu_model *gpu, const char *text)
+{
+    config c = {""};
+    config_list adapted;
+    strncat(c.text, text, sizeof c.text - 1);
+    assert_ok(configs_adapted(f, gpu, &(const config *){&c}, 1, &adapted));
+    bool suits = *adapted.items->text;
+    free(adapted.items);
+    return suits;
+}
+
 /* Tries matrices, with and without gaps, and stacks of them. */
 static bool serves_some_problem(const char *text, int region, const gpu_model *gpu)
 {
@@ -237,6 +249,7 @@ static bool serves_some_problem(const char *text, int region, const gpu_model *g
                                              {"", " axes=1"},
                                              {"", " axes=0"},
                                              {"64x", " axes=0,2"},
+                                             {"2^11x", " axes=0,2"},
                                              {"4x", " axes=1"},
                                              {"", " strides=2^22,1"},
                                              {"", " axes=1 strides=2^22,2"},
@@ -251,8 +264,7 @@ static bool serves_some_problem(const char *text, int region, const gpu_model *g
                                               extents[sizes % COUNT(extents)],
                                               extents[sizes / COUNT(extents)], layout[1]);
             form f = form_of(&problem);
-            config c;
-            if (region_of(&f) == region && config_for(&problem, gpu, text, &c))
+            if (region_of(&f) == region && suits_once_adapted(&f, gpu, text))
                 return true;
         }
     }

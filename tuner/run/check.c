@@ -118,6 +118,7 @@ static gsum_status add_selector(const db_survey *stored, void *context)
     note_stored(b, *adapted.items->text ? adapted.items->text : found.config.text, found.us,
                 &stored->run, &j->run);
     b->was_quick = true;
+    b->is_sample = true;
     free(adapted.items);
     return GSUM_OK;
 }
@@ -152,7 +153,8 @@ gsum_status check_list(journal *j, const options *o)
             job_end(b, JOB_FAILED, "it has no winner on this GPU model");
     }
     if (j->count == 0)
-        return FAIL(GSUM_ERROR_FILE, "%s has no winners for %s", o->db.text, j->run.gpu.name);
+        return FAIL(GSUM_ERROR_FILE, "%s has no winners for %s, and no survey's times", o->db.text,
+                    j->run.gpu.name);
     return GSUM_OK;
 }
 
@@ -192,5 +194,6 @@ void check_job(job *b, race *r)
     double drift = check_drift(b);
     bool drifted = fabs(drift) > fmax(most_drift, tie_us / b->stored_us);
     b->state = drifted ? JOB_DRIFTED : JOB_STEADY;
-    snprintf(b->note, sizeof b->note, "%+.1f%% in time", 100 * drift);
+    snprintf(b->note, sizeof b->note, "%+.1f%% in time%s", 100 * drift,
+             b->is_sample ? ", on a problem from a selector's survey" : "");
 }

@@ -27,7 +27,7 @@ typedef struct job {
     char note[1024]; /* why it was skipped, failed or is unfinished */
 
     /* For JOB_TUNED. The incumbent's timing has no samples if it was rejected. */
-    bool cut_short;
+    bool cut_short, is_unused;
     db_survey survey; /* a survey has only this and `kernels` */
     config winner;
     timing timing, incumbent_timing;
@@ -38,7 +38,7 @@ typedef struct job {
 
     /* For --check, which sets `winner` from the start, and ends in JOB_STEADY or JOB_DRIFTED. */
     double stored_us; /* 0 if it was not timed between two kernels */
-    bool was_quick;
+    bool was_quick, is_sample;
     bool stale; /* it was tuned with another driver, NVRTC or template version */
 } job;
 

@@ -20,9 +20,9 @@ static const char help[] =
     "  --workload FILE    tune the problems in FILE, one to a line; - is standard input\n"
     "  --code FILE        the code of the maps and custom reductions that have no code=\n"
     "  --check            time the winners, and a problem for each selector, again; report drift\n"
-    "  --quick            a short search\n"
+    "  --quick            a short search or survey\n"
     "  --exhaustive       sweep the whole space, as a yardstick for the usual search\n"
-    "  --budget TIME      fit the search of each GPU into TIME, such as 30s or 5m\n"
+    "  --budget TIME      fit the tuning of each GPU into TIME, such as 30s or 5m\n"
     "  --force            also tune what is already tuned\n"
     "  --max-memory SIZE  the largest input, such as 512MiB\n"
     "                     (default: 10 times the L2 cache, for random problems)\n"
@@ -125,6 +125,8 @@ static gsum_status apply(options *o, int code, const char *value)
         o->device = ALL_DEVICES;
         return strcasecmp(value, "all") ? cli_parse_number("--device", value, &o->device) : GSUM_OK;
     case 'r':
+        if (*o->region || !*value)
+            return FAIL(GSUM_ERROR_INVALID, "--region takes one text, such as columns or small");
         o->region = value;
         for (int region = 0; region < REGIONS; region++)
             if (strcasestr(region_names[region], value))

@@ -30,12 +30,17 @@ static int following_region(const journal *j)
     return -1;
 }
 
-static const char *note_for(const survey *s, bool cut_short)
+static void end_tuned(job *b, const options *o, double usual_seconds_of_run)
 {
-    if (s->selector.count > 0)
-        return cut_short ? JOB_CUT_SHORT_NOTE : "";
-    return cut_short ? "the budget cut it short and its selector might be slower, so it is not used"
-                     : "its selector might be slower, so it is not used";
+    char note[256];
+    snprintf(note, sizeof note, "%s%s%s",
+             !b->cut_short ? ""
+             : o->budget < usual_seconds_of_run
+                 ? JOB_CUT_SHORT_NOTE
+                 : "it had too little memory, so the next run tries again",
+             b->cut_short && b->is_unused ? "; " : "",
+             b->is_unused ? "its selector was not shown to be as fast, so it is not used" : "");
+    job_end(b, JOB_TUNED, note);
 }
 
 gsum_status region_tune(journal *j, const options *o, job *b, const race *blank)
@@ -55,11 +60,12 @@ gsum_status region_tune(journal *j, const options *o, job *b, const race *blank)
                 .strict = isfinite(o->budget)};
     gsum_status status = GSUM_OK;
     if (survey_run(&s) == GSUM_OK) {
-        b->cut_short = o->budget < usual;
+        b->cut_short = o->budget < usual || s.most_bytes < (double)blank->rig->l2_bytes;
+        b->is_unused = s.selector.count == 0;
         b->survey = s.figures;
         b->kernels = (size_t)s.kernels;
         status = store_survey(j, o, &s, b->cut_short);
-        job_end(b, JOB_TUNED, note_for(&s, b->cut_short));
+        end_tuned(b, o, usual);
     } else {
         job_end(b, JOB_FAILED, gsum_last_error());
     }

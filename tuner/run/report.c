@@ -171,7 +171,9 @@ static void add_status(table *t, const job *b, bool checking)
 {
     table_text(t, state_names[b->state]);
     if (!checking) {
-        table_text(t, b->cut_short ? "cut short" : state_names[b->state]);
+        table_text(t, b->is_unused   ? "not used"
+                      : b->cut_short ? "cut short"
+                                     : state_names[b->state]);
         table_flag(t, b->cut_short);
     }
     table_text(t, *b->note ? b->note : NULL);

@@ -1,6 +1,6 @@
 -- The configs that a survey times, from which it picks a selector's pool. A family joins the
--- selectors with some lines here. Each is a family, the values of its own parameters, a cache policy,
--- and the ways to finish that are worth trying.
+-- selectors with some lines here. Each is a family, the values of its own parameters, a cache
+-- policy, and the ways to finish that are worth trying.
 
 local choose = require("choose")
 local launch = require("launch")
@@ -137,7 +137,8 @@ function pool.adapted(problem, gpu, texts)
         list[#list + 1] = ""
         if ran and s then
             ---@cast config Config
-            local blocks = launch.schedule(problem, gpu, config, s.family.tiling(problem, config)).blocks
+            local tiling = s.family.tiling(problem, config)
+            local blocks = launch.schedule(problem, gpu, config, tiling).blocks
             local key = space.text_of(s, space.merge(config, { grid = blocks }))
             first_of[key] = first_of[key] or space.text_of(s, config)
             list[#list] = first_of[key]

@@ -101,6 +101,7 @@ static void note_failures(survey *s, const pending *p)
     for (size_t c = 0; c < p->adapted.count; c++) {
         const candidate *e = entrant(p, &p->adapted.items[c]);
         if (e && e->outcome != DB_RIGHT) {
+            s->incumbent_failed |= s->in_use[c];
             s->outcomes[c] = e->outcome;
             drop_kernel(&s->data, c);
         }
@@ -123,6 +124,7 @@ static gsum_status time_sample(survey *s, sample *out, pending *p)
     TRY(enter(s, &out->form, p));
     note_failures(s, p);
     const candidate *before = entrant(p, &p->before), *fastest = race_fastest(&p->race, NULL);
+    s->incumbent_failed |= before && before->outcome != DB_RIGHT;
     out->features = features_of(&out->form, &s->blank.rig->device->model);
     out->fastest_us = fastest ? fastest->timing.between_us : 0;
     out->before_us = before && before->outcome == DB_RIGHT ? before->timing.between_us : 0;
@@ -252,6 +254,8 @@ static gsum_status check_pool(survey *s)
             unchecked[c] &= on->timings[c].between_us == 0;
         release(&p);
     }
+    for (size_t c = 0; c < s->data.candidates.count; c++)
+        s->data.usable[c] &= !unchecked[c]; /* it suited no sample */
     return status;
 }
 
@@ -274,7 +278,7 @@ static gsum_status fit_twice(survey *s, const predictor *p)
     double likely_gain = fit_judge(&s->data, &s->selector, &s->figures);
     s->selector.count = 0;
     bool is_good = s->figures.gain >= least_gain && likely_gain >= least_likely_gain;
-    return is_good ? fit_with(s, p, true) : GSUM_OK;
+    return is_good || s->incumbent_failed ? fit_with(s, p, true) : GSUM_OK;
 }
 
 static gsum_status fit(survey *s)
@@ -290,22 +294,18 @@ static gsum_status fit(survey *s)
     return status;
 }
 
-/* A quick survey has no time to find a better pool than that of the selector in use. */
-static gsum_status take_pool_in_use(survey *s, const form *any, bool *found)
+/* Marks the candidates that the selector in use has. */
+static gsum_status find_pool_in_use(survey *s, const form *any)
 {
     const tunings *t = NULL;
-    bool in_use[FIT_MOST_CANDIDATES] = {0};
     offer o;
     TRY(tunings_get(s->blank.rig->device->model.sm, &t));
     select_offer(t, any, &s->blank.rig->device->model, &o);
-    for (size_t c = 0; c < s->data.candidates.count; c++) {
+    for (size_t c = 0; c < s->data.candidates.count; c++)
         for (size_t i = 0; i < o.nchoices; i++)
-            in_use[c] |= strcmp(o.choices[i]->config.text, s->data.candidates.items[c].text) == 0;
-        *found |= in_use[c];
-    }
+            s->in_use[c] |=
+                strcmp(o.choices[i]->config.text, s->data.candidates.items[c].text) == 0;
     tunings_release(t);
-    if (*found)
-        memcpy(s->data.usable, in_use, sizeof in_use);
     return GSUM_OK;
 }
 
@@ -322,9 +322,10 @@ gsum_status survey_run(survey *s)
     s->data.samples = calloc(MOST_SAMPLES + MOST_PREDICTED, sizeof *s->data.samples);
     if (!s->data.samples)
         return FAIL_NO_MEMORY();
-    bool has_pool = false;
-    TRY(s->quick ? take_pool_in_use(s, &any, &has_pool) : GSUM_OK);
-    if (!has_pool) {
+    TRY(find_pool_in_use(s, &any));
+    if (s->quick && memchr(s->in_use, true, sizeof s->in_use)) { /* no time to find a better */
+        memcpy(s->data.usable, s->in_use, sizeof s->in_use);
+    } else {
         TRY(run_stage(s, &stages[0][s->quick]));
         fit_pool(&s->data, pool_kernels[s->region % 2]);
     }

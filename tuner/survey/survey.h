@@ -15,6 +15,8 @@ typedef struct survey {
 
     fit_data data;
     db_outcome outcomes[FIT_MOST_CANDIDATES];
+    bool in_use[FIT_MOST_CANDIDATES]; /* the selector that serves the region now has it */
+    bool incumbent_failed;            /* so any checked selector is better than that one */
     db_survey figures;
     selector selector; /* with no nodes if it would be no gain */
     int kernels;       /* in the pool */
