@@ -151,6 +151,15 @@ TEST(dots_squares_norms_variances_and_logsumexps_do_too)
     }
 }
 
+TEST(a_norm_stays_within_the_bound_when_one_thread_adds_millions_of_terms)
+{
+    gsum_problem problem = problem_of("norm f64 %d", (int)by_scale(20000, 4194306, 4194306));
+    config c;
+    assert_true(config_for(&problem, &gpu_device->model,
+                           "family=strided,block=32,team=1,rows=1,items=1,finish=one", &c));
+    check_pattern(&problem, &c);
+}
+
 static any_value rising(const any_value *in, int64_t i, const any_value *p)
 {
     (void)in, (void)p;
@@ -179,6 +188,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sums_of_tenths_stay_within_the_bound_at_each_familys_longest_chain),
         cmocka_unit_test(dots_squares_norms_variances_and_logsumexps_do_too),
+        cmocka_unit_test(a_norm_stays_within_the_bound_when_one_thread_adds_millions_of_terms),
         cmocka_unit_test(steadily_rising_values_stay_within_the_bound_at_the_longest_chain),
     };
     return RUN_SUITE(tests, gpu_open);

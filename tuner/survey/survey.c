@@ -269,9 +269,8 @@ static gsum_status fit_with(survey *s, const predictor *p, bool with_held_out)
 /* A trial fit says how good the fit to all the samples will be, at the least. */
 static gsum_status fit_twice(survey *s, const predictor *p)
 {
-    /* One that ties is taken, for it was made on this very GPU, unless chance could explain much.
-     */
-    const double least_gain = 0.98, least_likely_gain = 0.9;
+    /* Chance must not explain much. A near tie with another model's selector goes to this one. */
+    const double least_gain = s->has_own ? 0.999 : 0.98, least_likely_gain = 0.9;
     s->figures = (db_survey){.region = region_names[s->region], .problems = (int)s->data.count};
     s->kernels = fit_count_kernels(&s->data);
     TRY(fit_with(s, p, false));
@@ -305,6 +304,7 @@ static gsum_status find_pool_in_use(survey *s, const form *any)
         for (size_t i = 0; i < o.nchoices; i++)
             s->in_use[c] |=
                 strcmp(o.choices[i]->config.text, s->data.candidates.items[c].text) == 0;
+    s->has_own = o.selector && gpu_same_model(&o.selector->gpu, &s->blank.rig->device->model);
     tunings_release(t);
     return GSUM_OK;
 }

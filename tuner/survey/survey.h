@@ -17,6 +17,7 @@ typedef struct survey {
     db_outcome outcomes[FIT_MOST_CANDIDATES];
     bool in_use[FIT_MOST_CANDIDATES]; /* the selector that serves the region now has it */
     bool incumbent_failed;            /* so any checked selector is better than that one */
+    bool has_own;                     /* that one is this model's */
     db_survey figures;
     selector selector; /* with no nodes if it would be no gain */
     int kernels;       /* in the pool */
