@@ -42,7 +42,7 @@ double draw_share(int region)
 
 static int below(int limit, unsigned short seed[3])
 {
-    return (int)(nrand48(seed) % limit);
+    return limit > 0 ? (int)(nrand48(seed) % limit) : 0;
 }
 
 void draw_extents(gsum_problem *p, double bytes, unsigned short seed[3])

@@ -83,7 +83,7 @@ void fit_pool(fit_data *d, int kernels)
 {
     enum { ROUNDS = 3 };
     bool in_pool[FIT_MOST_CANDIDATES] = {0};
-    size_t picks[SELECTOR_MOST_POOL];
+    size_t picks[SELECTOR_MOST_POOL] = {0};
     for (int turn = 0; turn < ROUNDS * kernels; turn++) {
         size_t *pick = &picks[turn % kernels];
         if (turn >= kernels && *pick != SIZE_MAX)

@@ -80,7 +80,7 @@ static void grow(forest *f, member *members, size_t count, unsigned short seed[3
 gsum_status forest_grow(forest *out, const forest_example *examples, size_t count)
 {
     unsigned short seed[3] = {0};
-    member *members = (member *)calloc(count, sizeof *members);
+    member *members = (member *)calloc(count, sizeof(const forest_example *));
     *out = (forest){.nodes = calloc(2 * count * FOREST_TREES, sizeof *out->nodes)};
     bool whole = members && out->nodes;
     for (size_t i = 0; whole && i < count; i++)
