@@ -192,8 +192,8 @@ static gsum_status explain_for_each(const request *r, const form *f, const entri
                                          .multiprocessors = 100};
     if (!m.count && !filter_names_a_gpu(&r->filter))
         return FAIL(GSUM_ERROR_NO_DEVICE, "no GPU is here or in the databases; try --sm 90");
-    if (!m.count)
-        return models_require_one(&m);
+    if (!m.count && models_require_one(&m) != GSUM_OK)
+        return FAIL(GSUM_ERROR_INVALID, "%s; --sm alone answers for any other", gsum_last_error());
     bool json = r->format == TABLE_JSON;
     fputs(json ? "[" : "", stdout);
     for (size_t i = 0; i < m.count; i++) {

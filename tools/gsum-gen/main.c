@@ -123,7 +123,8 @@ static gsum_status report_resources(const options *o, const config *c, const var
     table t = {.columns = columns, .ncolumns = sizeof columns / sizeof *columns};
     gsum_status status = GSUM_OK;
     for (int i = 0; i < v->npasses && status == GSUM_OK; i++)
-        status = add_resources(&t, c, v->passes[i].kernel, report);
+        if (!v->passes[i].for_workspace) /* which launches the first kernel again */
+            status = add_resources(&t, c, v->passes[i].kernel, report);
     if (status == GSUM_OK)
         status = table_print(&t, o->json ? TABLE_JSON : TABLE_ALIGNED, stdout);
     table_clear(&t);
