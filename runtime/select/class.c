@@ -5,7 +5,6 @@
 
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { SMALL_RUN = 8 }; /* a class knows the very extent of such a run */
@@ -59,10 +58,4 @@ class_name class_of(const form *f)
     class_name name = {""};
     memcpy(name.text, text, sizeof name.text - 1);
     return name;
-}
-
-uint32_t class_code_digest(const class_name *name)
-{
-    const char *code = strstr(name->text, CLASS_CODE);
-    return code ? (uint32_t)strtoul(code + strlen(CLASS_CODE), NULL, 16) : 0;
 }

@@ -11,6 +11,3 @@ typedef struct class_name {
 #define CLASS_CODE " code="
 
 class_name class_of(const form *f);
-
-/* The digest of the user's code, or 0. Databases hold no code, so they have it only in the name. */
-uint32_t class_code_digest(const class_name *name);

@@ -28,10 +28,8 @@ static const table_column columns[] = {
 
 static const char *stale_cause_of(const request *r, const entries *e, const selector_entry *s)
 {
-    entry like = {.driver_version = s->driver_version,
-                  .nvrtc_version = s->nvrtc_version,
-                  .same_templates = s->same_templates};
-    return stale_cause(&like, stale_versions_in_use(r, e, &s->gpu));
+    return stale_since(s->same_templates, (versions){s->driver_version, s->nvrtc_version},
+                       stale_versions_in_use(r, e, &s->gpu));
 }
 
 static bool is_taken(const request *r, const entries *e, const selector_entry *s)

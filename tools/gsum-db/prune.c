@@ -19,12 +19,13 @@ static bool is_stale(pruning *p, const db_search *search)
         p->gpu = run->gpu;
         p->in_use = stale_versions_in_use(p->request, &p->winners, &run->gpu);
     }
-    entry e = {.driver_version = run->driver_version, .nvrtc_version = run->nvrtc_version};
+    bool same_templates = false;
     const db_tuning *t = &search->tuning;
     for (size_t i = 0; i < t->count; i++) /* its winner counts or, without one, what crashed */
         if (search->finished ? i == t->winner : t->measurements[i].outcome == DB_CRASHED)
-            e.same_templates |= digest_is_current(run->template_version, t->measurements[i].config);
-    return stale_cause(&e, p->in_use) != NULL;
+            same_templates |= digest_is_current(run->template_version, t->measurements[i].config);
+    return stale_since(same_templates, (versions){run->driver_version, run->nvrtc_version},
+                       p->in_use) != NULL;
 }
 
 static bool has_invalid_winner(const db_search *search)
@@ -76,10 +77,9 @@ static bool is_doomed_survey(const db_survey *survey, void *context)
     const db_run *run = &survey->run;
     if (!filter_takes_gpu(&r->filter, &run->gpu) || filter_names_problems(&r->filter))
         return false;
-    entry like = {.driver_version = run->driver_version,
-                  .nvrtc_version = run->nvrtc_version,
-                  .same_templates = digest_is_current_for_all(run->template_version, survey->pool)};
-    bool stale = stale_cause(&like, stale_versions_in_use(r, &p->winners, &run->gpu));
+    bool stale = stale_since(digest_is_current_for_all(run->template_version, survey->pool),
+                             (versions){run->driver_version, run->nvrtc_version},
+                             stale_versions_in_use(r, &p->winners, &run->gpu));
     bool doomed = r->all || (survey->current ? r->stale && stale : *survey->pool || stale);
     p->surveys += doomed;
     return doomed;

@@ -31,15 +31,20 @@ versions stale_versions_in_use(const request *r, const entries *e, const gpu_mod
     return in_use;
 }
 
+const char *stale_since(bool same_templates, versions then, versions in_use)
+{
+    if (!same_templates)
+        return "templates";
+    if (in_use.driver && in_use.driver != then.driver)
+        return "driver";
+    return in_use.nvrtc && in_use.nvrtc != then.nvrtc ? "NVRTC" : NULL;
+}
+
 const char *stale_cause(const entry *e, versions in_use)
 {
-    if (e->pinned)
-        return NULL;
-    if (!e->same_templates)
-        return "templates";
-    if (in_use.driver && in_use.driver != e->driver_version)
-        return "driver";
-    return in_use.nvrtc && in_use.nvrtc != e->nvrtc_version ? "NVRTC" : NULL;
+    return e->pinned ? NULL
+                     : stale_since(e->same_templates,
+                                   (versions){e->driver_version, e->nvrtc_version}, in_use);
 }
 
 bool stale_still_valid(const entry *e)

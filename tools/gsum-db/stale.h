@@ -12,7 +12,10 @@ typedef struct versions {
  */
 versions stale_versions_in_use(const request *r, const entries *e, const gpu_model *gpu);
 
-/* What has changed since the entry was measured: "templates", "driver", "NVRTC", or NULL. */
+/* What has changed since a measurement: "templates", "driver", "NVRTC", or NULL. */
+const char *stale_since(bool same_templates, versions then, versions in_use);
+
+/* The same for an entry. A pin is never stale. */
 const char *stale_cause(const entry *e, versions in_use);
 
 /* Whether these templates accept the entry's config. The library skips it otherwise. */

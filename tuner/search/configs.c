@@ -75,9 +75,8 @@ gsum_status configs_offered(const form *f, const gpu_model *gpu, config_list *ou
 gsum_status configs_candidates(const form *f, const gpu_model *gpu, config_list *out)
 {
     *out = (config_list){0};
-    return ask_about(
-        (generate_request){search_scripts, "pool", "candidates", f, gpu, {0}, configs_read, out},
-        NULL, 0);
+    return generate_ask(
+        &(generate_request){search_scripts, "pool", "candidates", f, gpu, {0}, configs_read, out});
 }
 
 gsum_status configs_adapted(const form *f, const gpu_model *gpu, const config *const *configs,

@@ -118,10 +118,17 @@ end
 ---@param problem Problem
 ---@param gpu Gpu
 ---@param text string
----@return Space? found, Config|string? config_or_reason
+---@return { space: Space, config: Config, tiling: Tiling, schedule: Schedule }? if it suits
 local function adapt(problem, gpu, text)
-    if text ~= "" then
-        return choose.adapt(problem, gpu, text)
+    if text == "" then
+        return nil
+    end
+    local s, config = choose.adapt(problem, gpu, text)
+    if s then
+        ---@cast config Config
+        local tiling = s.family.tiling(problem, config)
+        local schedule = launch.schedule(problem, gpu, config, tiling)
+        return { space = s, config = config, tiling = tiling, schedule = schedule }
     end
 end
 
@@ -133,14 +140,11 @@ end
 function pool.adapted(problem, gpu, texts)
     local list, first_of = {}, {}
     for text in texts:gmatch("([^\n]*)\n") do
-        local ran, s, config = pcall(adapt, problem, gpu, text)
+        local ran, a = pcall(adapt, problem, gpu, text)
         list[#list + 1] = ""
-        if ran and s then
-            ---@cast config Config
-            local tiling = s.family.tiling(problem, config)
-            local blocks = launch.schedule(problem, gpu, config, tiling).blocks
-            local key = space.text_of(s, space.merge(config, { grid = blocks }))
-            first_of[key] = first_of[key] or space.text_of(s, config)
+        if ran and a then
+            local key = space.text_of(a.space, space.merge(a.config, { grid = a.schedule.blocks }))
+            first_of[key] = first_of[key] or space.text_of(a.space, a.config)
             list[#list] = first_of[key]
         end
     end
@@ -154,12 +158,10 @@ end
 function pool.launches(problem, gpu, texts)
     local list = {}
     for text in texts:gmatch("([^\n]*)\n") do
-        local s, config = adapt(problem, gpu, text)
+        local a = adapt(problem, gpu, text)
         list[#list + 1] = false
-        if s then
-            ---@cast config Config
-            local tiling = s.family.tiling(problem, config)
-            local schedule = launch.schedule(problem, gpu, config, tiling)
+        if a then
+            local config, tiling, schedule = a.config, a.tiling, a.schedule
             list[#list] = {
                 tiles = tiling.tiles,
                 steps = tiling.steps,

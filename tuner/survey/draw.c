@@ -82,7 +82,6 @@ static void lay_out(gsum_problem *p, const char *axes, unsigned short seed[3])
         if (axes[i] == 'r' || axes[i] == 'R')
             p->axes[p->naxes++] = i;
     }
-    p->naxes = p->naxes ? p->naxes : GSUM_NO_AXES;
 }
 
 gsum_status draw_problem(drawing *d, form *out)

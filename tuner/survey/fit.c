@@ -232,19 +232,18 @@ static selector_node record_of(const fit_data *d, const member *members, size_t 
 /* Those that do best where they suit come first. Gives each member the cost of its first. */
 static bool order_pool(const fit_data *d, member *members, size_t count, selector *out)
 {
-    bool placed[FIT_MOST_CANDIDATES] = {0};
+    double slowdowns[FIT_MOST_CANDIDATES]; /* infinite once placed, or if it suits no member */
+    for (size_t c = 0; c < d->candidates.count; c++)
+        slowdowns[c] = record_of(d, members, count, c).slowdown;
     while (out->count < SELECTOR_MOST_POOL) {
-        selector_node best = {.slowdown = INFINITY};
         size_t pick = SIZE_MAX;
-        for (size_t c = 0; c < d->candidates.count; c++) {
-            selector_node node =
-                placed[c] || !d->usable[c] ? best : record_of(d, members, count, c);
-            pick = node.slowdown < best.slowdown ? c : pick;
-            best = pick == c ? node : best;
-        }
+        for (size_t c = 0; c < d->candidates.count; c++)
+            if (slowdowns[c] < (pick == SIZE_MAX ? INFINITY : slowdowns[pick]))
+                pick = c;
         if (pick == SIZE_MAX)
             break;
-        placed[pick] = true;
+        slowdowns[pick] = INFINITY;
+        selector_node best = record_of(d, members, count, pick);
         for (member *m = members; m < members + count; m++)
             if (m->cost == 0 && suits(d, m->sample, pick))
                 m->cost = cost_of(m->sample, pick);

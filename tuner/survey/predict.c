@@ -16,6 +16,9 @@ gsum_status predict_prepare(predictor *p, fit_data *d, const gpu_model *gpu, dra
         p->members[p->nmembers] = c;
         p->nmembers += d->usable[c];
     }
+    for (size_t m = 1; m < p->nmembers; m++)
+        p->kernels[m] = p->kernels[m - 1] +
+                        (fit_end_of_kernel(&d->candidates, p->members[m - 1]) <= p->members[m]);
     for (; d->predicted < count; d->predicted++) {
         sample *s = &d->samples[d->count + d->predicted];
         TRY(draw_problem(from, &s->form));
@@ -56,14 +59,12 @@ static forest_example describe(const predictor *p, const fit_data *d, size_t ind
                                 l->tiles * l->splits * l->threads / sms / scale,
                                 (double)form_bytes(&s->form) / room};
     forest_example e = {0};
-    size_t count = 0, kernel = 0;
+    size_t count = 0;
     for (size_t i = 0; i < FEATURES; i++)
         e.inputs[count++] = log1pf((float)s->features.values[i]);
     for (size_t i = 0; i < sizeof of_launch / sizeof *of_launch; i++)
         e.inputs[count++] = logf((float)of_launch[i]);
-    for (size_t m = 0; m < member; m++)
-        kernel += fit_end_of_kernel(&d->candidates, p->members[m]) <= p->members[m + 1];
-    e.inputs[count + kernel % (FOREST_INPUTS - count)] = 1;
+    e.inputs[count + p->kernels[member] % (FOREST_INPUTS - count)] = 1;
     return e;
 }
 

@@ -9,6 +9,7 @@
 typedef struct predictor {
     const gpu_model *gpu;
     size_t members[SELECTOR_MOST_POOL], nmembers; /* the usable candidates */
+    size_t kernels[SELECTOR_MOST_POOL];           /* the number of each one's kernel, from 0 */
     config_launch *launches;                      /* of each of those, for each sample */
 } predictor;
 
