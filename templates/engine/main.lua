@@ -24,5 +24,7 @@ end
 ---@return any answer, string? reason
 return function(traced, module, name, form, ...)
     require("trace").begin(traced and form or {})
-    return require(module)[name](require("problem")(form), ...)
+    local answer, reason = require(module)[name](require("problem")(form), ...)
+    require("trace").begin({}) -- or its formulas would stay in memory until the next call
+    return answer, reason
 end
