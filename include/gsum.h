@@ -79,7 +79,7 @@ typedef enum gsum_type {
 /* By default a float or complex input gives a result of its own type, or of its parts' type where
  * the comment says "real". The type in a comment is the default for bool and integer input.
  * A min or max of no elements needs gsum_extras.initial, and an arg reduction of none fails;
- * with GSUM_PARTIAL either may be empty. */
+ * with GSUM_PARTIAL either may be empty, and so may a segment. */
 typedef enum gsum_op {
     GSUM_SUM = 0,           /* i64, or u64 for unsigned input; only an integer result wraps */
     GSUM_PROD = 1,          /* as GSUM_SUM */
@@ -104,6 +104,7 @@ typedef enum gsum_op {
     GSUM_MINMAX = 20,    /* the min, and the max as the second result */
     GSUM_MEANVAR = 21,   /* the mean, and the variance as the second result; no complex input */
     GSUM_CUSTOM = 22,    /* as gsum_problem.code defines; the input's type */
+    GSUM_RUNS = 23,      /* finds the runs of equal neighbours: see gsum_segments */
     GSUM_OP_32_BITS = 0x7fffffff
 } gsum_op;
 
@@ -150,6 +151,28 @@ typedef struct gsum_other {
     int64_t strides[GSUM_MAX_DIMS];
 } gsum_other;
 
+/* Cuts the one reduced axis into segments, which take its place in the result's shape. Result s
+ * reduces the elements from offsets[s] up to offsets[s + 1]. The arrays are in gsum_extras. They
+ * stay on the device, and hold integers of any type.
+ *
+ * With indices, the input is read as if it were input[indices] along that axis. The offsets then
+ * count indices, and the other inputs have an element for each index.
+ *
+ * GSUM_RUNS makes the segments of a vector of keys. Its result is each run's key, and its second
+ * result their offsets; either may be NULL. It writes their number to gsum_extras.segment_count. */
+typedef struct gsum_segments {
+    int64_t count; /* with gsum_extras.segment_count, the most that there may be */
+    gsum_type offset_type;
+    int32_t has_ends;      /* 1: segment s ends at ends[s], so segments may overlap or leave gaps */
+    int64_t offset_stride; /* of the offsets and the ends; 0 stands for 1 */
+
+    int64_t index_count;
+    int64_t index_stride; /* 0 stands for 1 */
+    gsum_type index_type; /* zero if there are no indices */
+
+    uint32_t reserved[5];
+} gsum_segments;
+
 /* What to compute. It names no memory, so one problem serves any number of arrays.
  * Strides count elements and may be negative; an input's may be zero. A pointer to an array always
  * points at the element whose indices are all 0. Entries past ndim or naxes must be zero. */
@@ -189,7 +212,10 @@ typedef struct gsum_problem {
 
     int32_t ddof; /* a variance divides by the count minus this, and minus ddof_fraction */
 
-    uint32_t reserved[31];
+    uint32_t reserved[29];
+
+    /* NULL for none. For GSUM_RUNS, NULL means i64 offsets, and room for a run for each key. */
+    const gsum_segments *segments;
 
     double ddof_fraction; /* between -1 and 1 */
 } gsum_problem;
@@ -202,8 +228,9 @@ typedef enum gsum_initial_place {
     GSUM_INITIAL_32_BITS = 0x7fffffff
 } gsum_initial_place;
 
-/* What only some calls need; NULL stands for all zeros. It is required for GSUM_DOT, for a map with
- * other inputs or parameters, and for the second result of GSUM_MINMAX and GSUM_MEANVAR. */
+/* What only some calls need; NULL stands for all zeros. It is required for GSUM_DOT, for segments,
+ * for a map with other inputs or parameters, and for the second result of GSUM_MINMAX and
+ * GSUM_MEANVAR. */
 typedef struct gsum_extras {
     /* Takes part exactly once in each result. Means, variances and arg reductions refuse it, as
      * does GSUM_CUSTOM with accumulator_bytes. */
@@ -225,7 +252,15 @@ typedef struct gsum_extras {
     /* Added to the index in an arg reduction's partial state: where this piece begins. */
     int64_t index_offset;
 
-    uint64_t reserved[7];
+    /* The device arrays that gsum_segments describes. There are count + 1 offsets, or else `count`
+     * offsets and `count` ends. */
+    const void *offsets, *ends, *indices;
+
+    /* Optional: the number of segments, on the device. Later results are not written, and in a
+     * `_to_host` call they mean nothing. For GSUM_RUNS it is required, and is a result. */
+    int64_t *segment_count;
+
+    uint64_t reserved[3];
 } gsum_extras;
 
 /* ---- Level 1: sum `count` consecutive elements. The result has the type that GSUM_SUM gives, so
@@ -250,8 +285,8 @@ gsum_status gsum_reduce(const gsum_problem *problem, const void *input, void *re
 gsum_status gsum_reduce_to_host(const gsum_problem *problem, const void *input, void *result,
                                 const gsum_extras *extras, gsum_stream stream);
 
-/* Fills `problem` from its text form, such as "mean f32 4000x4000 axes=1 order=F". Any `map` and
- * `code` belong to the library, and last as long as the process. */
+/* Fills `problem` from its text form, such as "mean f32 4000x4000 axes=1 order=F". Any `map`,
+ * `code` and `segments` belong to the library, and last as long as the process. */
 gsum_status gsum_problem_parse(gsum_problem *problem, const char *text);
 
 /* The size of one partial state of `problem`, whatever its shape. Needs no GPU. A state is plain
@@ -315,11 +350,11 @@ gsum_status gsum_reload_tunings(void);
 
 /* Waits for a stream, and says whether the GPU found a mistake in a call on it.
  *
- * Some mistakes only the GPU can see, such as a merge of something other than its own states. The
- * results that one spoils have every bit set. A `_to_host` call fails with its own mistake. The
- * first mistake of any other call is told once, as GSUM_ERROR_EARLIER, by this function or by a
- * later call on that stream, which then does nothing. A graph's is told on any stream of its
- * context. */
+ * Some mistakes only the GPU can see. A merge of something other than its own states sets every bit
+ * of the results that it spoils. After a bad offset or index, none of the results can be trusted. A
+ * `_to_host` call fails with its own mistake. The first mistake of any other call is told once, as
+ * GSUM_ERROR_EARLIER, by this function or by a later call on that stream, which then does nothing.
+ * A graph's is told on any stream of its context. */
 gsum_status gsum_synchronize(gsum_stream stream);
 
 /* The theoretical memory bandwidth in bytes a second: 2 x memory clock x bus width / 8. */

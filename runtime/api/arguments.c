@@ -23,7 +23,7 @@ static inline gsum_status add_array(array_list *list, operand_role role, const v
         return INVALID("%s %p is not aligned to %d bytes", name, address, alignment);
     if (low > pointer || end < pointer)
         return INVALID("%s overflows the address space", name);
-    list->arrays[list->count++] = (array_range){role, o.type, pointer, low, end};
+    list->arrays[list->count++] = (array_range){role, o.type, o.is_written, pointer, low, end};
     return GSUM_OK;
 }
 
@@ -35,6 +35,14 @@ __attribute__((cold)) static gsum_status refuse_array(operand_role role, const f
         return INVALID("a partial state has no second_result: ask the merge for it");
     if (role == ROLE_SECOND)
         return INVALID("second_result is given, but %s has none", op);
+    if (role > ROLE_INITIAL && f->kind == KIND_RUNS)
+        return INVALID("%s is given, but runs takes none: its offsets are its second_result",
+                       roles[role].argument);
+    if (role > ROLE_INITIAL)
+        return INVALID("%s is given, but the problem %s", roles[role].argument,
+                       f->kind == KIND_DENSE ? "has no segments"
+                       : role == ROLE_ENDS   ? "does not set has_ends in its segments"
+                                             : "has no index_type in its segments");
     if (role != ROLE_INITIAL)
         return INVALID("%s is given, but the problem has no such input", roles[role].argument);
     if (f->operation.partial)
@@ -89,7 +97,7 @@ static gsum_status add_workspace(array_list *list, const gsum_extras *extras, si
         return INVALID("workspace has %zu bytes, and this problem needs %zu",
                        extras->workspace_bytes, needed);
     return add_array(list, ROLE_WORKSPACE, extras->workspace,
-                     (operand){.type = GSUM_U8, .length = (int64_t)needed});
+                     (operand){.type = GSUM_U8, .is_written = true, .length = (int64_t)needed});
 }
 
 static footprint footprint_of(const array_range *array, const form *f)
@@ -115,8 +123,7 @@ __attribute__((cold)) static gsum_status check_pair(const array_range *a, const 
 {
     footprint print_a = footprint_of(a, f);
     footprint print_b = footprint_of(b, f);
-    if (!(roles[a->role].is_written || roles[b->role].is_written) ||
-        !footprints_meet(&print_a, &print_b))
+    if (!(a->is_written || b->is_written) || !footprints_meet(&print_a, &print_b))
         return GSUM_OK;
     bool meant_to_continue = b->role == ROLE_INITIAL && !catalog_op_has(f->op, OP_SECOND);
     return INVALID("%s overlaps the %s%s", roles[b->role].argument, roles[a->role].argument,
@@ -144,7 +151,8 @@ gsum_status arguments_check(const arguments *args, const form *f, size_t workspa
                                      : add_array(out, role, pointer, *o));
     }
     TRY(add_workspace(out, extras, workspace_bytes));
-    if (f->count == 0 && !extras->initial && !does->partial && catalog_op_has(f->op, OP_NONEMPTY))
+    if (f->count == 0 && f->kind == KIND_DENSE && !extras->initial && !does->partial &&
+        catalog_op_has(f->op, OP_NONEMPTY))
         return INVALID("the %s of an empty array %s", catalog_op(f->op)->name,
                        does->takes_initial ? "needs an initial value" : "does not exist");
 

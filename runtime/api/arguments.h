@@ -7,6 +7,7 @@
 typedef struct array_range {
     operand_role role;
     gsum_type type;
+    bool is_written;
     uintptr_t pointer, low, end;
 } array_range;
 

@@ -134,7 +134,7 @@ gsum_status gsum_plan_describe(const gsum_plan *plan, gsum_plan_info *info)
         .rung = plan->selection.rung,
         .result_type = does->result_type,
         .second_type = plan->form.operands[ROLE_SECOND].type,
-        .results = plan->form.results,
+        .results = plan->form.kind == KIND_RUNS ? plan->form.segments.count : plan->form.results,
         .bytes = form_bytes(&plan->form),
         .workspace_bytes = scratch_bytes(plan->variant.scratch),
         .result_bytes = (size_t)catalog_type(plan->form.result_type)->bytes,

@@ -13,15 +13,17 @@
 
 enum { LISTS = 256, MOST_PLANS = 4, MOST_RECIPES = 32 }; /* the last two, in each list */
 
-_Static_assert(sizeof(gsum_problem) == 664, "a released struct never changes size");
+_Static_assert(sizeof(gsum_problem) == 664 && sizeof(gsum_segments) == 64,
+               "a released struct never changes size");
 
 typedef struct entry {
     struct entry *next;
     uint64_t hash;
     gsum_plan *plan;
-    gsum_problem problem; /* which has no padding, so it compares as bytes */
-    bool all_exact;       /* whether GSUM_EXACT was on when it was made */
-    recipe *recipe;       /* in place of those two, with the key of its offer */
+    gsum_problem problem;   /* which has no padding, so it compares as bytes */
+    gsum_segments segments; /* what that pointed at */
+    bool all_exact;         /* whether GSUM_EXACT was on when it was made */
+    recipe *recipe;         /* in place of those three, with the key of its offer */
     offer_key key;
 } entry;
 
@@ -37,7 +39,17 @@ static uint64_t hash_of(const gsum_problem *p, const device *dev)
     memcpy(words, p, sizeof words);
     for (size_t i = 0; i < sizeof words / sizeof *words; i++)
         sum += words[i] * (0x9e3779b97f4a7c15U * (2 * i + 1) ^ i << 33);
+    if (p->segments)
+        sum = hash_bytes(sum, p->segments, sizeof *p->segments);
     return hash_word(hash_word(0, sum), sum >> 32);
+}
+
+static bool is_for_problem(const entry *e, const gsum_problem *p)
+{
+    const gsum_problem *own = &e->problem;
+    return memcmp((const char *)own, (const char *)p, offsetof(gsum_problem, segments)) == 0 &&
+           own->ddof_fraction == p->ddof_fraction && !own->segments == !p->segments &&
+           (!p->segments || memcmp(&e->segments, p->segments, sizeof e->segments) == 0);
 }
 
 static void move_to_front(entry **list, entry **link)
@@ -137,7 +149,12 @@ static gsum_status create(const gsum_problem *problem, const device *dev, uint64
     pthread_setcancelstate(cancelling, &cancelling);
     if (status == GSUM_OK)
         remember(&plans[hash % LISTS], MOST_PLANS,
-                 &(entry){.hash = hash, *out, *problem, setting_is_on("GSUM_EXACT")}, begun);
+                 &(entry){.hash = hash,
+                          *out,
+                          *problem,
+                          problem->segments ? *problem->segments : (gsum_segments){0},
+                          setting_is_on("GSUM_EXACT")},
+                 begun);
     return status;
 }
 
@@ -159,8 +176,7 @@ static gsum_status find_or_create(const gsum_problem *problem, const device *dev
     *out = NULL;
     pthread_mutex_lock(&lock);
     for (entry **link = list, *e; !*out && (e = *link); link = &e->next) {
-        if (e->hash == hash && e->plan->device == dev &&
-            memcmp((const char *)&e->problem, (const char *)problem, sizeof *problem) == 0 &&
+        if (e->hash == hash && e->plan->device == dev && is_for_problem(e, problem) &&
             (!as_new || (e->all_exact == all_exact && !is_due(e->plan)))) {
             *out = e->plan;
             e->plan->references++;

@@ -121,7 +121,7 @@ gsum_status pointers_check(const arguments *args, bool to_host, const array_list
                            const form *f, const stream_scope *where)
 {
     for (const array_range *array = list->arrays; array < list->arrays + list->count; array++) {
-        if (to_host && roles[array->role].is_written && array->role != ROLE_WORKSPACE)
+        if (to_host && array->is_written && array->role != ROLE_WORKSPACE)
             TRY(check_host_reaches(array->pointer, roles[array->role].argument,
                                    "use the call without _to_host"));
         else

@@ -10,8 +10,8 @@
 static void copy_results(const form *f, const operand *o, const char *from, char *to)
 {
     int64_t size = catalog_type(o->type)->bytes;
-    if (o->length == f->results) {
-        memcpy(to + o->low * size, from + o->low * size, (size_t)(f->results * size));
+    if (o->length == f->results || o->is_list) {
+        memcpy(to + o->low * size, from + o->low * size, (size_t)(o->length * size));
         return;
     }
     for (int64_t i = 0; i < f->results; i++) {
@@ -27,7 +27,7 @@ static void copy_results(const form *f, const operand *o, const char *from, char
 static size_t staged_bytes(const form *f, const arguments *args, operand_role role)
 {
     const operand *o = &f->operands[role];
-    if (!o->type || !roles[role].is_written || !ROLE_POINTER(args, role))
+    if (!o->type || !o->is_written || !ROLE_POINTER(args, role))
         return 0;
     return ((size_t)o->length * (size_t)catalog_type(o->type)->bytes + 15) / 16 * 16;
 }

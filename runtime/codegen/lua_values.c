@@ -136,16 +136,32 @@ static void set_operands(lua_State *lua, const form *f)
         set_string(lua, "name", roles[role].name);
         set_string(lua, "lies_as", roles[roles[role].lies_as].name);
         set_type(lua, "type", f->operands[role].type);
-        set_flag(lua, "is_written", roles[role].is_written);
+        set_flag(lua, "is_written", f->operands[role].is_written);
+        set_flag(lua, "is_list", f->operands[role].is_list);
         set_flag(lua, "is_optional", f->operands[role].is_optional);
         lua_seti(lua, -2, ++count);
     }
     lua_setfield(lua, -2, "operands");
 }
 
+static void set_segments(lua_State *lua, const form *f)
+{
+    const gsum_segments *s = &f->segments;
+    lua_newtable(lua);
+    set_flag(lua, "has_ends", s->has_ends);
+    set_flag(lua, "is_gathered", s->index_type);
+    set_size(lua, "count", f, &s->count);
+    set_size(lua, "offset_stride", f, &s->offset_stride);
+    set_size(lua, "index_stride", f, &s->index_stride);
+    set_size(lua, "sources", f, &f->sources);
+    set_size(lua, "result_stride", f, &f->kept[form_kept_in_inputs(f)].strides[ROLE_RESULT]);
+    lua_setfield(lua, -2, "segments");
+}
+
 void push_problem(lua_State *lua, const form *f)
 {
-    static const char *const kinds[] = {[KIND_DENSE] = "dense"};
+    static const char *const kinds[] = {
+        [KIND_DENSE] = "dense", [KIND_SEGMENTS] = "segments", [KIND_RUNS] = "runs"};
     lua_newtable(lua);
     set_string(lua, "kind", kinds[f->kind]);
     set_type(lua, "input", f->type);
@@ -158,8 +174,10 @@ void push_problem(lua_State *lua, const form *f)
     set_size(lua, "results", f, &f->results);
     set_size(lua, "span", f, &f->operands[ROLE_X].length);
     set_operands(lua, f);
-    set_axes(lua, "kept", f, f->kept, f->nkept);
+    set_axes(lua, "kept", f, f->kept, form_kept_in_inputs(f));
     set_axes(lua, "reduced", f, f->reduced, f->nreduced);
+    if (f->kind != KIND_DENSE)
+        set_segments(lua, f);
 }
 
 int64_t pop_integer(lua_State *lua, const char *what, int64_t low, int64_t high)

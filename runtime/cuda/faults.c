@@ -11,6 +11,8 @@
 enum { HOMES = 128, NOTES = HOMES + 1000, COMMON = NOTES - 1 };
 static const uint64_t ANY_GRAPH = UINT32_MAX;
 
+#define OUTSIDE "it is negative, or lies past the end of the axis or of its indices"
+
 static const struct {
     const char *argument, *cause;
 } kinds[FAULT_KINDS] = {
@@ -25,6 +27,13 @@ static const struct {
                                    "extras.index_offset for each piece"},
     [NO_ELEMENTS] = {"result", "every piece was empty, so there is no answer"},
     [RESULT_TOO_NARROW] = {"result", "result_type is too narrow for this index or count"},
+    [OFFSET_OUTSIDE] = {"offsets", OUTSIDE},
+    [END_OUTSIDE] = {"ends", OUTSIDE},
+    [OFFSET_DECREASES] = {"offsets", "it is less than the offset before it"},
+    [END_BEFORE_BEGIN] = {"ends", "the segment ends before it begins"},
+    [INDEX_OUTSIDE] = {"indices", "it is negative, or is not less than the length of the axis"},
+    [COUNT_OUTSIDE] = {"segment_count", "it is negative, or more than the problem's segments"},
+    [TOO_MANY_RUNS] = {"input", "a run begins there, but the results have no room for more"},
 };
 
 static uint64_t owner_of(unsigned long long stream_id)
@@ -69,7 +78,7 @@ gsum_status faults_read(const fault_note *note)
     if (kind == NO_FAULT)
         return GSUM_OK;
     return INVALID("%s[%" PRId64 "] of %s%s: %s", kinds[kind].argument, note->position,
-                   kind == RESULT_TOO_NARROW ? "" : "a merge of ",
+                   kind >= RESULT_TOO_NARROW ? "" : "a merge of ",
                    catalog_op((gsum_op)note->op)->name, kinds[kind].cause);
 }
 

@@ -16,6 +16,13 @@ typedef enum fault_kind {
     SECOND_FROM_ZERO,
     NO_ELEMENTS,
     RESULT_TOO_NARROW,
+    OFFSET_OUTSIDE,
+    END_OUTSIDE,
+    OFFSET_DECREASES,
+    END_BEFORE_BEGIN,
+    INDEX_OUTSIDE,
+    COUNT_OUTSIDE,
+    TOO_MANY_RUNS,
     FAULT_KINDS
 } fault_kind;
 

@@ -66,6 +66,7 @@ static const op_facts ops[] = {
                       "",
                       {GSUM_MEAN, GSUM_VAR}},
     [GSUM_CUSTOM] = {"custom", "custom", RESULT_AS_INPUT, OP_INITIAL | OP_ROUNDS, 0, ""},
+    [GSUM_RUNS] = {"runs", "runs", RESULT_AS_INPUT, 0, 0, ""},
 };
 
 static type_facts structs[CATALOG_LARGEST_STRUCT], states[CATALOG_LARGEST_STATE / 8 + 1];

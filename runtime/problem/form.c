@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/setting.h"
 #include "runtime/problem/catalog.h"
+#include "runtime/problem/segments.h"
 #include "runtime/problem/state.h"
 #include "runtime/problem/validate.h"
 
@@ -10,24 +11,54 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* No count or offset passes this, so that sums of them, in bytes, cannot overflow. */
-static const int64_t LARGEST = INT64_C(1) << 52;
-
 static bool multiply(int64_t a, int64_t b, int64_t *product)
 {
-    return !__builtin_mul_overflow(a, b, product) && *product <= LARGEST && *product >= -LARGEST;
+    return !__builtin_mul_overflow(a, b, product) && *product <= FORM_LARGEST &&
+           *product >= -FORM_LARGEST;
+}
+
+/* The extent of one of the problem's axes in a role's array; -1 if the array lacks that axis. */
+static int64_t extent_in(const gsum_problem *p, const bool *reduced, int axis, operand_role role)
+{
+    const gsum_segments *s = p->segments;
+    if (!reduced[axis] || role == ROLE_X)
+        return p->shape[axis];
+    if (role == ROLE_RESULT)
+        return s ? s->count : -1;
+    return s && s->index_type ? s->index_count : p->shape[axis];
 }
 
 /* As in NumPy, the other extents must fit even if one is zero. */
-static gsum_status count_elements(const gsum_problem *p, const bool *reduced, form *f)
+static gsum_status check_size(const gsum_problem *p, const bool *reduced, operand_role role)
 {
     int64_t product = 1;
-    f->count = f->results = 1;
     for (int i = 0; i < p->ndim; i++) {
-        if (!multiply(product, p->shape[i] ? p->shape[i] : 1, &product))
-            return FAIL(GSUM_ERROR_INVALID, "shape overflows: it has more than 2^52 elements");
-        *(reduced[i] ? &f->count : &f->results) *= p->shape[i];
+        int64_t extent = extent_in(p, reduced, i, role);
+        if (!multiply(product, extent > 0 ? extent : 1, &product))
+            return INVALID("%s overflows: it has more than 2^52 elements",
+                           role == ROLE_X        ? "shape"
+                           : role == ROLE_RESULT ? "the result"
+                                                 : "the gathered array");
     }
+    return GSUM_OK;
+}
+
+static gsum_status count_elements(const gsum_problem *p, const bool *reduced, form *f)
+{
+    TRY(check_size(p, reduced, ROLE_X));
+    if (p->segments) {
+        TRY(check_size(p, reduced, ROLE_INDEX));
+        TRY(check_size(p, reduced, ROLE_RESULT));
+    }
+    f->count = 1;
+    f->results = f->kind == KIND_SEGMENTS ? f->segments.count : 1;
+    for (int i = 0; i < p->ndim; i++) {
+        *(reduced[i] ? &f->count : &f->results) *= extent_in(p, reduced, i, ROLE_INDEX);
+        if (reduced[i] && f->kind != KIND_DENSE)
+            f->sources = p->shape[i];
+    }
+    if (f->count > 0 && f->sources == 0 && f->kind != KIND_DENSE)
+        return INVALID("there are indices, but the axis that they index is empty");
     return GSUM_OK;
 }
 
@@ -53,6 +84,8 @@ static void list_operands(form *f)
     for (int i = 0; i < does->nothers; i++)
         list[ROLE_Y + i].type = does->other_types[i];
     list[ROLE_RESULT].type = f->result_type;
+    for (operand_role role = 0; role < ROLES; role++)
+        list[role].is_written = roles[role].is_written;
     if (does->partial)
         return;
     list[ROLE_SECOND].type = does->second_type;
@@ -68,21 +101,22 @@ static void list_strides(const gsum_problem *p, const bool *reduced, operand_rol
     int64_t shape[GSUM_MAX_DIMS] = {0}, strides[GSUM_MAX_DIMS] = {0};
     int ndim = 0;
     for (int i = 0; i < p->ndim; i++)
-        if (role != ROLE_RESULT || !reduced[i])
-            shape[ndim++] = p->shape[i];
+        if (extent_in(p, reduced, i, role) >= 0)
+            shape[ndim++] = extent_in(p, reduced, i, role);
+    bool has_own_shape = role == ROLE_RESULT || (p->segments && p->segments->index_type);
     bool follows_x = role != ROLE_INDEX && ROLE_LAYOUT(p, role) == GSUM_LAYOUT_DEFAULT &&
-                     (role != ROLE_RESULT || p->layout == GSUM_COLUMN_MAJOR);
+                     (!has_own_shape || p->layout == GSUM_COLUMN_MAJOR);
     operand_role given = follows_x ? ROLE_X : role;
     resolve_strides(role == ROLE_INDEX ? GSUM_ROW_MAJOR : ROLE_LAYOUT(p, given),
                     ROLE_STRIDES(p, given), shape, ndim, strides);
     for (int i = 0, next = 0; i < p->ndim; i++)
-        axes[i].strides[role] = role != ROLE_RESULT || !reduced[i] ? strides[next++] : 0;
+        axes[i].strides[role] = extent_in(p, reduced, i, role) >= 0 ? strides[next++] : 0;
 }
 
 static gsum_status stretch(operand *o, int64_t extent, int64_t stride, operand_role role)
 {
     int64_t distance = 0;
-    if (!multiply(extent - 1, stride, &distance) || o->length + llabs(distance) > LARGEST)
+    if (!multiply(extent - 1, stride, &distance) || o->length + llabs(distance) > FORM_LARGEST)
         return INVALID("%s overflow: they span more than 2^52 elements",
                        role == ROLE_X        ? "strides"
                        : role == ROLE_RESULT ? "result_strides"
@@ -132,6 +166,30 @@ static gsum_status add_axis(form *f, form_axis axis, bool reduced)
     return GSUM_OK;
 }
 
+/* Offsets count along this axis as the caller does, so it is neither turned nor dropped. It must
+ * come after the other kept axes are in place. */
+static gsum_status add_cut_axis(form *f, form_axis axis)
+{
+    form_axis segments = {f->segments.count, {[ROLE_RESULT] = axis.strides[ROLE_RESULT]}};
+    axis.extent = f->count;
+    axis.strides[ROLE_RESULT] = 0;
+    for (operand_role role = 0; role < STRIDED_ROLES; role++) {
+        int64_t extent = role == ROLE_X && f->count > 0 ? f->sources : f->count;
+        if (extent < 2)
+            axis.strides[role] =
+                role == ROLE_X || (role != ROLE_RESULT && f->operands[role].length);
+        else
+            TRY(stretch(&f->operands[role], extent, axis.strides[role], role));
+    }
+    f->reduced[f->nreduced++] = axis;
+    if (f->kind == KIND_RUNS)
+        return GSUM_OK;
+    segments.strides[ROLE_RESULT] *= segments.extent > 1;
+    f->kept[f->nkept++] = segments;
+    return stretch(&f->operands[ROLE_RESULT], segments.extent, segments.strides[ROLE_RESULT],
+                   ROLE_RESULT);
+}
+
 static bool continues(const form_axis *inner, const form_axis *outer)
 {
     bool all = true;
@@ -157,11 +215,45 @@ static void merge_axes(form_axis *axes, int *count)
 static form_layout classify(const form *f)
 {
     bool rows = f->nreduced > 0 && f->reduced[0].strides[ROLE_X] == 1;
-    if (f->nkept == 0 && (f->nreduced == 0 || (f->nreduced == 1 && rows)))
+    if (f->kind == KIND_DENSE && f->nkept == 0 && (f->nreduced == 0 || (f->nreduced == 1 && rows)))
         return LAYOUT_WHOLE;
     if (rows)
         return LAYOUT_ROWS;
     return f->nkept > 0 && f->kept[0].strides[ROLE_X] == 1 ? LAYOUT_COLUMNS : LAYOUT_STRIDED;
+}
+
+static gsum_status lay_out_axes(form *f, const gsum_problem *p, const bool *reduced)
+{
+    form_axis axes[GSUM_MAX_DIMS] = {{0}};
+    const form_axis *cut = NULL;
+    for (operand_role role = 0; role < STRIDED_ROLES; role++) {
+        if (role == ROLE_INDEX ? f->operation.indexed : role == ROLE_X || f->operands[role].type) {
+            list_strides(p, reduced, role, axes);
+            f->operands[role].length = role == ROLE_RESULT || f->count > 0;
+        }
+    }
+    for (int i = 0; i < p->ndim; i++) {
+        axes[i].extent = p->shape[i];
+        if (reduced[i] && f->kind != KIND_DENSE)
+            cut = &axes[i];
+        else
+            TRY(add_axis(f, axes[i], reduced[i]));
+    }
+    merge_axes(f->kept, &f->nkept);
+    merge_axes(f->reduced, &f->nreduced);
+    if (cut)
+        TRY(add_cut_axis(f, *cut));
+    for (operand_role role = STRIDED_ROLES; role < ROLES; role++) {
+        operand *own = &f->operands[role];
+        const operand *like = &f->operands[roles[role].lies_as];
+        own->low = like->low, own->length = like->length, own->start = like->start;
+    }
+    f->layout = classify(f);
+
+    footprint result = form_footprint(f, ROLE_RESULT, NULL);
+    if (footprint_repeats(&result))
+        return FAIL(GSUM_ERROR_INVALID, "result_strides make the result overlap itself");
+    return GSUM_OK;
 }
 
 gsum_status form_from_problem(form *out, const gsum_problem *problem)
@@ -172,34 +264,12 @@ gsum_status form_from_problem(form *out, const gsum_problem *problem)
     out->op = problem->op;
     TRY(operation_from_problem(&out->operation, problem));
     list_operands(out);
+    if (out->operation.offset_type)
+        segments_read(out, problem);
     TRY(count_elements(problem, reduced, out));
-    if (out->results == 0)
-        return GSUM_OK;
-
-    form_axis axes[GSUM_MAX_DIMS] = {{0}};
-    for (operand_role role = 0; role < STRIDED_ROLES; role++) {
-        if (role == ROLE_INDEX ? out->operation.indexed
-                               : role == ROLE_X || out->operands[role].type) {
-            list_strides(problem, reduced, role, axes);
-            out->operands[role].length = role == ROLE_RESULT || out->count > 0;
-        }
-    }
-    for (int i = 0; i < problem->ndim; i++) {
-        axes[i].extent = problem->shape[i];
-        TRY(add_axis(out, axes[i], reduced[i]));
-    }
-    for (operand_role role = STRIDED_ROLES; role < ROLES; role++) {
-        operand *own = &out->operands[role], like = out->operands[roles[role].lies_as];
-        *own = (operand){own->type, own->is_optional, like.low, like.length, like.start};
-    }
-    merge_axes(out->kept, &out->nkept);
-    merge_axes(out->reduced, &out->nreduced);
-    out->layout = classify(out);
-
-    footprint result = form_footprint(out, ROLE_RESULT, NULL);
-    if (footprint_repeats(&result))
-        return FAIL(GSUM_ERROR_INVALID, "result_strides make the result overlap itself");
-    return GSUM_OK;
+    if (out->results > 0)
+        TRY(lay_out_axes(out, problem, reduced));
+    return out->kind == KIND_DENSE ? GSUM_OK : segments_list_operands(out);
 }
 
 gsum_status form_for_call(form *out, const gsum_problem *problem)
@@ -217,13 +287,25 @@ gsum_status form_check_answer(const form *f)
     const operation *does = &f->operation;
     if (does->partial && does->ddof != 0)
         return INVALID("a partial state takes no ddof: give it to the merge that finishes");
-    if (!does->partial && !does->merges && f->count > operation_most_count(does, f->op))
+    int64_t count = does->index_type && catalog_op_has(f->op, OP_ARG) ? f->sources : f->count;
+    if (!does->partial && !does->merges && count > operation_most_count(does, f->op))
         return INVALID("a result of type %s is too narrow for the %s of %" PRId64
                        " elements: it holds "
                        "whole numbers up to %" PRId64,
-                       catalog_type(does->result_type)->name, catalog_op(f->op)->name, f->count,
+                       catalog_type(does->result_type)->name, catalog_op(f->op)->name, count,
                        operation_largest_result(does, f->op));
     return GSUM_OK;
+}
+
+int64_t form_elements(const form *f)
+{
+    bool is_cut = f->kind == KIND_SEGMENTS && f->results > 0;
+    return f->count * (is_cut ? f->results / f->segments.count : f->results);
+}
+
+int64_t form_mean_count(const form *f)
+{
+    return f->segments.count > 0 ? f->count / f->segments.count : f->count;
 }
 
 int64_t form_bytes(const form *f)
@@ -231,7 +313,9 @@ int64_t form_bytes(const form *f)
     int64_t bytes = 0;
     for (operand_role role = 0; role < ROLES; role++) {
         const operand *o = &f->operands[role];
-        int64_t elements = roles[role].is_written ? f->results : f->count * f->results;
+        int64_t elements = o->is_list      ? segments_in_list(f, role)
+                           : o->is_written ? f->results
+                                           : form_elements(f);
         if (o->type && !o->is_optional)
             bytes += (elements < o->length ? elements : o->length) * catalog_type(o->type)->bytes;
     }
@@ -244,10 +328,17 @@ footprint form_footprint(const form *f, operand_role role, const void *pointer)
     operand_role strided = roles[role].lies_as;
     footprint print = {.element_bytes = catalog_type(o->type)->bytes};
     print.low = (uintptr_t)pointer + (uint64_t)(o->low * print.element_bytes);
-    print.naxes = f->nkept + (strided == ROLE_RESULT ? 0 : f->nreduced);
-    for (int i = 0; i < print.naxes; i++)
-        print.axes[i] = (struct footprint_axis){form_axis_at(f, i)->extent,
-                                                llabs(form_axis_at(f, i)->strides[strided])};
+    if (o->is_list) {
+        print.axes[print.naxes++] = (struct footprint_axis){o->length, 1};
+        return print;
+    }
+    for (int i = 0; i < (strided == ROLE_RESULT ? f->nkept : form_kept_in_inputs(f)); i++)
+        print.axes[print.naxes++] =
+            (struct footprint_axis){f->kept[i].extent, llabs(f->kept[i].strides[strided])};
+    for (int i = 0; i < f->nreduced && strided != ROLE_RESULT; i++)
+        print.axes[print.naxes++] = (struct footprint_axis){
+            role == ROLE_X && f->kind != KIND_DENSE ? f->sources : f->reduced[i].extent,
+            llabs(f->reduced[i].strides[strided])};
     return print;
 }
 

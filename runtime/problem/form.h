@@ -6,10 +6,14 @@
 #include "runtime/problem/operands.h"
 #include "runtime/problem/operation.h"
 
-typedef struct form_axis {
-    int64_t extent; /* at least 2 */
+/* No count or offset passes this, so that sums of them, in bytes, cannot overflow. */
+#define FORM_LARGEST (INT64_C(1) << 52)
 
-    /* x's is never negative. It is 0 for a role that is not used, and a reduced axis's result. */
+typedef struct form_axis {
+    int64_t extent; /* at least 2, but for the two axes of segments */
+
+    /* x's is negative only along segments. It is 0 for a role that is not used, and for a reduced
+     * axis's result. */
     int64_t strides[STRIDED_ROLES];
 } form_axis;
 
@@ -21,14 +25,17 @@ form_axis form_axis_reversed(form_axis axis);
 /* One of a problem's arrays. Its places are in elements, counted from the user's pointer. */
 typedef struct operand {
     gsum_type type; /* as it is in memory; GSUM_TYPE_DEFAULT if the problem has no such array */
-    bool is_optional;
+    bool is_optional, is_written;
+    bool is_list;        /* it has a length of its own, and none of the problem's axes */
     int64_t low, length; /* it touches nothing outside these */
     int64_t start;       /* where it is when x is at its lowest */
 } operand;
 
 /* How elements belong to results. A family serves only the kinds that it names. */
 typedef enum form_kind {
-    KIND_DENSE /* each result has the elements along some axes of one array */
+    KIND_DENSE,    /* each result has the elements along some axes of one array */
+    KIND_SEGMENTS, /* the one reduced axis is cut up; the last kept axis counts the segments */
+    KIND_RUNS      /* nothing is reduced: the results are the runs along one axis */
 } form_kind;
 
 /* How the input lies in memory, which decides the families that can serve it. */
@@ -48,8 +55,11 @@ typedef struct form {
     int nkept, nreduced;
 
     /* Forms that are equal up to here differ only in their sizes. */
-    int64_t count;   /* elements in each result; with 0, there are no reduced axes */
+    int64_t count;   /* elements in each result, or along the axis that segments cut up */
     int64_t results; /* with 0, there are no axes at all */
+
+    gsum_segments segments; /* with its strides spelled out; zero if it is dense */
+    int64_t sources;        /* x's extent along their axis, which with indices is not `count` */
 
     form_axis kept[GSUM_MAX_DIMS], reduced[GSUM_MAX_DIMS]; /* by x's stride, with 0 last */
     operand operands[ROLES];
@@ -65,7 +75,8 @@ gsum_status form_for_call(form *out, const gsum_problem *problem);
  * problem, so the functions above let it pass. */
 gsum_status form_check_answer(const form *f);
 
-/* The simplest problem that has this form. Its text names the form in logs and the database. */
+/* The simplest problem that has this form. Its text names the form in logs and the database. Its
+ * `segments` point into the form. */
 gsum_problem form_to_problem(const form *f);
 
 /* The kept axes, and then the reduced ones. */
@@ -73,6 +84,18 @@ static inline const form_axis *form_axis_at(const form *f, int index)
 {
     return index < f->nkept ? &f->kept[index] : &f->reduced[index - f->nkept];
 }
+
+/* The kept axes that the inputs have too. */
+static inline int form_kept_in_inputs(const form *f)
+{
+    return f->nkept - (f->kind == KIND_SEGMENTS && f->nkept > 0);
+}
+
+/* In all the results together, unless segments overlap or leave gaps. */
+int64_t form_elements(const form *f);
+
+/* In one result: a mean, for segments. */
+int64_t form_mean_count(const form *f);
 
 /* Input read plus results written. */
 int64_t form_bytes(const form *f);

@@ -20,10 +20,12 @@ static bool is_outside(const form_axis *a, const form_axis *b)
 static int list_axes(const form *f, named_axis *list)
 {
     int count = 0;
-    if (f->results == 0)
+    if (f->results == 0 && (f->kind == KIND_DENSE || f->segments.count > 0))
         list[count++] = (named_axis){{.extent = 0}, false};
     for (int i = 0; i < f->nkept + f->nreduced; i++) {
         named_axis next = {*form_axis_at(f, i), i >= f->nkept};
+        if (i == form_kept_in_inputs(f) && !next.reduced)
+            continue;
         if (next.axis.strides[ROLE_INDEX] < 0)
             next.axis = form_axis_reversed(next.axis);
         int at = count++;
@@ -31,7 +33,7 @@ static int list_axes(const form *f, named_axis *list)
             list[at] = list[at - 1];
         list[at] = next;
     }
-    if (f->nreduced == 0 && (f->count != 1 || count == 0))
+    if (f->nreduced == 0 && (f->count != 1 || count == 0 || f->kind != KIND_DENSE))
         list[count++] = (named_axis){{f->count, {[ROLE_X] = 1}}, true};
     return count;
 }
@@ -62,15 +64,17 @@ static void set_axes(gsum_problem *p, const form *f)
     int nkept = 0;
     p->ndim = list_axes(f, list);
     for (int i = 0; i < p->ndim; i++) {
-        p->shape[i] = list[i].axis.extent;
+        p->shape[i] = list[i].reduced && p->segments ? f->sources : list[i].axis.extent;
         for (int role = ROLE_X; role <= ROLE_X + f->operation.nothers; role++)
             ROLE_STRIDES(p, role)[i] = list[i].axis.strides[role];
         if (list[i].reduced)
             p->axes[p->naxes++] = i;
         else
             p->result_strides[nkept++] = list[i].axis.strides[ROLE_RESULT];
+        if (list[i].reduced && f->kind == KIND_SEGMENTS)
+            p->result_strides[nkept++] = f->nkept ? f->kept[f->nkept - 1].strides[ROLE_RESULT] : 0;
     }
-    if (nkept == 0) {
+    if (p->naxes == p->ndim) {
         memset(p->axes, 0, sizeof p->axes);
         p->naxes = 0;
     } else if (p->naxes == 0) {
@@ -82,6 +86,8 @@ gsum_problem form_to_problem(const form *f)
 {
     gsum_problem p = {.op = f->op, .layout = GSUM_STRIDED, .result_layout = GSUM_STRIDED};
     operation_to_problem(&f->operation, &p);
+    p.segments = f->kind == KIND_DENSE ? NULL : &f->segments;
+    p.result_layout = f->kind == KIND_RUNS ? GSUM_LAYOUT_DEFAULT : p.result_layout;
     for (int c = 0; c < f->operation.nothers; c++)
         p.others[c].layout = GSUM_STRIDED;
     set_axes(&p, f);

@@ -16,6 +16,10 @@ typedef enum operand_role {
     STRIDED_ROLES, /* the roles from here on have no strides of their own */
     ROLE_SECOND = STRIDED_ROLES,
     ROLE_INITIAL,
+    ROLE_OFFSETS, /* this and the next three describe segments */
+    ROLE_ENDS,
+    ROLE_INDICES,
+    ROLE_SEGMENT_COUNT,
     ROLE_WORKSPACE,
     ROLES
 } operand_role;
@@ -28,10 +32,10 @@ typedef struct arguments {
 } arguments;
 
 typedef struct role_facts {
-    const char *name;     /* in kernels and the text form */
-    const char *argument; /* in messages; NULL for what has no memory */
-    operand_role lies_as; /* the role whose strides it has */
-    bool is_written;
+    const char *name;             /* in kernels and the text form */
+    const char *argument;         /* in messages; NULL for what has no memory */
+    operand_role lies_as;         /* the role whose strides it has */
+    bool is_written;              /* in every problem */
     size_t pointer;               /* an offset into `arguments` */
     size_t type, layout, strides; /* offsets into gsum_problem, for a role with its own strides */
 } role_facts;
@@ -41,6 +45,8 @@ typedef struct role_facts {
 #define OTHER_INPUT(name, n)                                                                       \
     name, "extras.others[" #n "]", ROLE_Y + (n), false, offsetof(arguments, extras.others[n]),     \
         IN_PROBLEM(others[n].type, others[n].layout, others[n].strides)
+
+#define OF_SEGMENTS(name, role) #name, #name, role, false, offsetof(arguments, extras.name), 0, 0, 0
 
 static const role_facts roles[ROLES] = {
     [ROLE_X] = {"x", "input", ROLE_X, false, offsetof(arguments, input),
@@ -55,10 +61,15 @@ static const role_facts roles[ROLES] = {
                      offsetof(arguments, extras.second_result), 0, 0, 0},
     [ROLE_INITIAL] = {"initial", "initial", ROLE_RESULT, false, offsetof(arguments, extras.initial),
                       0, 0, 0},
+    [ROLE_OFFSETS] = {OF_SEGMENTS(offsets, ROLE_OFFSETS)},
+    [ROLE_ENDS] = {OF_SEGMENTS(ends, ROLE_ENDS)},
+    [ROLE_INDICES] = {OF_SEGMENTS(indices, ROLE_INDICES)},
+    [ROLE_SEGMENT_COUNT] = {OF_SEGMENTS(segment_count, ROLE_SEGMENT_COUNT)},
     [ROLE_WORKSPACE] = {"workspace", "workspace", ROLE_WORKSPACE, true,
                         offsetof(arguments, extras.workspace), 0, 0, 0},
 };
 
+#undef OF_SEGMENTS
 #undef OTHER_INPUT
 #undef IN_PROBLEM
 

@@ -145,6 +145,22 @@ static gsum_status read_built_in(operation *out, const gsum_problem *p)
     return GSUM_OK;
 }
 
+static gsum_status read_runs(operation *out, const gsum_problem *p)
+{
+    if (!is_number(p->type))
+        return INVALID("runs needs keys that are numbers, not %s", catalog_type(p->type)->name);
+    if (out->map || out->code || out->nothers || out->nparameters || p->map_type ||
+        p->accumulator_bytes || (p->flags & ~(GSUM_EXACT | GSUM_OVERLAP)) || out->has_ends ||
+        out->index_type)
+        return INVALID(
+            "runs takes only keys: no map, other input, skipnan, state, ends or indices");
+    if (out->result_type != p->type)
+        return INVALID("the result of runs has the keys' type, not %s",
+                       catalog_type(out->result_type)->name);
+    out->second_type = out->offset_type = p->segments ? out->offset_type : GSUM_I64;
+    return GSUM_OK;
+}
+
 static bool is_long_integer(gsum_type type)
 {
     return type == GSUM_I64 || type == GSUM_U64;
@@ -244,7 +260,14 @@ gsum_status operation_from_problem(operation *out, const gsum_problem *p)
     out->result_type = p->result_type != GSUM_TYPE_DEFAULT
                            ? p->result_type
                            : catalog_default_result(p->op, out->value_type);
-    TRY(p->op == GSUM_CUSTOM ? read_custom(out, p) : read_built_in(out, p));
+    if (p->segments) {
+        out->has_ends = p->segments->has_ends;
+        out->offset_type = p->segments->offset_type;
+        out->index_type = p->segments->index_type;
+    }
+    TRY((p->op == GSUM_CUSTOM ? read_custom
+         : p->op == GSUM_RUNS ? read_runs
+                              : read_built_in)(out, p));
     if (p->flags & GSUM_EXACT)
         TRY(read_exact(out, p->op));
     out->partial = p->flags & GSUM_PARTIAL;
@@ -285,8 +308,9 @@ int64_t operation_largest_result(const operation *does, gsum_op op)
     bool only_truth = !is_index && result->category == CATEGORY_BOOL;
     if (catalog_op(op)->result != RESULT_INDEX || only_truth || result->digits > 52)
         return INT64_MAX;
-    /* The index -1, for a slice of skipped NaNs, takes an unsigned type's largest value. */
-    bool reserves_one = is_index && does->skipnan && result->category != CATEGORY_SIGNED;
+    /* The index -1, where no element is present, takes an unsigned type's largest value. */
+    bool reserves_one =
+        is_index && (does->skipnan || does->offset_type) && result->category != CATEGORY_SIGNED;
     return (INT64_C(1) << result->digits) -
            (result->category < CATEGORY_FLOAT ? 1 + reserves_one : 0);
 }

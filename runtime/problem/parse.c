@@ -106,6 +106,8 @@ static gsum_status parse_axes(gsum_problem *p, char *text)
 
 int problem_result_ndim(const gsum_problem *p)
 {
+    if (p->segments)
+        return p->ndim;
     if (p->naxes == 0 || p->ndim == 0)
         return 0;
     return p->naxes == GSUM_NO_AXES ? p->ndim : p->ndim - p->naxes;
@@ -143,9 +145,10 @@ static gsum_status read_strides(char *text, const char *what, int ndim, gsum_lay
 /* An option's value, and where it goes. */
 typedef struct setting {
     gsum_problem *problem;
+    gsum_segments *segments;
     const char *name;
     char *text;
-    int which; /* of the other inputs, or of the flags */
+    int which; /* of the other inputs, of the flags, or of the lists of segments */
 } setting;
 
 static gsum_status set_axes(setting s)
@@ -210,11 +213,16 @@ static gsum_status set_parameters(setting s)
     return GSUM_OK;
 }
 
+static gsum_status read_integer(setting s, int64_t *out)
+{
+    return spelling_integer(s.text, out) == GSUM_OK ? GSUM_OK
+                                                    : INVALID("%s: %s", s.name, gsum_last_error());
+}
+
 static gsum_status read_small_integer(setting s, int32_t *out)
 {
     int64_t value = 0;
-    if (spelling_integer(s.text, &value) != GSUM_OK)
-        return INVALID("%s: %s", s.name, gsum_last_error());
+    TRY(read_integer(s, &value));
     *out = (int32_t)value;
     return *out == value ? GSUM_OK : INVALID("%s is out of range", s.name);
 }
@@ -245,6 +253,57 @@ static gsum_status set_flag(setting s)
     return *s.text ? INVALID("%s takes no value", s.name) : GSUM_OK;
 }
 
+static gsum_status set_segments(setting s)
+{
+    s.problem->segments = s.segments;
+    s.segments->offset_type = GSUM_I32;
+    return read_integer(s, &s.segments->count);
+}
+
+/* The options of segments are applied after `segments` itself. */
+static gsum_status check_has_segments(setting s)
+{
+    return s.problem->segments ? GSUM_OK : INVALID("%s needs segments=COUNT as well", s.name);
+}
+
+static gsum_status set_ends(setting s)
+{
+    TRY(check_has_segments(s));
+    s.segments->has_ends = 1;
+    return set_flag(s);
+}
+
+static gsum_status set_indices(setting s)
+{
+    TRY(check_has_segments(s));
+    s.segments->index_type = GSUM_I32;
+    return read_integer(s, &s.segments->index_count);
+}
+
+enum { OF_OFFSETS, OF_INDICES };
+
+static gsum_status check_has_list(setting s)
+{
+    TRY(check_has_segments(s));
+    return s.which == OF_OFFSETS || s.segments->index_type
+               ? GSUM_OK
+               : INVALID("%s needs indices=COUNT as well", s.name);
+}
+
+static gsum_status set_list_type(setting s)
+{
+    TRY(check_has_list(s));
+    return parse_type(s.text,
+                      s.which == OF_OFFSETS ? &s.segments->offset_type : &s.segments->index_type);
+}
+
+static gsum_status set_list_stride(setting s)
+{
+    TRY(check_has_list(s));
+    return read_integer(s, s.which == OF_OFFSETS ? &s.segments->offset_stride
+                                                 : &s.segments->index_stride);
+}
+
 /* take_quoted has removed every one that was written properly. */
 static gsum_status set_unquoted(setting s)
 {
@@ -255,9 +314,16 @@ static gsum_status set_unquoted(setting s)
 static const struct option {
     const char *name, *aliases;
     gsum_status (*set)(setting s);
-    int which; /* of the other inputs, or of the flags */
+    int which; /* of the other inputs, of the flags, or of the lists of segments */
 } options[] = {
     {"axes", "axis dim dims", set_axes, 0},
+    {"segments", "", set_segments, 0},
+    {"ends", "", set_ends, 0},
+    {"offset_type", "", set_list_type, OF_OFFSETS},
+    {"offset_stride", "", set_list_stride, OF_OFFSETS},
+    {"indices", "", set_indices, 0},
+    {"index_type", "", set_list_type, OF_INDICES},
+    {"index_stride", "", set_list_stride, OF_INDICES},
     {"order", "", set_order, 0},
     {"strides", "stride", set_strides, 0},
     {"result", "result_type dtype", set_result, 0},
@@ -297,14 +363,14 @@ static gsum_status note_option(char *word, char *values[OPTIONS])
         if (values[i])
             return INVALID("%s is given twice", options[i].name);
         values[i] = word ? word : name + strlen(name);
-        if (!*values[i] && options[i].set != set_flag)
+        if (!*values[i] && options[i].set != set_flag && options[i].set != set_ends)
             return INVALID("%s= needs a value", options[i].name);
         return GSUM_OK;
     }
     return spelling_unknown(&search, "option");
 }
 
-static gsum_status parse_words(gsum_problem *p, char *words)
+static gsum_status parse_words(gsum_problem *p, gsum_segments *segments, char *words)
 {
     const char *op = strsep(&words, " ");
     const char *type = strsep(&words, " ");
@@ -326,7 +392,8 @@ static gsum_status parse_words(gsum_problem *p, char *words)
         TRY(note_option(strsep(&words, " "), values));
     for (int i = 0; i < OPTIONS; i++)
         if (values[i])
-            TRY(options[i].set((setting){p, options[i].name, values[i], options[i].which}));
+            TRY(options[i].set(
+                (setting){p, segments, options[i].name, values[i], options[i].which}));
     return GSUM_OK;
 }
 
@@ -357,6 +424,7 @@ gsum_status gsum_problem_parse(gsum_problem *problem, const char *text)
     if (!problem || !text)
         return INVALID("%s is null", problem ? "text" : "problem");
     gsum_problem parsed = {0};
+    gsum_segments segments = {0};
     problem_text words;
     form checked;
     char *copy = strdup(text);
@@ -365,8 +433,10 @@ gsum_status gsum_problem_parse(gsum_problem *problem, const char *text)
         status = spelling_tidy(copy, words.text, sizeof words.text);
     free(copy);
     TRY(status);
-    TRY(parse_words(&parsed, words.text));
+    TRY(parse_words(&parsed, &segments, words.text));
     TRY(form_from_problem(&checked, &parsed));
+    if (parsed.segments)
+        TRY(intern_segments(&segments, &parsed.segments));
     *problem = parsed;
     return GSUM_OK;
 }

@@ -43,6 +43,24 @@ static void print_layout(problem_text *out, const char *prefix, gsum_layout layo
         append(out, "%s%" PRId64, i ? "," : "", strides[i]);
 }
 
+static void print_list(problem_text *out, const char *name, gsum_type type, int64_t stride)
+{
+    if (type != GSUM_I32)
+        append(out, " %s_type=%s", name, catalog_type(type)->name);
+    if (stride != 0 && stride != 1)
+        append(out, " %s_stride=%" PRId64, name, stride);
+}
+
+static void print_segments(problem_text *out, const gsum_segments *s)
+{
+    append(out, " segments=%" PRId64 "%s", s->count, s->has_ends ? " ends" : "");
+    print_list(out, "offset", s->offset_type, s->offset_stride);
+    if (!s->index_type)
+        return;
+    append(out, " indices=%" PRId64, s->index_count);
+    print_list(out, "index", s->index_type, s->index_stride);
+}
+
 static void print_operation(problem_text *out, const gsum_problem *p)
 {
     for (int i = 0; i < GSUM_MAX_OTHERS; i++) {
@@ -80,6 +98,8 @@ problem_text problem_print(const gsum_problem *p)
         append(&out, "%s%d", i ? "," : " axes=", p->axes[i]);
     if (p->layout != GSUM_STRIDED)
         print_layout(&out, "", p->layout, p->strides, p->ndim);
+    if (p->segments)
+        print_segments(&out, p->segments);
     if (p->result_type != GSUM_TYPE_DEFAULT)
         append(&out, " result=%s", catalog_type(p->result_type)->name);
     print_layout(&out, "result_", p->result_layout, p->result_strides, problem_result_ndim(p));

@@ -1,6 +1,7 @@
 #include "runtime/problem/validate.h"
 
 #include "base/error.h"
+#include "runtime/problem/catalog.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -66,6 +67,37 @@ static gsum_status check_axes(const gsum_problem *p, bool reduced[GSUM_MAX_DIMS]
     return GSUM_OK;
 }
 
+static gsum_status check_integer_type(gsum_type type, const char *name)
+{
+    if (type < GSUM_I8 || type > GSUM_U64)
+        return INVALID("%s must have a type of integer, such as i32 or i64%s%s", name,
+                       catalog_type(type) ? ", not " : "",
+                       catalog_type(type) ? catalog_type(type)->name : "");
+    return GSUM_OK;
+}
+
+static gsum_status check_segments(const gsum_problem *p, int nreduced)
+{
+    const gsum_segments *s = p->segments;
+    if (p->op == GSUM_RUNS && (p->ndim != 1 || nreduced != 1 || p->result_layout == GSUM_STRIDED))
+        return INVALID("runs takes a vector of keys, and its results have no strides");
+    if (!s)
+        return GSUM_OK;
+    TRY(check_reserved(s->reserved, sizeof s->reserved, "segments"));
+    if (nreduced != 1)
+        return INVALID("segments lie along one axis, but %d are reduced: name the axis", nreduced);
+    if (p->flags & GSUM_MERGE)
+        return INVALID("a merge takes no segments: its pieces have been cut into them already");
+    if (s->count < 0 || s->index_count < 0)
+        return INVALID("the count of %s is negative", s->count < 0 ? "segments" : "indices");
+    if ((unsigned)s->has_ends > 1)
+        return INVALID("has_ends is %d: it must be 0 or 1", s->has_ends);
+    TRY(check_integer_type(s->offset_type, "the offsets"));
+    return s->index_type || s->index_count || s->index_stride
+               ? check_integer_type(s->index_type, "the indices")
+               : GSUM_OK;
+}
+
 gsum_status validate_problem(const gsum_problem *p, bool reduced[GSUM_MAX_DIMS])
 {
     if (!p)
@@ -76,6 +108,7 @@ gsum_status validate_problem(const gsum_problem *p, bool reduced[GSUM_MAX_DIMS])
     int nkept = 0;
     for (int i = 0; i < p->ndim; i++)
         nkept += !reduced[i];
+    TRY(check_segments(p, p->ndim - nkept));
     TRY(check_layout(p->layout, p->strides, p->ndim, ""));
     if (p->type == GSUM_NO_INPUT && p->layout == GSUM_STRIDED && !(p->flags & GSUM_MERGE))
         return INVALID("there is no input, so it can have no strides");
@@ -83,7 +116,8 @@ gsum_status validate_problem(const gsum_problem *p, bool reduced[GSUM_MAX_DIMS])
         static const char *const names[] = {"others[0].", "others[1].", "others[2]."};
         TRY(check_layout(p->others[i].layout, p->others[i].strides, p->ndim, names[i]));
     }
-    return check_layout(p->result_layout, p->result_strides, nkept, "result_");
+    return check_layout(p->result_layout, p->result_strides, p->segments ? p->ndim : nkept,
+                        "result_");
 }
 
 gsum_status validate_extras(const gsum_extras *extras)

@@ -42,19 +42,30 @@ static char *append_operation(char *end, const form *f)
     return does->digest ? end + sprintf(end, CLASS_CODE "%08x", does->digest) : end;
 }
 
+static void append_shape(char *end, const form *f)
+{
+    end = stpcpy(end, f->kind == KIND_SEGMENTS ? " segments" : "");
+    end = stpcpy(end, f->operation.has_ends ? " ends" : "");
+    end = stpcpy(end, f->operation.index_type ? " gathered " : " ");
+    end = append(stpcpy(end, form_layout_name(f->layout)), " 2^", doublings(form_mean_count(f)));
+    if (f->layout == LAYOUT_WHOLE)
+        return;
+    innermost run = features_innermost(f);
+    end = append(end, " results=2^", doublings(f->results));
+    end = run.extent <= SMALL_RUN ? append(end, " run=", (int)run.extent)
+                                  : append(end, " run=2^", doublings(run.extent));
+    end = append(end, " align=", run.alignment);
+    stpcpy(end, (run.is_kept ? form_kept_in_inputs(f) : f->nreduced) > 1 ? " nested" : "");
+}
+
 class_name class_of(const form *f)
 {
     char text[2 * sizeof(class_name)] = ""; /* which holds the longest */
-    char *end = stpcpy(stpcpy(append_operation(text, f), " "), form_layout_name(f->layout));
-    end = append(end, " 2^", doublings(f->count));
-    if (f->layout != LAYOUT_WHOLE) {
-        innermost run = features_innermost(f);
-        end = append(end, " results=2^", doublings(f->results));
-        end = run.extent <= SMALL_RUN ? append(end, " run=", (int)run.extent)
-                                      : append(end, " run=2^", doublings(run.extent));
-        end = append(end, " align=", run.alignment);
-        stpcpy(end, (run.is_kept ? f->nkept : f->nreduced) > 1 ? " nested" : "");
-    }
+    char *end = append_operation(text, f);
+    if (f->kind == KIND_RUNS)
+        append(end, " 2^", doublings(f->count));
+    else
+        append_shape(end, f);
     class_name name = {""};
     memcpy(name.text, text, sizeof name.text - 1);
     return name;

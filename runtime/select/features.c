@@ -2,34 +2,40 @@
 
 #include "runtime/problem/catalog.h"
 
+#include <stdlib.h>
+
 enum { VECTOR_BYTES = 16 };
 
 innermost features_innermost(const form *f)
 {
     bool is_kept =
         f->layout == LAYOUT_COLUMNS ||
-        (f->layout == LAYOUT_STRIDED && f->nkept > 0 &&
-         (f->nreduced == 0 || f->kept[0].strides[ROLE_X] < f->reduced[0].strides[ROLE_X]));
+        (f->layout == LAYOUT_STRIDED && form_kept_in_inputs(f) > 0 &&
+         (f->nreduced == 0 || f->kept[0].strides[ROLE_X] < llabs(f->reduced[0].strides[ROLE_X])));
     const form_axis *run = is_kept ? f->kept : f->reduced;
     int64_t strides = 0;
     for (int i = 0; i < f->nkept + f->nreduced; i++)
         strides |= form_axis_at(f, i) == run ? 0 : form_axis_at(f, i)->strides[ROLE_X];
     int64_t bytes = strides * catalog_type(f->type)->bytes | VECTOR_BYTES;
-    return (innermost){is_kept, run->extent, run->strides[ROLE_X], (int)(bytes & -bytes)};
+    return (innermost){is_kept, run->extent, llabs(run->strides[ROLE_X]), (int)(bytes & -bytes)};
 }
 
 #define BOTH_SIZES(layout) layout ", small elements", layout ", large elements"
-const char *const region_names[REGIONS] = {BOTH_SIZES("whole"), BOTH_SIZES("rows"),
-                                           BOTH_SIZES("nested rows"), BOTH_SIZES("columns"),
-                                           BOTH_SIZES("strided")};
+const char *const region_names[REGIONS] = {BOTH_SIZES("whole"),        BOTH_SIZES("rows"),
+                                           BOTH_SIZES("nested rows"),  BOTH_SIZES("columns"),
+                                           BOTH_SIZES("strided"),      BOTH_SIZES("segments"),
+                                           BOTH_SIZES("wide segments")};
 
 int region_of(const form *f)
 {
-    region_layout layout = f->layout == LAYOUT_WHOLE     ? REGION_WHOLE
-                           : f->layout == LAYOUT_COLUMNS ? REGION_COLUMNS
-                           : f->layout == LAYOUT_STRIDED ? REGION_STRIDED
-                           : f->nreduced > 1             ? REGION_NESTED_ROWS
-                                                         : REGION_ROWS;
+    region_layout layout =
+        f->kind != KIND_DENSE
+            ? (features_innermost(f).is_kept ? REGION_WIDE_SEGMENTS : REGION_SEGMENTS)
+        : f->layout == LAYOUT_WHOLE   ? REGION_WHOLE
+        : f->layout == LAYOUT_COLUMNS ? REGION_COLUMNS
+        : f->layout == LAYOUT_STRIDED ? REGION_STRIDED
+        : f->nreduced > 1             ? REGION_NESTED_ROWS
+                                      : REGION_ROWS;
     return 2 * (int)layout + (catalog_type(f->type)->bytes > 2);
 }
 
@@ -55,8 +61,10 @@ static int operator_cost(const form *f)
     X(run_is_kept, run.is_kept)                                                                    \
     X(stride_bytes, stride_bytes)                                                                  \
     X(alignment, run.alignment)                                                                    \
-    X(kept_axes, f->nkept)                                                                         \
-    X(reduced_axes, f->nreduced)
+    X(kept_axes, form_kept_in_inputs(f))                                                           \
+    X(reduced_axes, f->nreduced)                                                                   \
+    X(has_ends, f->operation.has_ends)                                                             \
+    X(has_indices, f->operation.index_type != GSUM_TYPE_DEFAULT)
 
 #define NAME(name, value) #name,
 const char *const feature_names[FEATURES] = {EACH_FEATURE(NAME)};
@@ -64,11 +72,11 @@ const char *const feature_names[FEATURES] = {EACH_FEATURE(NAME)};
 features features_of(const form *f, const gpu_model *gpu)
 {
     double element = catalog_type(f->type)->bytes, inputs = 1 + f->operation.nothers;
-    double count = (double)f->count, results = (double)f->results;
+    double count = (double)form_mean_count(f), results = (double)f->results;
     double multiprocessors = gpu->multiprocessors;
     innermost run = features_innermost(f);
     double result_bytes = count * element, width_bytes = results * element;
-    double bytes = results * result_bytes * inputs;
+    double bytes = (double)form_elements(f) * element * inputs;
     double run_bytes = (double)run.extent * element, stride_bytes = (double)run.stride * element;
 #define VALUE(name, value) (value),
     return (features){{EACH_FEATURE(VALUE)}};

@@ -20,6 +20,8 @@ typedef enum region_layout {
     REGION_NESTED_ROWS,
     REGION_COLUMNS,
     REGION_STRIDED,
+    REGION_SEGMENTS,      /* along the axis whose elements are closest */
+    REGION_WIDE_SEGMENTS, /* along any other */
     REGION_LAYOUTS
 } region_layout;
 
@@ -31,7 +33,7 @@ int region_of(const form *f);
 /* Databases hold the names of regions and features. */
 extern const char *const region_names[REGIONS];
 
-enum { FEATURES = 15 };
+enum { FEATURES = 17 };
 extern const char *const feature_names[FEATURES];
 
 typedef struct features {

@@ -18,7 +18,7 @@ local function type_of(operand)
     if operand.alias or operand.type.name == "state" then
         return operand.alias or "State"
     end
-    return operand.name == "second_result" and types.stored(operand.type) or "Result"
+    return (operand.is_list or operand.name == "second_result") and types.stored(operand.type) or "Result"
 end
 
 ---@param plan Plan
@@ -44,7 +44,7 @@ function arguments.call(plan)
         local qualifier = operand.is_written and "" or "const "
         add(true, qualifier .. type_of(operand) .. "*", operand.name, 8)
     end
-    add(problem.exact or plan.config.finish == "two", "u8*", "plain", 8)
+    add(problem.exact or problem.segments or plan.config.finish == "two", "u8*", "plain", 8)
     add(last, "u64*", "mailboxes", 8)
     add(problem.partial, "i64", "index_offset", 8)
     add(problem.may_fault, "Report", "report", 32, 8)

@@ -24,7 +24,7 @@ function axes.results_are_closer(problem)
     local kept = problem.kept[1].x
     local has_tiny_runs = #problem.reduced > 1 and problem.reduced[1].extent < 16
     local reduced = problem.reduced[has_tiny_runs and 2 or 1].x
-    return kept > 0 and (equal(reduced, 0) or kept < reduced)
+    return kept > 0 and (equal(reduced, 0) or kept < reduced or kept + reduced < 0)
 end
 
 return axes

@@ -122,12 +122,17 @@ function exact.add_passes(plan)
     local items = config.method and exact.loads(problem) or config.items
     local shared = exact.shared_bytes(problem, block)
     local blocks = min(SHARED_BYTES_OF_AN_SM // shared, 1024 // block) * gpu.multiprocessors
+
+    local interleaved = axes.results_are_closer(problem)
+    local side_by_side = interleaved and power_of_two(problem.lines, 1, 32) or 1
+    plan.complete = { block = block, items = items, interleaved = interleaved }
+    if problem.segments then
+        plan.complete.team = block // side_by_side
+        return require(problem.kind).add_complete_passes(plan, blocks)
+    end
     if config.method then -- even blocks that end at once take time to start
         blocks = min(blocks, max(problem.bytes // (1 << 16), 1))
     end
-
-    local interleaved = axes.results_are_closer(problem)
-    local side_by_side = interleaved and power_of_two(problem.results, 1, 32) or 1
     local share = problem.merges and 4 or 64 -- elements that repay a thread's clearing its cells
     local team = power_of_two(problem.count // share, 1, block // side_by_side)
     local tiles = ceil_div(problem.results, block // team)
@@ -135,7 +140,7 @@ function exact.add_passes(plan)
     local steps = ceil_div(problem.count, team * share)
     local splits = max(min(blocks // units, steps), 1)
     local part_bytes = exact.shared_bytes(problem, 1) + 8 * exact.CHECKING_CELLS
-    plan.complete = { block = block, team = team, items = items, interleaved = interleaved }
+    plan.complete.team = team
     local cell_bytes = problem.results * exact.parts(problem) * part_bytes
     passes.reserve(plan, "cells", splits > 1 and cell_bytes or 0)
     passes.reserve(plan, "marks", problem.results)

@@ -10,6 +10,8 @@ local ceil_div, max, min = integers.ceil_div, integers.max, integers.min
 ---@field slots integer results in a tile; part of the source
 ---@field tiles integer
 ---@field steps integer
+---@field most_steps integer? where only the device knows them, and `steps` is a guess
+---@field teams integer? of threads in a block, each with its own share of some segments
 ---@field shared_bytes integer? what the family's own template declares
 ---@field sizes [string, integer][]? further members of Sizes
 
@@ -41,7 +43,7 @@ end
 ---@param finish string
 ---@return integer bytes in which fragments/partials.cu.in hands on one total
 function launch.partial_size(problem, finish)
-    return problem.accumulator_bytes * (finish == "last" and 2 or 1)
+    return problem.partial_bytes * (finish == "last" and 2 or 1)
 end
 
 ---@param problem Problem
@@ -51,7 +53,7 @@ end
 ---@return Schedule
 function launch.schedule(problem, gpu, config, tiling)
     local most_blocks = config.grid * gpu.multiprocessors
-    local tiles, steps = max(tiling.tiles, 1), max(tiling.steps, 1)
+    local tiles, steps = max(tiling.tiles, 1), max(tiling.most_steps or tiling.steps, 1)
     if config.finish == "one" then
         local blocks = ceil_div(tiles, ceil_div(tiles, most_blocks))
         return { blocks = blocks, splits = 1, partial_bytes = 0 }
@@ -72,7 +74,8 @@ end
 function launch.refuses(problem, gpu, config, tiling)
     local schedule = launch.schedule(problem, gpu, config, tiling)
     local block_steps = config.finish == "last" and 2 or 1
-    local exchanged = block_steps * config.block * problem.accumulator_bytes
+    local exchanged = tiling.teams and tiling.teams * tiling.slots * problem.partial_bytes + 16
+        or block_steps * config.block * problem.accumulator_bytes
     if (tiling.shared_bytes or 0) + exchanged > MOST_SHARED_BYTES then
         return "it needs more than 48 KiB of shared memory"
     elseif config.finish == "last" and tiling.tiles > MOST_SPLIT_TILES then

@@ -61,11 +61,13 @@ function parameters.values(problem, gpu)
         rows = powers(1, 8), -- rows that a thread works on at once
         items = powers(1, 16), -- loads that a thread has in flight, and folds at once
         unroll = powers(1, 8), -- times that one trip of the main loop does that
+        serial = powers(4, 128), -- loads' worth of one segment that a thread may fold alone
         vector = powers(problem.input.bytes, problem.widest), -- bytes in one load
         method = problem.exact and exact.methods(problem) or {}, -- see exact/bounds.cu.in
         cache = cache_names(gpu),
         step = { "shuffle", "tree" }, -- how the threads of a block combine
-        finish = { "one", "last", "two" }, -- how blocks combine: see fragments/reduce.cu.in
+        -- How blocks combine: see fragments/reduce.cu.in.
+        finish = problem.segments and { "one", "two" } or { "one", "last", "two" },
         grid = { 1, 2, 3, 4, 6, 8, 16, 32, 64, 256, 1024 }, -- most blocks for each SM
     }
 end
@@ -88,7 +90,8 @@ function parameters.names(family, problem)
     local names = { table.unpack(family.parameters) }
     names[#names + 1] = problem.exact and not family.is_complete and "method" or nil
     for _, name in ipairs(common) do
-        if not (family.never_splits and needs_splits[name]) then
+        local has_no_choice = problem.segments and name == "step"
+        if not (family.never_splits and needs_splits[name] or has_no_choice) then
             names[#names + 1] = name
         end
     end

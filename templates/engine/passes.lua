@@ -21,6 +21,7 @@ local ceil_div = integers.ceil_div
 ---@field sizes [string, integer][] the members of Sizes, but for the axes
 ---@field mailbox_bytes integer scratch memory that starts at zero
 ---@field plain_bytes integer scratch memory with any contents
+---@field workers integer? that share out the segments of one tile
 ---@field complete Complete? for an exact sum
 
 local passes = {}
@@ -97,7 +98,9 @@ function passes.plan(s, config)
             passes.add_size(plan, name .. "_start", problem.starts[name])
         end
     end
-    add_usual_passes(plan, schedule)
+    local add_first_passes = problem.segments and require(problem.kind).add_passes
+        or add_usual_passes
+    add_first_passes(plan, schedule)
     for _, part in ipairs({ s.family, problem.operator }) do
         if part.add_passes then
             part.add_passes(plan)

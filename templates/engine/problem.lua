@@ -18,8 +18,18 @@ local types = require("types")
 ---@field lies_as string the operand whose strides it has
 ---@field is_written boolean
 ---@field is_optional boolean
+---@field is_list boolean it has a length of its own, as offsets do
 ---@field alias string? an input's type in a kernel
 ---@field struct string? and in the user's code, if it is a struct
+
+---@class Segments as gsum_segments describes them
+---@field count integer
+---@field has_ends boolean
+---@field is_gathered boolean
+---@field offset_stride integer
+---@field index_stride integer
+---@field result_stride integer
+---@field sources integer x's extent along the axis
 
 ---@class Problem
 ---From runtime/problem/form.h and runtime/problem/operation.h. Any size may be traced.
@@ -53,18 +63,21 @@ local types = require("types")
 ---@field ddof number
 ---@field given_accumulator_bytes integer
 ---@field layout "whole"|"rows"|"columns"|"strided"
----@field count integer elements in each result
+---@field segments Segments? unless it is dense
+---@field count integer elements in each result, or along the axis that segments cut up
 ---@field results integer
 ---@field span integer elements from the input's first to its last
 ---@field starts table<string, integer> where x, y, z, w, i and result begin, for the caller
 ---@field kept Axis[] smallest stride first; never empty here
 ---@field reduced Axis[] likewise
 ---Derived here:
+---@field lines integer runs of `count` elements, one for each place on the kept axes
 ---@field inputs Operand[] those that are read at each element
 ---@field outputs Operand[]
 ---@field companions string[] what moves along with x: some of y, z, w and i
 ---@field closest Axis the axis along which vectors lie
 ---@field may_be_absent boolean an item may be left out: see fragments/item.cu.in
+---@field may_be_empty boolean a result with no elements may need an answer, whatever the operator
 ---@field may_fault boolean? its kernels may find a mistake, and report it
 ---@field wraps boolean it is arithmetic from integers to an integer, modulo 2^64
 ---@field in_f64 boolean the values or the result have more digits than an f32 has
@@ -75,6 +88,7 @@ local types = require("types")
 ---@field operator Operator
 ---@field item_bytes integer at most
 ---@field accumulator_bytes integer
+---@field partial_bytes integer at most, that a block hands on for each slot
 
 ---An empty list of axes gets one that goes nowhere, so that no family needs a special case.
 ---@param problem Problem
@@ -94,7 +108,7 @@ local function sort_operands(problem)
     for _, operand in ipairs(problem.operands) do
         if operand.is_written then
             table.insert(problem.outputs, operand)
-        elseif operand.lies_as == operand.name then
+        elseif operand.lies_as == operand.name and not operand.is_list then
             operand.alias = operand.name:upper()
             local struct = "Input" .. (operand.name == "x" and "" or operand.alias)
             operand.struct = operand.type.category == "struct" and struct or nil
@@ -111,24 +125,31 @@ end
 ---@param problem Problem
 ---@return Problem
 return function(problem)
-    local bytes = problem.input.bytes
+    local bytes, segments = problem.input.bytes, problem.segments
+    local is_cut = segments and problem.op ~= "runs"
+    problem.lines = problem.results // (is_cut and integers.max(segments.count, 1) or 1)
     sort_operands(problem)
     problem.kept[1] = problem.kept[1] or nowhere(problem)
     problem.reduced[1] = problem.reduced[1] or nowhere(problem)
     problem.closest = problem.layout == "columns" and problem.kept[1] or problem.reduced[1]
     problem.may_be_absent = problem.skipnan
+    problem.may_be_empty = segments ~= nil or problem.merges
     problem.may_fault = problem.merges
+        or segments ~= nil
         or problem.largest_result and problem.takes_initial and types.is_integer(problem.result)
             and not problem.partial
     problem.wraps = not types.inexact(problem.value) and types.is_integer(problem.result)
     problem.in_f64 = types.is_double(problem.value) or types.is_double(problem.result)
         or not types.inexact(problem.result)
     problem.widest = 16 % bytes == 0 and 16 or bytes
-    problem.bytes = problem.count * problem.results * problem.loaded_bytes
-    problem.index_bytes = integers.max(problem.count, 1) * problem.results < 1 << 32 and 4 or 8
+    problem.bytes = problem.count * problem.lines * problem.loaded_bytes
+    local longest = segments and integers.max(problem.count, segments.sources) or problem.count
+    problem.index_bytes = integers.max(longest, 1) * problem.lines < 1 << 32 and 4 or 8
 
     problem.operator = operators.describe(problem)
     problem.accumulator_bytes = problem.operator.accumulator_bytes
     problem.item_bytes = problem.operator.item_bytes or problem.value.bytes
+    local total = problem.accumulator_bytes
+    problem.partial_bytes = segments and 2 * total + (total % 16 == 0 and 16 or 8) or total
     return problem
 end

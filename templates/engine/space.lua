@@ -12,6 +12,7 @@ local trace = require("trace")
 ---@field never_splits boolean? if so, it has no `step` and no `finish`
 ---@field is_complete boolean? it makes exact sums with no fast pass, so it has no `method`
 ---@field is_users boolean? it came from GSUM_TEMPLATES
+---@field frame string? its whole kernel's template, if it needs no operator
 ---@field kinds string[]? of problem that it knows; by default only "dense"
 ---@field fit fun(problem: Problem): any whether it can serve a problem of those kinds
 ---@field preference integer? of those that fit, the highest is the default; without it, 0
@@ -165,7 +166,7 @@ end
 ---@param config Config
 ---@return boolean
 function space.is_lone_block(s, config)
-    return config.finish == "one" and s.problem.results <= 1
+    return config.finish == "one" and s.problem.lines <= 1 and not s.family.frame
 end
 
 ---@param s Space

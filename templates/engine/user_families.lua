@@ -179,7 +179,7 @@ local function load_family(given)
     return family
 end
 
----Exact sums and merges ask more of a family than docs/families.md promises to keep.
+---Exact sums, merges and segments ask more of a family than docs/families.md promises to keep.
 ---@param family Family
 ---@param problem Problem
 ---@param gpu Gpu
@@ -188,7 +188,8 @@ end
 local function space_of(family, problem, gpu, file)
     local s = space.new(family, problem, gpu, parameters.values(problem, gpu))
     check_parameters(s, file)
-    return not (problem.exact or problem.merges) and space.serves(family, problem) and s or nil
+    local asks_more = problem.exact or problem.merges or problem.segments
+    return not asks_more and space.serves(family, problem) and s or nil
 end
 
 ---Every problem asks every family whether it fits, so one that fails there is dropped. Its other

@@ -31,7 +31,7 @@ end
 ---@param config Config
 ---@return integer?
 local function most_registers(problem, config)
-    if problem.map or problem.code then
+    if problem.map or problem.code or problem.segments then
         return nil
     end
     local operator, loads = problem.operator, config.items or 1
@@ -62,7 +62,7 @@ function variant.source(s, plan)
     scope.converts = problem.op ~= "custom" and (problem.map or problem.converts)
     scope.to_result = "to_" .. types.stored(problem.result)
     scope.cache_qualifier = parameters.cache_policy(config.cache).qualifier
-    return (expand("kernel", scope, prune))
+    return (expand(s.family.frame or "kernel", scope, prune))
 end
 
 ---@param s Space

@@ -49,6 +49,8 @@ inline void load_bits(ulonglong2 &bits, const void *address) {
 
 inline void prefetch_to_l2(const void *address) { emu::in_bounds<u8>(address); }
 
+template <class T> inline T load_cached(const T *address) { return emu::checked<T>(address); }
+
 inline void load_fresh(u32 &bits, const void *address) { bits = emu::checked<u32>(address); }
 inline void load_fresh(u64 &bits, const void *address) { bits = emu::checked<u64>(address); }
 

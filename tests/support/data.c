@@ -163,6 +163,8 @@ void data_fill(const reference *r, gsum_type type, data_kind kind, rng *random, 
                int64_t count)
 {
     source s = {r, type_part(type), type_is_complex(type), kind, walk_count(&r->reduced), random};
+    if (r->cut_axis >= 0 && r->op != GSUM_PROD)
+        s.count /= r->result.shape[r->cut_axis] + 1;
     for (int64_t i = 0; i < count; i++) {
         any_value x = draw(&s);
         if (type == GSUM_BOOL && x != 0) /* any byte but 0 is true */

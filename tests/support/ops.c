@@ -42,7 +42,7 @@ int op_count(void)
 
 gsum_op op_at(int64_t place)
 {
-    return (gsum_op)(place + (place >= GSUM_CUSTOM));
+    return (gsum_op)(place + (place >= GSUM_CUSTOM ? 2 : 0));
 }
 
 static const struct row *row_of(gsum_op op)

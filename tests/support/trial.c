@@ -15,6 +15,9 @@ typedef enum role {
     ARRAY_RESULT = ARRAY_INPUT + 1 + GSUM_MAX_OTHERS,
     ARRAY_SECOND,
     ARRAY_INITIAL,
+    ARRAY_OFFSETS,
+    ARRAY_ENDS,
+    ARRAY_INDICES,
     ARRAY_WORKSPACE,
     ARRAYS
 } role;
@@ -110,8 +113,31 @@ static void *origin_in(unsigned char *copy, const array *a)
     return a->host ? copy + a->origin : NULL;
 }
 
+static void make_list(stage *s, role which, const int64_t *values, walk w, gsum_type type)
+{
+    if (!values)
+        return;
+    w.strides[0] += w.strides[0] == 0;
+    array a = s->arrays[which] = new_array(&w, type, 0, 0, 0xff);
+    for (int64_t i = 0; i < w.shape[0]; i++)
+        value_store(type, a.host + a.origin, i * w.strides[0], values[i]);
+}
+
+static void make_lists(stage *s)
+{
+    const gsum_segments *g = s->t->problem.segments;
+    const cutting *cut = &s->t->cut;
+    walk offsets = {1, {g->count + !g->has_ends}, {g->offset_stride}};
+    make_list(s, ARRAY_OFFSETS, cut->offsets, offsets, g->offset_type);
+    make_list(s, ARRAY_ENDS, cut->ends, offsets, g->offset_type);
+    make_list(s, ARRAY_INDICES, cut->indices, (walk){1, {g->index_count}, {g->index_stride}},
+              g->index_type);
+}
+
 static void make_inputs(stage *s)
 {
+    if (s->t->problem.segments)
+        make_lists(s);
     const gsum_type *parameter_types = s->t->problem.parameter_types;
     if (s->r.type != GSUM_NO_INPUT)
         make_input(s, 0, &s->r.input, s->r.type);
@@ -205,11 +231,19 @@ static void *result_pointer(const stage *s, int which)
     return origin_in(s->t->to_host ? s->got[which] : a->device, a);
 }
 
+static void *on_device(const stage *s, role which)
+{
+    return origin_in(s->arrays[which].device, &s->arrays[which]);
+}
+
 static gsum_extras extras_of(const stage *s)
 {
-    gsum_extras extras = {.second_result = result_pointer(s, 1)};
+    gsum_extras extras = {.second_result = result_pointer(s, 1),
+                          .offsets = on_device(s, ARRAY_OFFSETS),
+                          .ends = on_device(s, ARRAY_ENDS),
+                          .indices = on_device(s, ARRAY_INDICES)};
     for (int i = 0; i < GSUM_MAX_OTHERS; i++)
-        extras.others[i] = origin_in(s->arrays[1 + i].device, &s->arrays[1 + i]);
+        extras.others[i] = on_device(s, 1 + i);
     for (int i = 0; i < GSUM_MAX_PARAMETERS && s->t->problem.parameter_types[i]; i++)
         extras.parameters[i] = s->parameters[i];
     const array *initial = &s->arrays[initial_role(s)], *workspace = &s->arrays[ARRAY_WORKSPACE];
@@ -238,14 +272,14 @@ static void replay_capture(const stage *s)
         gpu_write(out->device, out->host, out->bytes);
         require(s, CU(GraphLaunch, runnable, gpu_stream));
     }
-    require(s, CU(StreamSynchronize, gpu_stream));
+    require(s, gsum_synchronize(gpu_stream));
     require(s, CU(GraphExecDestroy, runnable));
     require(s, CU(GraphDestroy, graph));
 }
 
 static void launch(const stage *s)
 {
-    const void *input = origin_in(s->arrays[ARRAY_INPUT].device, &s->arrays[ARRAY_INPUT]);
+    const void *input = on_device(s, ARRAY_INPUT);
     gsum_extras extras = extras_of(s);
     bool to_host = s->t->to_host;
     void *result = result_pointer(s, 0);
@@ -266,7 +300,7 @@ static void launch(const stage *s)
         require(s, CU(MemcpyDtoHAsync, s->got[which], (CUdeviceptr)out->device, out->bytes,
                       gpu_stream));
     }
-    require(s, CU(StreamSynchronize, gpu_stream));
+    require(s, gsum_synchronize(gpu_stream));
 }
 
 static answers answers_of(const stage *s, int64_t index)
@@ -274,8 +308,10 @@ static answers answers_of(const stage *s, int64_t index)
     const trial *t = s->t;
     answers right = {0};
     any_value initial = initial_of(s, index);
-    operands given = {
-        .initial = t->initial ? &initial : NULL, .map = t->map, .parameters = t->parameters};
+    operands given = {.initial = t->initial ? &initial : NULL,
+                      .map = t->map,
+                      .parameters = t->parameters,
+                      .cut = t->cut};
     for (int i = 0; i < COUNT(given.inputs); i++)
         given.inputs[i] = origin_in(s->arrays[i].host, &s->arrays[i]);
     if (!t->expected || result_arrays(s) == 2 || type_is_complex(s->r.result_type))
@@ -396,7 +432,7 @@ trial_record trial_run(const trial *t)
 trial_record trial_run_variations(trial t, rng *random)
 {
     reference r = reference_for(&t);
-    bool must_start = walk_count(&r.reduced) == 0 && op_has(r.op, NEEDS_ELEMENTS);
+    bool must_start = walk_count(&r.reduced) == 0 && r.cut_axis < 0 && op_has(r.op, NEEDS_ELEMENTS);
     bool may_start = op_has(r.op, TAKES_INITIAL);
     trial_initial last = op_has(r.op, HAS_PAIR) ? INITIAL_PER_RESULT : INITIAL_IN_RESULT;
     t.seed = rng_next(random);

@@ -19,6 +19,8 @@ typedef struct trial {
     gsum_problem problem;
     const char *config; /* settings to force on a plan; NULL calls gsum_reduce */
 
+    cutting cut; /* for problem.segments */
+
     data_kind data;
     trap trap; /* in place of `data`, for floats */
     uint64_t seed;

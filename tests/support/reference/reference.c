@@ -5,7 +5,9 @@
 #include "tests/support/reference/exact.h"
 #include "tests/support/suite.h"
 
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 int64_t walk_count(const walk *w)
 {
@@ -78,10 +80,17 @@ static companion companion_of(const gsum_problem *p, gsum_type type, gsum_layout
     return c;
 }
 
+static bool is_gathered(const gsum_problem *p)
+{
+    return p->segments && p->segments->index_type;
+}
+
 static companion other_of(const gsum_problem *p, int i)
 {
     const gsum_other *other = &p->others[i];
     gsum_type type = p->op == GSUM_DOT && i == 0 ? p->type : other->type;
+    if (other->layout == GSUM_LAYOUT_DEFAULT && is_gathered(p) && p->layout == GSUM_STRIDED)
+        return companion_of(p, type, GSUM_ROW_MAJOR, NULL);
     if (other->layout == GSUM_LAYOUT_DEFAULT)
         return companion_of(p, type, p->layout, p->strides);
     return companion_of(p, type, other->layout, other->strides);
@@ -112,9 +121,19 @@ reference reference_of(const gsum_problem *p)
     r.input = input.all;
     r.kept = r.result = input.kept;
     r.reduced = input.reduced;
+    gsum_problem gathered = *p;
+    r.cut_axis = -1;
+    if (p->segments) {
+        while (!is_reduced(p, ++r.cut_axis)) {
+        }
+        r.result = input.all;
+        r.result.shape[r.cut_axis] = p->segments->count;
+        if (is_gathered(p))
+            gathered.shape[r.cut_axis] = p->segments->index_count;
+    }
     for (int i = 0; i < GSUM_MAX_OTHERS; i++)
-        r.others[i] = other_of(p, i);
-    r.index = companion_of(p, GSUM_I64, GSUM_ROW_MAJOR, NULL);
+        r.others[i] = other_of(&gathered, i);
+    r.index = companion_of(&gathered, GSUM_I64, GSUM_ROW_MAJOR, NULL);
 
     gsum_layout layout = p->result_layout;
     if (layout == GSUM_LAYOUT_DEFAULT && p->layout == GSUM_COLUMN_MAJOR)
@@ -131,32 +150,76 @@ static int64_t companion_offset(const companion *c, int64_t result, int64_t posi
 static item item_at(const reference *r, const operands *given, int64_t result, int64_t position)
 {
     any_value in[1 + GSUM_MAX_OTHERS] = {0};
+    int64_t source = given->cut.indices ? given->cut.indices[position] : position;
     if (r->type != GSUM_NO_INPUT)
         in[0] = any_value_load(r->type, given->inputs[0],
-                               walk_offset(&r->kept, result) + walk_offset(&r->reduced, position));
+                               walk_offset(&r->kept, result) + walk_offset(&r->reduced, source));
     for (int i = 0; i < GSUM_MAX_OTHERS && r->others[i].type; i++)
         in[1 + i] = any_value_load(r->others[i].type, given->inputs[1 + i],
                                    companion_offset(&r->others[i], result, position));
     if (!given->map)
-        return (item){in[0], in[1], position};
+        return (item){in[0], in[1], source};
     double stored[2] = {0};
     int64_t index = companion_offset(&r->index, result, position);
     any_value_store(r->value_type, stored, 0, given->map(in, index, given->parameters));
-    return (item){any_value_load(r->value_type, stored, 0), 0, position};
+    return (item){any_value_load(r->value_type, stored, 0), 0, source};
+}
+
+/* An empty segment gives what a type's worst value would, but for an index of -1. */
+static answers empty_extremes(const reference *r)
+{
+    answers right = {0};
+    for (int which = 0; which < 1 + (r->second_type != 0); which++) {
+        bool least = r->op == GSUM_MIN || r->op == GSUM_ARGMIN || (r->op == GSUM_MINMAX && !which);
+        value worst = !type_is_integer(r->value_type) ? (least ? INFINITY : -INFINITY)
+                      : least                         ? type_highest(r->value_type)
+                                                      : type_lowest(r->value_type);
+        item only = {__builtin_complex(worst, type_is_complex(r->value_type) ? worst : 0), 0, -1};
+        answers of_worst = arithmetic_answers(&(slice){r, &only, 1, NULL});
+        memcpy(right.of[which], of_worst.of[which], sizeof right.of[which]);
+    }
+    return right;
+}
+
+static answers only_initial(any_value initial)
+{
+    answer re = {creall(initial), creall(initial)}, im = {cimagl(initial), cimagl(initial)};
+    return (answers){{{re, im}, {re, im}}};
+}
+
+/* Turns a result's row-major index into that over the kept axes, and gives its segment. */
+static int64_t take_segment(const reference *r, int64_t *index)
+{
+    int64_t inner = 1, count = r->result.shape[r->cut_axis];
+    for (int axis = r->cut_axis + 1; axis < r->result.ndim; axis++)
+        inner *= r->result.shape[axis];
+    int64_t segment = *index / inner % count;
+    *index = *index / inner / count * inner + *index % inner;
+    return segment;
 }
 
 answers reference_answers(const reference *r, const operands *given, int64_t index)
 {
     static item *items;
     static int64_t room;
-    int64_t count = walk_count(&r->reduced), left = 0;
+    int64_t first = 0, count = walk_count(&r->reduced), left = 0;
+    if (r->cut_axis >= 0) {
+        const cutting *cut = &given->cut;
+        int64_t segment = take_segment(r, &index);
+        first = cut->offsets[segment];
+        count = (cut->ends ? cut->ends[segment] : cut->offsets[segment + 1]) - first;
+        if (count == 0 && given->initial)
+            return only_initial(*given->initial);
+        if (count == 0 && op_has(r->op, ORDERS))
+            return empty_extremes(r);
+    }
     if (count > room) {
         free(items);
         items = allocate(count * sizeof *items);
         room = count;
     }
     for (int64_t i = 0; i < count; i++) {
-        items[left] = item_at(r, given, index, i);
+        items[left] = item_at(r, given, index, first + i);
         left +=
             !r->skipnan || !(any_value_is_nan(items[left].x) || any_value_is_nan(items[left].y));
     }

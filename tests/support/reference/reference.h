@@ -32,6 +32,7 @@ typedef struct reference {
     walk kept, reduced; /* the input's axes, parted */
     walk result;        /* the kept axes, with the result's strides */
     companion others[GSUM_MAX_OTHERS], index;
+    int cut_axis; /* that segments lie along; -1 without them */
 } reference;
 
 reference reference_of(const gsum_problem *problem);
@@ -51,11 +52,17 @@ typedef struct answers {
 /* A map's twin on the host. `in` holds x, y, z and w. */
 typedef any_value (*host_map)(const any_value *in, int64_t i, const any_value *p);
 
+/* The values of a problem's offsets and indices. */
+typedef struct cutting {
+    const int64_t *offsets, *ends, *indices; /* the last two may be NULL */
+} cutting;
+
 typedef struct operands {
     const void *inputs[1 + GSUM_MAX_OTHERS];
     const any_value *initial; /* may be NULL */
     host_map map;
     const any_value *parameters;
+    cutting cut;
 } operands;
 
 /* For the result with this row-major index. */

@@ -1,0 +1,59 @@
+-- Segments along the axis whose elements are closest. A warp copies a window of the elements to
+-- shared memory, where each thread folds one short segment. The whole warp folds a long one.
+
+local axes = require("axes")
+local integers = require("integers")
+local segments = require("segments")
+
+---Whether the elements of a segment are consecutive in memory.
+---@param problem Problem
+---@return boolean
+local function is_direct(problem)
+    return problem.layout == "rows" and not problem.segments.is_gathered
+end
+
+---@param problem Problem
+---@param config Config
+---@return integer bytes in one warp's window
+local function window_bytes(problem, config)
+    local staged = config.vector // problem.input.bytes * problem.item_bytes
+    return 32 * config.items * (staged + problem.accumulator_bytes) + 2 * staged + 32
+end
+
+---@type Family
+return {
+    parameters = { "block", "items", "vector", "serial" },
+    kinds = { "segments" },
+    preference = 2,
+
+    fit = function(problem)
+        -- A window reads the gaps between segments too, where a map or an index may mean nothing.
+        local minds_gaps = problem.segments.is_gathered or problem.map
+        return problem.item_bytes <= 32
+            and problem.accumulator_bytes <= 64
+            and not (problem.segments.has_ends and minds_gaps)
+            and (problem.lines <= 1 or problem.count >= 512 and not axes.results_are_closer(problem))
+    end,
+
+    default = function(problem)
+        local config = { block = 128, items = 8, serial = 32 }
+        config.vector = is_direct(problem) and problem.widest or problem.input.bytes
+        while config.items > 1 and window_bytes(problem, config) > 6500 do
+            config.items = config.items // 2
+        end
+        return config
+    end,
+
+    refuses = function(problem, config)
+        local is_wide = config.vector > problem.input.bytes
+        return is_wide and not is_direct(problem) and "these elements must be loaded one by one"
+            or nil
+    end,
+
+    tiling = function(problem, config)
+        local warps, window = config.block // 32, 32 * config.items * config.vector
+        local tiling = segments.tiling(problem, 1, warps, window // problem.input.bytes)
+        tiling.shared_bytes = warps * window_bytes(problem, config)
+        return tiling
+    end,
+}
