@@ -159,7 +159,7 @@ typedef struct gsum_other {
  * count indices, and the other inputs have an element for each index.
  *
  * GSUM_RUNS makes the segments of a vector of keys. Its result is each run's key, and its second
- * result their offsets; either may be NULL. It writes their number to gsum_extras.segment_count. */
+ * result their offsets. It writes their number to gsum_extras.segment_count. Each may be NULL. */
 typedef struct gsum_segments {
     int64_t count; /* with gsum_extras.segment_count, the most that there may be */
     gsum_type offset_type;
@@ -257,7 +257,7 @@ typedef struct gsum_extras {
     const void *offsets, *ends, *indices;
 
     /* Optional: the number of segments, on the device. Later results are not written, and in a
-     * `_to_host` call they mean nothing. For GSUM_RUNS it is required, and is a result. */
+     * `_to_host` call they mean nothing. GSUM_RUNS writes it. */
     int64_t *segment_count;
 
     uint64_t reserved[3];

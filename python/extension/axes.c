@@ -7,6 +7,17 @@ typedef struct dimension {
     int64_t strides[STRIDED_ROLES];
 } dimension;
 
+/* A dimension's extent in one role's array; negative if the array lacks it. */
+static int64_t extent_in(const call *c, const dimension *d, operand_role role)
+{
+    const gsum_segments *s = c->problem.segments;
+    if (!d->reduced || role == ROLE_X)
+        return d->extent;
+    if (roles[role].is_written)
+        return s ? s->count : -1;
+    return s && s->index_type ? s->index_count : d->extent;
+}
+
 void set_row_major(layout *l)
 {
     uint64_t step = 1; /* libgsum refuses a shape for which this wraps */
@@ -81,9 +92,17 @@ bool read_axes(call *c)
     if (!read_reduced(c))
         return false;
     result->ndim = 0;
-    for (int i = 0; i < c->ndim; i++)
-        if (c->keepdims || !(c->reduced >> i & 1))
-            result->shape[result->ndim++] = c->reduced >> i & 1 ? 1 : x->shape[i];
+    int nreduced = 0;
+    for (int i = 0; i < c->ndim; i++) {
+        dimension d = {.extent = x->shape[i], .reduced = c->reduced >> i & 1};
+        int64_t extent = extent_in(c, &d, ROLE_RESULT);
+        if (c->keepdims || extent >= 0)
+            result->shape[result->ndim++] = extent >= 0 ? extent : 1;
+        nreduced += d.reduced;
+    }
+    if (c->problem.segments && nreduced != 1)
+        return RAISE(PyExc_ValueError, "offsets cut one axis of x, which has %d: give one axis",
+                     c->ndim);
     if (c->fields[ROLE_RESULT])
         result->shape[result->ndim++] = c->fields[ROLE_RESULT];
     set_row_major(result);
@@ -99,10 +118,11 @@ static bool align(call *c, operand_role role, const layout *l, dimension *dimens
         return RAISE(PyExc_ValueError, "the last axis of %s must be contiguous, to hold a struct",
                      name_of(c, role));
     for (int i = c->ndim - 1; i >= 0 && left > 0; i--) {
-        if (roles[role].is_written && dimensions[i].reduced && !c->keepdims)
+        int64_t wanted = extent_in(c, &dimensions[i], role);
+        if (wanted < 0 && !c->keepdims)
             continue;
         int64_t extent = l->shape[left - 1], stride = l->strides[left - 1];
-        if (extent != 1 && extent != dimensions[i].extent)
+        if (extent != 1 && extent != wanted)
             break;
         if (extent > 1 && stride % fields != 0)
             return RAISE(PyExc_ValueError, "the strides of %s must be whole structs of %d values",
@@ -110,9 +130,11 @@ static bool align(call *c, operand_role role, const layout *l, dimension *dimens
         dimensions[i].strides[role] = extent > 1 ? stride / fields : 0;
         left--;
     }
+    int64_t shape[MOST_AXES];
+    for (int i = 0; i < c->ndim && left > 0; i++)
+        shape[i] = extent_in(c, &dimensions[i], role);
     return left == 0 || RAISE(PyExc_ValueError, "%s has shape %R, which does not broadcast to %R",
-                              name_of(c, role), SHAPE(c, l),
-                              tuple_of(&c->held, c->views[ROLE_X].layout.shape, c->ndim));
+                              name_of(c, role), SHAPE(c, l), tuple_of(&c->held, shape, c->ndim));
 }
 
 /* Makes `inner` stand for both, if the two step through every array as one would. */
@@ -136,12 +158,12 @@ static int merge(call *c, dimension *dimensions, int count)
 {
     bool indexed = catalog_op_has(c->problem.op, OP_ARG) || c->problem.map;
     uint64_t elements = 1;
-    for (int i = count - 1; i >= 0; elements *= dimensions[i--].extent)
+    for (int i = count - 1; i >= 0; elements *= extent_in(c, &dimensions[i--], ROLE_INDEX))
         dimensions[i].strides[ROLE_INDEX] = indexed ? (int64_t)elements : 0;
     for (int i = 0; i < count && elements == 0; i++) /* no input is read */
         memset(dimensions[i].strides, 0, ROLE_RESULT * sizeof(int64_t));
     for (int i = 0; i < count; i++) {
-        bool gone = dimensions[i].extent == 1;
+        bool gone = dimensions[i].extent == 1 && !(dimensions[i].reduced && c->problem.segments);
         for (int j = 0; j < count && !gone; j++)
             gone = dimensions[j].extent != 1 && absorb(&dimensions[j], &dimensions[i]);
         if (gone) {
@@ -152,14 +174,16 @@ static int merge(call *c, dimension *dimensions, int count)
     return count;
 }
 
-static void set_strides(gsum_problem *p, operand_role role, const dimension *dimensions)
+static void set_strides(call *c, operand_role role, const dimension *dimensions)
 {
+    gsum_problem *p = &c->problem;
     layout own, dense;
     own.ndim = 0;
     for (int i = 0; i < p->ndim; i++) {
-        if (roles[role].is_written && dimensions[i].reduced)
+        int64_t extent = extent_in(c, &dimensions[i], role);
+        if (extent < 0)
             continue;
-        dense.shape[own.ndim] = own.shape[own.ndim] = dimensions[i].extent;
+        dense.shape[own.ndim] = own.shape[own.ndim] = extent;
         own.strides[own.ndim++] = dimensions[i].strides[role];
     }
     dense.ndim = own.ndim;
@@ -195,6 +219,6 @@ bool set_dimensions(call *c)
         p->naxes = GSUM_NO_AXES;
     for (operand_role role = 0; role < STRIDED_ROLES; role++)
         if (c->given[role] || role == ROLE_RESULT)
-            set_strides(p, role, dimensions);
+            set_strides(c, role, dimensions);
     return true;
 }

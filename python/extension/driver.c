@@ -9,7 +9,7 @@
 #define FUNCTIONS(X)                                                                               \
     X(cuInit) X(cuGetErrorString) X(cuPointerGetAttributes) X(cuDevicePrimaryCtxRetain)            \
     X(cuCtxGetDevice) X(cuCtxPushCurrent_v2) X(cuCtxPopCurrent_v2) X(cuCtxSynchronize)             \
-    X(cuStreamIsCapturing) X(cuStreamWaitEvent) X(cuStreamSynchronize) X(cuEventCreate)            \
+    X(cuStreamIsCapturing) X(cuStreamWaitEvent) X(cuEventCreate)                                   \
     X(cuEventRecord) X(cuEventDestroy_v2) X(cuMemAlloc_v2) X(cuMemFree_v2) X(cuMemcpyDtoH_v2)
 /* clang-format on */
 #define DECLARE(name) __typeof__(name) *(name);
@@ -128,7 +128,7 @@ static void order(scope *s, CUstream first, CUstream then)
     cu.cuEventDestroy_v2(event);
 }
 
-bool driver_launch(call *c)
+bool driver_launch(call *c, bool to_host)
 {
     const arguments *a = &c->arguments;
     CUstream others[ROLES];
@@ -142,7 +142,8 @@ bool driver_launch(call *c)
     for (int i = 0; i < count; i++)
         order(&s, others[i], c->stream);
     if (!s.failed)
-        status = gsum_plan_run(c->plan, a->input, a->result, &a->extras, c->stream);
+        status = (to_host ? gsum_plan_run_to_host : gsum_plan_run)(c->plan, a->input, a->result,
+                                                                   &a->extras, c->stream);
     /* Else a library might read, reuse or free an array too soon, or a capture could not end. */
     for (int i = 0; i < count; i++)
         order(&s, c->stream, others[i]);
@@ -150,8 +151,21 @@ bool driver_launch(call *c)
     for (int role = 0; role < ROLES; role++)
         must_wait |= c->given[role] && c->views[role].must_wait;
     if (must_wait && status == GSUM_OK && !s.failed && !is_capturing(c->stream))
-        (void)CU(&s, cuStreamSynchronize, c->stream);
+        status = gsum_synchronize(c->stream);
+    if (status == GSUM_ERROR_CAPTURE)
+        return leave(&s) && RAISE(PyExc_ValueError, "this call waits, so it cannot be captured");
     return leave(&s) && check_status(status);
+}
+
+static PyObject *synchronize(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    call c;
+    begin_call(&c);
+    if (!PyArg_ParseTuple(args, "OO", &c.given[ROLE_X], &c.given[ARG_stream]) || !read_arrays(&c))
+        return end_call(&c, NULL);
+    scope s = enter(c.device);
+    gsum_status status = s.failed ? GSUM_OK : gsum_synchronize(c.stream);
+    return end_call(&c, leave(&s) && check_status(status) ? Py_NewRef(Py_None) : NULL);
 }
 
 static PyObject *allocate(PyObject *Py_UNUSED(module), PyObject *args)
@@ -189,9 +203,10 @@ static PyObject *read_memory(PyObject *Py_UNUSED(module), PyObject *args)
         return data;
     char *to = PyBytes_AsString(data);
     scope s = enter(device);
-    if (stream ? CU(&s, cuStreamSynchronize, stream) : CU(&s, cuCtxSynchronize, ))
+    gsum_status status = stream && !s.failed ? gsum_synchronize(stream) : GSUM_OK;
+    if (status == GSUM_OK && (stream || CU(&s, cuCtxSynchronize, )))
         (void)CU(&s, cuMemcpyDtoH_v2, to, address, bytes);
-    if (!leave(&s))
+    if (!leave(&s) || !check_status(status))
         Py_CLEAR(data);
     return data;
 }
@@ -199,4 +214,5 @@ static PyObject *read_memory(PyObject *Py_UNUSED(module), PyObject *args)
 PyMethodDef driver_functions[] = {{"allocate", allocate, METH_VARARGS, NULL},
                                   {"free", free_memory, METH_VARARGS, NULL},
                                   {"read", read_memory, METH_VARARGS, NULL},
+                                  {"synchronize", synchronize, METH_VARARGS, NULL},
                                   {0}};

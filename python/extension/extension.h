@@ -46,6 +46,7 @@ typedef struct call {
     gsum_type result_dtype; /* of the result's array; GSUM_TYPE_DEFAULT until it is settled */
     gsum_stream stream;
     gsum_problem problem;
+    gsum_segments segments; /* if the problem points at them */
     arguments arguments;
     gsum_plan *plan;
     gsum_plan_info info;
@@ -66,9 +67,12 @@ PyMODINIT_FUNC PyInit__core(void);
 
 /* reduction.c */
 bool add_reduction_type(PyObject *module);
+void begin_call(call *c);
+PyObject *end_call(call *c, PyObject *result); /* which may be NULL, and is passed on */
 
 /* problem.c: fills in all of the call's problem, and the addresses of the arrays that are given. */
 bool read_problem(call *c);
+bool read_arrays(call *c);                             /* which is one of its steps */
 const char *name_of(const call *c, operand_role role); /* as the caller wrote it */
 bool is_sequence(call *c, PyObject *value);            /* which an array is not */
 
@@ -78,6 +82,11 @@ bool set_dimensions(call *c);
 void set_row_major(layout *l);
 bool same_shape(const layout *a, const layout *b);
 bool same_steps(const layout *a, const layout *b); /* for two of one shape */
+
+/* segments.c: the first comes before the arrays are read, and the second after. */
+bool assign_segments(call *c);
+bool read_segments(call *c);
+PyObject *find_runs(PyObject *module, PyObject *args);
 
 /* arrays.c */
 struct dlpack_tensor;
@@ -91,10 +100,12 @@ bool torch_make_result(call *c, operand_role role, gsum_type type);
 
 /* run.c */
 bool plan_call(call *c);
+gsum_type nearest_type(call *c, gsum_type type); /* that x's library has */
+bool make_result(call *c, operand_role role, gsum_type type);
 PyObject *run_call(call *c);
 PyObject *explain_call(call *c);
 
 /* driver.c */
-bool driver_launch(call *c);
+bool driver_launch(call *c, bool to_host);
 int driver_device_of(const void *address); /* or NO_DEVICE; for NULL, the current one or 0 */
 extern PyMethodDef driver_functions[];

@@ -50,6 +50,7 @@ static PyMethodDef functions[] = {
      "reload_tunings()\n--\n\n"
      "Makes later calls see what gsum-tune and gsum-db have stored since this process began."},
     {"find_operator", find_operator, METH_O, NULL},
+    {"runs", find_runs, METH_VARARGS, NULL},
     {"use_torch", use_torch, METH_VARARGS, NULL},
     {0},
 };

@@ -8,6 +8,10 @@ const char *name_of(const call *c, operand_role role)
     static const char *const others[] = {"others[0]", "others[1]", "others[2]"};
     if (role == ROLE_RESULT || role == ROLE_SECOND)
         return c->results == 1 ? "out" : role == ROLE_RESULT ? "out[0]" : "out[1]";
+    if (c->given[ROLE_ENDS] && (role == ROLE_OFFSETS || role == ROLE_ENDS))
+        return role == ROLE_OFFSETS ? "offsets[0]" : "offsets[1]";
+    if (role == ROLE_X && c->problem.op == GSUM_RUNS)
+        return "keys";
     bool listed = c->given[ARG_others] && role >= ROLE_Y && role <= ROLE_W;
     return listed ? others[role - ROLE_Y] : roles[role].name;
 }
@@ -54,7 +58,7 @@ static bool assign_roles(call *c)
     return !PyErr_Occurred();
 }
 
-static bool read_arrays(call *c)
+bool read_arrays(call *c)
 {
     if (is_given(c->given[ARG_stream]))
         c->stream = ADDRESS(CALL(c, hooks, "stream_handle", "(O)", c->given[ARG_stream]));
@@ -186,6 +190,6 @@ static bool read_options(call *c)
 
 bool read_problem(call *c)
 {
-    return assign_roles(c) && read_options(c) && read_arrays(c) && read_types(c) && read_axes(c) &&
-           check_outs(c) && set_dimensions(c);
+    return assign_roles(c) && assign_segments(c) && read_options(c) && read_arrays(c) &&
+           read_segments(c) && read_types(c) && read_axes(c) && check_outs(c) && set_dimensions(c);
 }

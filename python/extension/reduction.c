@@ -56,26 +56,37 @@ static bool match(call *c, const reduction *r, PyObject *args, PyObject *keyword
     PyObject *op = OR_NONE(c->given[ARG_op]), *code = OR_NONE(c->given[ARG_code]);
     c->problem.op =
         r->op >= 0 ? r->op : (int)integer_of(CALL(c, hooks, "operator_number", "(OO)", op, code));
-    return !PyErr_Occurred();
+    return c->problem.op != GSUM_RUNS
+               ? !PyErr_Occurred()
+               : RAISE(PyExc_ValueError, "runs is no reduction: call gsum.runs");
+}
+
+void begin_call(call *c)
+{
+    memset(c, 0, offsetof(call, held.objects));
+}
+
+PyObject *end_call(call *c, PyObject *result)
+{
+    gsum_plan_destroy(c->plan);
+    PyObject *type = NULL, *error = NULL, *traceback = NULL;
+    if (!result) /* a capsule's destructor may run Python code, which would lose the exception */
+        PyErr_Fetch(&type, &error, &traceback);
+    while (c->held.count > 0)
+        Py_DecRef(c->held.objects[--c->held.count]);
+    if (!result)
+        PyErr_Restore(type, error, traceback);
+    return result;
 }
 
 static PyObject *perform(PyObject *(*finish)(call *), PyObject *self, PyObject *args,
                          PyObject *keywords)
 {
     call c;
-    memset(&c, 0, offsetof(call, held.objects));
+    begin_call(&c);
     bool planned =
         match(&c, (reduction *)self, args, keywords) && read_problem(&c) && plan_call(&c);
-    PyObject *result = planned ? finish(&c) : NULL;
-    gsum_plan_destroy(c.plan);
-    PyObject *type = NULL, *error = NULL, *traceback = NULL;
-    if (!result) /* a capsule's destructor may run Python code, which would lose the exception */
-        PyErr_Fetch(&type, &error, &traceback);
-    while (c.held.count > 0)
-        Py_DecRef(c.held.objects[--c.held.count]);
-    if (!result)
-        PyErr_Restore(type, error, traceback);
-    return result;
+    return end_call(&c, planned ? finish(&c) : NULL);
 }
 
 static PyObject *run(PyObject *self, PyObject *args, PyObject *keywords)

@@ -14,23 +14,27 @@ static bool create_plan(call *c)
     return check_status(status) && check_status(gsum_plan_describe(c->plan, &c->info));
 }
 
+gsum_type nearest_type(call *c, gsum_type type)
+{
+    PyObject *library = c->views[ROLE_X].library;
+    PyObject *nearest = library ? GET(c, library, "nearest_type") : NULL;
+    return is_given(nearest) ? (gsum_type)integer_of(invoke(&c->held, nearest, "(i)", type)) : type;
+}
+
 bool plan_call(call *c)
 {
     if (!create_plan(c))
         return false;
     if (c->result_dtype)
         return true;
-    PyObject *library = c->views[ROLE_X].library, *nearest = NULL;
-    c->result_dtype = c->info.result_type;
-    if (library && is_given(nearest = GET(c, library, "nearest_type")))
-        c->result_dtype = (gsum_type)integer_of(invoke(&c->held, nearest, "(i)", c->result_dtype));
+    c->result_dtype = nearest_type(c, c->info.result_type);
     if (PyErr_Occurred() || c->result_dtype == c->info.result_type)
         return !PyErr_Occurred();
     c->problem.result_type = c->result_dtype;
     return create_plan(c);
 }
 
-static bool make_result(call *c, operand_role role, gsum_type type)
+bool make_result(call *c, operand_role role, gsum_type type)
 {
     if (torch_make_result(c, role, type))
         return true;
@@ -87,7 +91,7 @@ PyObject *run_call(call *c)
         if (!(c->given[role] || make_result(c, role, type)) || !check_type(c, role, type))
             return NULL;
     }
-    if (!place_initial(c) || !driver_launch(c))
+    if (!place_initial(c) || !driver_launch(c, false))
         return NULL;
     PyObject *first = c->given[ROLE_RESULT];
     return c->results > 1 ? PyTuple_Pack(2, first, c->given[ROLE_SECOND]) : Py_NewRef(first);

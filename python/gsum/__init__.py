@@ -8,6 +8,8 @@ from ._array import Array as Array
 from ._core import Error as Error
 from ._core import reload_tunings as reload_tunings
 from ._operators import *  # noqa: F403
+from ._segments import runs as runs
+from ._segments import synchronize as synchronize
 from ._tuning import Explanation as Explanation
 from ._tuning import explain as explain
 from ._tuning import tune as tune

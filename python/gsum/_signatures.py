@@ -56,24 +56,28 @@ def operator_name(op: Operator, code: str | None) -> str:
 def folding(
     x: Any, axis: Axis = None, *, dtype: Any = None, out: Any = None, keepdims: bool = False,
     initial: Any = None, exact: bool = False, skipnan: bool = False, stream: Any = None,
+    offsets: Any = None, indices: Any = None,
 ) -> Any: ...
 
 
 def spreading(
     x: Any, axis: Axis = None, *, dtype: Any = None, out: Any = None, keepdims: bool = False,
     ddof: float = 0, exact: bool = False, skipnan: bool = False, stream: Any = None,
+    offsets: Any = None, indices: Any = None,
 ) -> Any: ...
 
 
 def locating(
     x: Any, axis: Axis = None, *, dtype: Any = None, out: Any = None, keepdims: bool = False,
     values: bool = False, exact: bool = False, skipnan: bool = False, stream: Any = None,
+    offsets: Any = None, indices: Any = None,
 ) -> Any: ...
 
 
 def mean(
     x: Any, axis: Axis = None, *, dtype: Any = None, out: Any = None, keepdims: bool = False,
     exact: bool = False, skipnan: bool = False, stream: Any = None,
+    offsets: Any = None, indices: Any = None,
 ) -> Any:
     """The arithmetic mean."""
 
@@ -81,6 +85,7 @@ def mean(
 def norm(
     x: Any, *, axis: Axis = None, dtype: Any = None, out: Any = None, keepdims: bool = False,
     initial: Any = None, exact: bool = False, skipnan: bool = False, stream: Any = None,
+    offsets: Any = None, indices: Any = None,
 ) -> Any:
     """The Euclidean norm, with no overflow or underflow on the way.
 
@@ -91,7 +96,7 @@ def norm(
 def dot(
     x: Any, y: Any, axis: Axis | EllipsisType = ..., *, dtype: Any = None, out: Any = None,
     keepdims: bool = False, initial: Any = None, exact: bool = False, skipnan: bool = False,
-    stream: Any = None,
+    stream: Any = None, offsets: Any = None, indices: Any = None,
 ) -> Any:
     """The sum of x * y, with no conjugate. y broadcasts to x's shape.
 
@@ -105,7 +110,7 @@ def reduce(
     map_dtype: Any = None, accumulator_bytes: int = 0, struct: bool = False,
     result_fields: int | None = None, dtype: Any = None, out: Any = None, keepdims: bool = False,
     initial: Any = None, ddof: float = 0, exact: bool = False, skipnan: bool = False,
-    stream: Any = None,
+    stream: Any = None, offsets: Any = None, indices: Any = None,
 ) -> Any:
     """Reduces with your own CUDA C++, which runs with the program's rights.
 

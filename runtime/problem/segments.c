@@ -59,9 +59,9 @@ gsum_status segments_list_operands(form *f)
 {
     const gsum_segments *s = &f->segments;
     TRY(add_list(f, ROLE_SEGMENT_COUNT, GSUM_I64, 1));
+    f->operands[ROLE_SEGMENT_COUNT].is_optional = true;
     if (f->kind == KIND_RUNS)
         return list_results_of_runs(f);
-    f->operands[ROLE_SEGMENT_COUNT].is_optional = true;
     TRY(add_list(f, ROLE_OFFSETS, s->offset_type, s->offset_stride));
     if (s->has_ends)
         TRY(add_list(f, ROLE_ENDS, s->offset_type, s->offset_stride));

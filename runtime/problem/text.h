@@ -5,7 +5,7 @@
 
 /* Long enough for any problem. */
 typedef struct problem_text {
-    char text[1792];
+    char text[1536];
 } problem_text;
 
 /* Prints a valid problem, so that gsum_problem_parse gives it back. `map` and `code` are left out:

@@ -86,6 +86,7 @@ CONSTANT(GSUM_LOGSUMEXP, 19);
 CONSTANT(GSUM_MINMAX, 20);
 CONSTANT(GSUM_MEANVAR, 21);
 CONSTANT(GSUM_CUSTOM, 22);
+CONSTANT(GSUM_RUNS, 23);
 CONSTANT(GSUM_OP_32_BITS, 2147483647);
 CONSTANT(GSUM_LAYOUT_DEFAULT, 0);
 CONSTANT(GSUM_ROW_MAJOR, 1);
@@ -122,6 +123,15 @@ FIELD(gsum_other, type, 0, 4);
 FIELD(gsum_other, layout, 4, 4);
 FIELD(gsum_other, strides, 8, 64);
 
+SIZE(gsum_segments, 64);
+FIELD(gsum_segments, count, 0, 8);
+FIELD(gsum_segments, offset_type, 8, 4);
+FIELD(gsum_segments, has_ends, 12, 4);
+FIELD(gsum_segments, offset_stride, 16, 8);
+FIELD(gsum_segments, index_count, 24, 8);
+FIELD(gsum_segments, index_stride, 32, 8);
+FIELD(gsum_segments, index_type, 40, 4);
+
 SIZE(gsum_problem, 664);
 FIELD(gsum_problem, op, 0, 4);
 FIELD(gsum_problem, type, 4, 4);
@@ -142,6 +152,7 @@ FIELD(gsum_problem, map_type, 488, 4);
 FIELD(gsum_problem, parameter_types, 492, 32);
 FIELD(gsum_problem, accumulator_bytes, 524, 4);
 FIELD(gsum_problem, ddof, 528, 4);
+FIELD(gsum_problem, segments, 648, 8);
 FIELD(gsum_problem, ddof_fraction, 656, 8);
 const gsum_problem with_axes = {GSUM_AXES(0, -1)};
 
@@ -154,6 +165,10 @@ FIELD(gsum_extras, others, 32, 24);
 FIELD(gsum_extras, second_result, 56, 8);
 FIELD(gsum_extras, parameters, 64, 64);
 FIELD(gsum_extras, index_offset, 128, 8);
+FIELD(gsum_extras, offsets, 136, 8);
+FIELD(gsum_extras, ends, 144, 8);
+FIELD(gsum_extras, indices, 152, 8);
+FIELD(gsum_extras, segment_count, 160, 8);
 
 SIZE(gsum_plan_info, 120);
 FIELD(gsum_plan_info, config, 0, 8);

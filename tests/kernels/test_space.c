@@ -145,7 +145,10 @@ TEST(the_shapes_meet_every_family_in_the_templates)
     label_set met = {0};
     EACH_SPECIMEN (s, &sample_gpu)
         label_set_add(&met, s->family);
-    label_set_add(&met, (label){"complete"}); /* it serves only exact sums, whose suite names it */
+    /* These serve only exact sums, segments or runs, whose suites name them. */
+    static const label others[] = {{"complete"}, {"segments"}, {"segment_rows"}, {"run_starts"}};
+    for (int i = 0; i < COUNT(others); i++)
+        label_set_add(&met, others[i]);
     const char *root = getenv("GSUM_SOURCE");
     assert_true(path_format(&pattern, "%s/templates/kernels/families/*.lua", root ? root : "."));
     assert_int_equal(glob(pattern.text, 0, NULL, &files), 0);

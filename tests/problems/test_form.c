@@ -79,6 +79,26 @@ TEST(the_plainest_problem_of_a_form_has_that_form)
     }
 }
 
+TEST(the_text_of_a_form_with_segments_has_that_form)
+{
+    rng random = rng_seeded(9);
+    for (int i = 0; i < CASES; i++) {
+        gsum_problem problem = random_problem(&random);
+        gsum_segments segments;
+        problem.op = i % 2 ? GSUM_ARGMAX : GSUM_SUM;
+        randomise_segments(&problem, &segments, &random);
+        form f = form_of(&problem);
+        gsum_problem plainest = form_to_problem(&f);
+        gsum_problem read = problem_of("%s", problem_print(&plainest).text);
+        form again = form_of(&read);
+        assert_memory_equal(&again.segments, &f.segments, sizeof f.segments);
+        if (f.results > 0) {
+            assert_int_equal(again.sources, f.sources);
+            assert_same_form(problem, read);
+        }
+    }
+}
+
 /* Stands for "this element goes into this result". The sum over all pairs ignores their order. */
 static uint64_t pair_digest(int64_t element, int64_t result)
 {
@@ -158,6 +178,7 @@ int main(void)
         cmocka_unit_test(common_spellings_of_equal_work_have_an_equal_form),
         cmocka_unit_test(random_spellings_of_equal_work_have_an_equal_form),
         cmocka_unit_test(the_plainest_problem_of_a_form_has_that_form),
+        cmocka_unit_test(the_text_of_a_form_with_segments_has_that_form),
         cmocka_unit_test(a_form_sends_the_same_elements_to_the_same_results),
         cmocka_unit_test(the_axis_with_stride_1_decides_the_layout),
         cmocka_unit_test(a_class_holds_the_sizes_around_one_power_of_two),

@@ -301,3 +301,24 @@ def test_jax_agrees_and_gets_fresh_arrays_of_its_own_types(jax: Any) -> None:
         gsum.sum(x, out=sums[0])
     with pytest.raises(TypeError, match="traced"):
         jax.jit(lambda a: gsum.sum(a))(x)
+
+
+def test_torch_agrees_on_segments_bags_and_runs(torch: Any) -> None:
+    x = torch.tensor(HOST[0], device="cuda")
+    offsets = torch.tensor([0, 7, 7, 40], device="cuda")
+    indices = torch.arange(40, device="cuda") * 7 % 13
+    close = torch.testing.assert_close
+    close(gsum.sum(x, 0, offsets=offsets), torch.segment_reduce(x, "sum", offsets=offsets))
+    bags = torch.nn.functional.embedding_bag(indices, x, offsets[:-1], mode="sum")
+    close(gsum.sum(x, 0, offsets=offsets, indices=indices), bags)
+    unique, starts = gsum.runs(indices // 5)
+    close((unique, starts.diff()), torch.unique_consecutive(indices // 5, return_counts=True))
+    gsum.sum(x, 0, offsets=offsets.flip(0))
+    with pytest.raises(gsum.Error, match="offsets"):
+        gsum.synchronize(x)
+
+
+def test_jax_gets_runs_with_offsets_of_a_type_that_it_has(jax: Any) -> None:
+    unique, offsets = gsum.runs(jax.numpy.array([3, 3, 1]))
+    assert (unique.tolist(), offsets.tolist()) == ([3, 1], [0, 2, 3])
+    assert gsum.sum(jax.numpy.ones(3), offsets=offsets).tolist() == [2, 1]

@@ -132,8 +132,6 @@ TEST(runs_that_have_no_room_are_reported_but_can_be_counted)
     assert_ok(gsum_reduce_to_host(&problem, keys, unique, &extras, gpu_stream));
     assert_true(count == 2 && unique[0] == 1 && unique[1] == 2 && offsets[1] == 1 &&
                 offsets[2] == 2);
-    assert_refused(gsum_reduce_to_host(&problem, keys, unique, NULL, gpu_stream),
-                   GSUM_ERROR_INVALID, "segment_count null");
     gpu_free(keys);
 }
 

@@ -157,3 +157,26 @@ gsum_problem respell(const gsum_problem *problem, rng *random)
         p.naxes = GSUM_NO_AXES;
     return p;
 }
+
+void randomise_segments(gsum_problem *problem, gsum_segments *storage, rng *random)
+{
+    if (problem->ndim == 0)
+        return;
+    memset(problem->axes, 0, sizeof problem->axes);
+    problem->naxes = 1;
+    problem->axes[0] = (int)rng_between(random, 0, problem->ndim - 1);
+    int64_t length = problem->shape[problem->axes[0]];
+    *storage = (gsum_segments){.count = rng_between(random, 0, 2 * length + 1) >>
+                                        rng_between(random, 0, 8),
+                               .offset_type = rng_between(random, GSUM_I8, GSUM_U64),
+                               .has_ends = rng_one_in(random, 3),
+                               .offset_stride = rng_between(random, -1, 2)};
+    if (length > 0 && rng_one_in(random, 3)) {
+        storage->index_type = rng_between(random, GSUM_I8, GSUM_U64);
+        storage->index_count = rng_between(random, 0, 2 * length);
+    }
+    problem->segments = storage;
+    problem->flags &= ~GSUM_MERGE;
+    problem->result_layout = rng_one_in(random, 2) ? GSUM_LAYOUT_DEFAULT : GSUM_COLUMN_MAJOR;
+    memset(problem->result_strides, 0, sizeof problem->result_strides);
+}

@@ -15,3 +15,6 @@ void randomise_result_layout(gsum_problem *problem, rng *random);
 /* The same work in other words: it splits, reverses and permutes axes and adds unit ones, and lays
  * out the result so that each value stays where it was, relative to the others. */
 gsum_problem respell(const gsum_problem *problem, rng *random);
+
+/* Cuts one random axis of a problem into segments, which `storage` then describes. */
+void randomise_segments(gsum_problem *problem, gsum_segments *storage, rng *random);

@@ -246,11 +246,12 @@ static void assert_in_region(const gsum_problem *p, const char *name)
         inner = p->strides[i] < p->strides[inner] ? i : inner;
     for (int i = 0; i < p->naxes; i++)
         inner_is_reduced |= p->axes[i] == inner;
-    const char *layout = p->strides[inner] > 1 ? "strided"
-                         : !inner_is_reduced   ? "columns"
-                         : p->naxes > 1        ? "nested rows"
-                         : p->ndim > 1         ? "rows"
-                                               : "whole";
+    const char *layout = p->segments             ? (inner_is_reduced ? "segments" : "wide segments")
+                         : p->strides[inner] > 1 ? "strided"
+                         : !inner_is_reduced     ? "columns"
+                         : p->naxes > 1          ? "nested rows"
+                         : p->ndim > 1           ? "rows"
+                                                 : "whole";
     if (strncmp(name, layout, strlen(layout)) != 0 ||
         !strstr(name, type_bytes(p->type) > 2 ? "large" : "small"))
         fail_test("'%s' was drawn for '%s'", problem_print(p).text, name);
@@ -260,10 +261,12 @@ static void assert_in_region(const gsum_problem *p, const char *name)
 static gsum_problem spelt_out(const form *f)
 {
     gsum_problem p = {.op = f->op, .type = f->type, .layout = GSUM_STRIDED};
-    for (; p.ndim < f->nkept + f->nreduced; p.ndim++) {
-        bool is_kept = p.ndim < f->nkept;
-        const form_axis *axis = is_kept ? &f->kept[p.ndim] : &f->reduced[p.ndim - f->nkept];
-        p.shape[p.ndim] = axis->extent;
+    int nkept = form_kept_in_inputs(f);
+    p.segments = f->kind == KIND_DENSE ? NULL : &f->segments;
+    for (; p.ndim < nkept + f->nreduced; p.ndim++) {
+        bool is_kept = p.ndim < nkept;
+        const form_axis *axis = is_kept ? &f->kept[p.ndim] : &f->reduced[p.ndim - nkept];
+        p.shape[p.ndim] = is_kept || !p.segments ? axis->extent : f->sources;
         p.strides[p.ndim] = axis->strides[ROLE_X];
         if (!is_kept)
             p.axes[p.naxes++] = p.ndim;

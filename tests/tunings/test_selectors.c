@@ -60,6 +60,8 @@ TEST(a_problems_region_follows_its_layout_and_its_elements)
         {"sum i32 20x50 axes=0", "columns, large elements"},
         {"sum i8 50 strides=3", "strided, small elements"},
         {"sum f32 20x50 axes=1 strides=100,2", "strided, large elements"},
+        {"sum f16 20x50 axes=1 segments=4", "segments, small elements"},
+        {"sum f32 20x50 axes=0 segments=4", "wide segments, large elements"},
     };
     for (int i = 0; i < COUNT(regions); i++) {
         form f = form_of_text(regions[i][0]);
@@ -70,26 +72,29 @@ TEST(a_problems_region_follows_its_layout_and_its_elements)
 TEST(each_feature_has_the_value_that_its_name_says)
 {
     static const char *const problems[] = {"sum i32 40x50 axes=1", "var f16 10x30x8 axes=1",
-                                           "dot f64 60x5 axes=1 strides=32,3"};
+                                           "dot f64 60x5 axes=1 strides=32,3",
+                                           "sum f32 9x6 axes=0 segments=10 indices=50 ends"};
     static const struct {
         const char *name;
         double values[COUNT(problems)];
     } wanted[] = {
-        {"element_bytes", {4, 2, 8}},
-        {"inputs", {1, 1, 2}},
-        {"bytes_per_multiprocessor", {400, 240, 240}},
-        {"results_per_multiprocessor", {2, 4, 3}},
-        {"width_bytes_per_multiprocessor", {8, 8, 24}},
-        {"elements_per_result", {50, 30, 5}},
-        {"bytes_per_result", {200, 60, 40}},
-        {"run_elements", {50, 8, 5}},
-        {"run_bytes", {200, 16, 40}},
-        {"run_is_kept", {0, 1, 0}},
-        {"stride_bytes", {4, 2, 24}},
-        {"alignment", {8, 16, 16}},
-        {"kept_axes", {1, 2, 1}},
-        {"reduced_axes", {1, 1, 1}},
-        {"operator_cost", {0, 2, 0}},
+        {"element_bytes", {4, 2, 8, 4}},
+        {"inputs", {1, 1, 2, 1}},
+        {"bytes_per_multiprocessor", {400, 240, 240, 60}},
+        {"results_per_multiprocessor", {2, 4, 3, 3}},
+        {"width_bytes_per_multiprocessor", {8, 8, 24, 12}},
+        {"elements_per_result", {50, 30, 5, 5}},
+        {"bytes_per_result", {200, 60, 40, 20}},
+        {"run_elements", {50, 8, 5, 6}},
+        {"run_bytes", {200, 16, 40, 24}},
+        {"run_is_kept", {0, 1, 0, 1}},
+        {"stride_bytes", {4, 2, 24, 4}},
+        {"alignment", {8, 16, 16, 8}},
+        {"kept_axes", {1, 2, 1, 1}},
+        {"reduced_axes", {1, 1, 1, 1}},
+        {"operator_cost", {0, 2, 0, 0}},
+        {"has_ends", {0, 0, 0, 1}},
+        {"has_indices", {0, 0, 0, 1}},
     };
     assert_int_equal(COUNT(wanted), FEATURES);
     for (int p = 0; p < COUNT(problems); p++) {

@@ -125,6 +125,9 @@ TEST(a_recipe_gives_what_selection_would_for_every_size_that_it_serves)
     for (int i = 0; i < problems; i++) {
         const gpu_model *gpu = &gpus[i % COUNT(gpus)];
         gsum_problem problem = random_problem(&random);
+        gsum_segments segments, other_segments;
+        if (i % 5 == 0)
+            randomise_segments(&problem, &segments, &random);
         config_choice made = {.builds = true};
         selection first;
         form f, other;
@@ -135,6 +138,11 @@ TEST(a_recipe_gives_what_selection_would_for_every_size_that_it_serves)
         on_rung[first.rung]++;
         for (int turn = 0; turn < 8; turn++) {
             gsum_problem near = resized(problem, &random);
+            if (near.segments && turn % 2) {
+                other_segments = segments;
+                other_segments.count += rng_between(&random, 0, segments.count / 2);
+                near.segments = &other_segments;
+            }
             if (form_from_problem(&other, &near) != GSUM_OK || !is_alike(&f, &other, gpu))
                 continue;
             variant copy = made.variant;

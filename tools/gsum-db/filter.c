@@ -69,7 +69,7 @@ static bool is_alias(const char *problem, const char *word)
         return false;
     return has_word(catalog_op(f.op)->aliases, word) ||
            has_word(catalog_type(f.type)->aliases, word) ||
-           (cli_parse_count(word, &count) == GSUM_OK && count == f.count * f.results);
+           (cli_parse_count(word, &count) == GSUM_OK && count == form_elements(&f));
 }
 
 bool filter_takes_problem(const filter *f, const char *class_text, const char *problem)

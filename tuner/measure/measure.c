@@ -42,7 +42,7 @@ static int clamp(double value, int least, int most)
 /* Generated and broadcast elements take time too, so they count as if they were read. */
 static double traffic(const rig *r, const form *f)
 {
-    double elements = (double)f->count * (double)f->results;
+    double elements = (double)form_elements(f);
     return fmax((double)form_bytes(f), elements * catalog_type(f->type)->bytes) /
            (double)r->l2_bytes;
 }

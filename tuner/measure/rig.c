@@ -1,6 +1,7 @@
 #include "tuner/measure/rig.h"
 
 #include "base/error.h"
+#include "runtime/problem/segments.h"
 #include "tools/cli/cli.h"
 
 #include <math.h>
@@ -96,7 +97,7 @@ static int describe_arrays(rig *r, rig_array **arrays)
     int count = r->ninputs = r->noutputs = 0;
     for (operand_role role = 0; role < ROLES; role++) {
         const operand *o = &r->form.operands[role];
-        if (!o->type || role == ROLE_INITIAL)
+        if (!o->type || role >= ROLE_INITIAL)
             continue;
         int64_t pitch = (o->length + RIG_MARGIN - 1) / RIG_MARGIN * RIG_MARGIN;
         arrays[count] =
@@ -127,11 +128,44 @@ static gsum_status lay_out(rig *r, int slices)
     return GSUM_OK;
 }
 
+static gsum_status upload_list(rig *r, lengths kind, operand_role role, rig_buffer *to)
+{
+    const form *f = &r->form;
+    const operand *o = &f->operands[role];
+    int64_t stride = role == ROLE_INDICES ? f->segments.index_stride : f->segments.offset_stride;
+    size_t size = (size_t)catalog_type(o->type)->bytes, bytes = (size_t)o->length * size;
+    TRY(reserve(to, bytes));
+    TRY(reserve_host(r, bytes));
+    for (int64_t i = 0, count = segments_in_list(f, role); i < count; i++) /* the low bytes */
+        memcpy(r->host + (size_t)(i * stride - o->low) * size,
+               &(int64_t){lengths_value(f, kind, role, i)}, size);
+    TRY(CU(MemcpyHtoDAsync, to->start, r->host, bytes, r->stream));
+    return CU(StreamSynchronize, r->stream);
+}
+
+/* Every kind of lengths has the same indices. */
+static rig_buffer *list_of(rig *r, lengths kind, operand_role role)
+{
+    return &r->lists[role == ROLE_INDICES ? LENGTHS_EVEN : kind][role - ROLE_OFFSETS];
+}
+
+static gsum_status make_lists(rig *r, lengths kind)
+{
+    operand_role last = kind == LENGTHS_EVEN ? ROLE_INDICES : ROLE_ENDS;
+    for (operand_role role = ROLE_OFFSETS; role <= last && !r->has_lists[kind]; role++)
+        if (r->form.operands[role].length > 0)
+            TRY(upload_list(r, kind, role, list_of(r, kind, role)));
+    r->has_lists[kind] = true;
+    return GSUM_OK;
+}
+
 gsum_status rig_load(rig *r, const form *f, int slices)
 {
     gsum_status status = GSUM_OK;
     r->form = *f;
+    memset(r->has_lists, false, sizeof r->has_lists);
     TRY(lay_out(r, slices));
+    TRY(make_lists(r, LENGTHS_EVEN));
     for (int i = 0; i < f->operation.nparameters; i++)
         value_store(f->operation.parameter_types[i], PARAMETER_VALUE, r->parameters[i]);
     rig_watch(r, NULL);
@@ -141,31 +175,40 @@ gsum_status rig_load(rig *r, const form *f, int slices)
 }
 
 /* Each array's lowest element is `shift` elements into a slice. */
-static gsum_status run(rig *r, const gsum_plan *plan, int slice, int shift, bool with_optional)
+static gsum_status run(rig *r, const gsum_plan *plan, int slice, int shift, lengths kind,
+                       bool with_optional)
 {
     arguments args = {0};
     for (int i = 0; i < r->ninputs + r->noutputs; i++) {
         const rig_array *a = i < r->ninputs ? &r->inputs[i] : &r->outputs[i - r->ninputs];
         const operand *o = &plan->form.operands[a->role];
-        if (with_optional || !o->is_optional)
+        if (with_optional || !o->is_optional || o->is_list)
             ROLE_POINTER(&args, a->role) =
                 as_pointer(rig_address(a, RIG_MARGIN + slice * a->pitch + shift - o->low));
+    }
+    for (operand_role role = ROLE_OFFSETS; role <= ROLE_INDICES; role++) {
+        const operand *o = &plan->form.operands[role];
+        if (o->length > 0)
+            ROLE_POINTER(&args, role) =
+                as_pointer(list_of(r, kind, role)->start -
+                           (CUdeviceptr)(o->low * catalog_type(o->type)->bytes));
     }
     for (int i = 0; i < plan->form.operation.nparameters; i++)
         args.extras.parameters[i] = r->parameters[i];
     return gsum_plan_run(plan, args.input, args.result, &args.extras, r->stream);
 }
 
-gsum_status rig_run_shifted(rig *r, const gsum_plan *plan, int shift)
+gsum_status rig_run_shifted(rig *r, const gsum_plan *plan, int shift, lengths kind)
 {
-    return run(r, plan, 0, shift, true);
+    TRY(make_lists(r, kind));
+    return run(r, plan, 0, shift, kind, true);
 }
 
 gsum_status rig_run_next(rig *r, const gsum_plan *plan)
 {
     int slice = r->next_slice;
     r->next_slice = (slice + 1) % r->slices;
-    return run(r, plan, slice, 0, false);
+    return run(r, plan, slice, 0, LENGTHS_EVEN, false);
 }
 
 static gsum_status read_flush_data(rig *r, const gsum_plan *plan)

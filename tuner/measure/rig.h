@@ -3,12 +3,14 @@
 
 #include "runtime/api/plan.h"
 #include "tuner/run/watch.h"
+#include "tuner/verify/lengths.h"
 #include "tuner/verify/pattern.h"
 
 enum {
     RIG_MARGIN = 512, /* elements before the first slice and after the last; also their alignment */
     RIG_INPUTS = 1 + GSUM_MAX_OTHERS,
     RIG_OUTPUTS = 2,
+    RIG_LISTS = 3,
     RIG_EVENTS = 256
 };
 
@@ -51,6 +53,10 @@ typedef struct rig {
     unsigned char parameters[GSUM_MAX_PARAMETERS][LARGEST_NUMBER_BYTES];
     int slices, next_slice;
 
+    /* For segments: the offsets, ends and indices, made when they are first needed. */
+    rig_buffer lists[LENGTHS_KINDS][RIG_LISTS];
+    bool has_lists[LENGTHS_KINDS];
+
     unsigned char *host; /* pinned; holds an output slice with its margins */
     size_t host_capacity;
 } rig;
@@ -62,7 +68,7 @@ gsum_status rig_open(rig *r, const device *dev, int64_t memory_limit, watch *w);
 gsum_status rig_load(rig *r, const form *f, int slices);
 
 /* Queues a run with every result, `shift` elements into the first slice. */
-gsum_status rig_run_shifted(rig *r, const gsum_plan *plan, int shift);
+gsum_status rig_run_shifted(rig *r, const gsum_plan *plan, int shift, lengths kind);
 
 /* Queues a run on the slice that has rested longest, with no optional result. */
 gsum_status rig_run_next(rig *r, const gsum_plan *plan);

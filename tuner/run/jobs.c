@@ -108,6 +108,8 @@ job job_new(const form *asked, const options *o)
                        : (double)f->operands[ROLE_X].length * catalog_type(f->type)->bytes;
     if (f->count == 0 || f->results == 0)
         job_end(&b, JOB_SKIPPED, "it is empty");
+    else if (f->kind == KIND_RUNS && f->segments.count == 0)
+        job_end(&b, JOB_SKIPPED, "it only counts runs");
     else if (f->operation.merges)
         job_end(&b, JOB_SKIPPED, "a merge needs no tuning");
     else if (f->operation.partial)

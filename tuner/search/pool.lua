@@ -2,6 +2,7 @@
 -- selectors with some lines here. Each is a family, the values of its own parameters, a cache
 -- policy, and the ways to finish that are worth trying.
 
+local axes = require("axes")
 local choose = require("choose")
 local launch = require("launch")
 local space = require("space")
@@ -88,16 +89,49 @@ local kernels = {
         "strided 256 256 1 8 default one last",
         "strided 512 512 1 16 default last",
     },
+    segments = {
+        "segments 128 8 16 32 default one two",
+        "segments 128 8 16 64 streaming two",
+        "segments 128 4 16 32 default one two",
+        "segments 256 4 16 16 no_l1 two",
+        "segments 128 2 16 16 default two",
+        "segments 128 8 1 32 default one two",
+        "segments 128 16 1 64 default two",
+        "segment_rows 128 1 8 1 default one two",
+        "segment_rows 128 128 8 1 default one",
+    },
+    wide_segments = {
+        "segment_rows 128 32 8 16 no_l1 one two",
+        "segment_rows 128 32 4 16 default two",
+        "segment_rows 128 32 8 8 default one two",
+        "segment_rows 128 8 8 16 default two",
+        "segment_rows 128 4 8 16 default two",
+        "segment_rows 128 1 8 16 default two",
+        "segment_rows 128 128 8 1 default one two",
+        "segment_rows 256 32 16 1 default one two",
+        "segment_rows 256 8 16 1 default two",
+        "segment_rows 256 4 8 1 default two",
+    },
 }
 
 local grids = { one = { 8, 1024 }, last = { 2, 4, 8, 32 }, two = { 2, 4, 8 } }
+grids.cut = { 4, 6, 8, 16, 32 } -- for segments, whose shares are long and had better all run at once
+
+---@param problem Problem
+---@return string key of `kernels`
+local function layout_of(problem)
+    if problem.segments then
+        return axes.results_are_closer(problem) and "wide_segments" or "segments"
+    end
+    return problem.layout == "rows" and #problem.reduced > 1 and "nested_rows" or problem.layout
+end
 
 ---The configs of one kernel stand together, and differ only in `grid`, which comes last.
 ---@param problem Problem
 ---@return string[] configs for its region
 function pool.candidates(problem)
-    local list, is_nested = {}, problem.layout == "rows" and #problem.reduced > 1
-    for _, entry in ipairs(kernels[is_nested and "nested_rows" or problem.layout]) do
+    local list, step = {}, problem.segments and "" or ",step=shuffle"
+    for _, entry in ipairs(kernels[layout_of(problem)]) do
         local words = entry:gmatch("%S+")
         local family = space.families[words()]
         local parts = { "family=" .. family.name }
@@ -106,8 +140,8 @@ function pool.candidates(problem)
         end
         local kernel = table.concat(parts, ",") .. ",cache=" .. words()
         for finish in words do
-            local common = family.never_splits and "" or ",step=shuffle,finish=" .. finish
-            for _, grid in ipairs(grids[finish]) do
+            local common = family.never_splits and "" or step .. ",finish=" .. finish
+            for _, grid in ipairs(grids[problem.segments and finish == "two" and "cut" or finish]) do
                 list[#list + 1] = kernel .. common .. ",grid=" .. grid
             end
         end

@@ -65,7 +65,7 @@ local halvings = {
 local function is_oversized(s, config)
     local problem, room = s.problem, capacity(s, config)
     local in_a_load = config.vector and config.vector // problem.input.bytes or 1
-    if room * in_a_load < 1.8 * problem.count * problem.results then
+    if room * in_a_load < 1.8 * problem.count * problem.lines then
         return false
     end
     for _, names in ipairs(halvings) do

@@ -18,7 +18,8 @@ static const char *const operations[2][OPERATIONS] = {
 };
 
 /* A letter for each axis, the outermost first, says whether it is kept or reduced. A capital has
- * gaps between its elements, as a slice does. */
+ * gaps between its elements, as a slice does. The axes s, g and e are reduced in segments: plain
+ * ones, gathered ones, and ones with ends. */
 typedef struct structure {
     const char *axes;
     int weight;
@@ -28,11 +29,13 @@ static const struct {
     double share;
     structure structures[STRUCTURES];
 } layouts[REGION_LAYOUTS] = {
-    [REGION_WHOLE] = {0.06, {{"r", 1}}},
-    [REGION_ROWS] = {0.22, {{"kr", 7}, {"Kr", 1}, {"Kkr", 2}}},
-    [REGION_NESTED_ROWS] = {0.18, {{"rkr", 6}, {"Rr", 2}, {"krkr", 2}}},
-    [REGION_COLUMNS] = {0.38, {{"rk", 12}, {"krk", 8}, {"Rk", 2}, {"rkrk", 3}}},
-    [REGION_STRIDED] = {0.16, {{"kR", 3}, {"rK", 3}, {"R", 2}, {"krK", 1}, {"rkR", 1}}},
+    [REGION_WHOLE] = {0.05, {{"r", 1}}},
+    [REGION_ROWS] = {0.19, {{"kr", 7}, {"Kr", 1}, {"Kkr", 2}}},
+    [REGION_NESTED_ROWS] = {0.15, {{"rkr", 6}, {"Rr", 2}, {"krkr", 2}}},
+    [REGION_COLUMNS] = {0.32, {{"rk", 12}, {"krk", 8}, {"Rk", 2}, {"rkrk", 3}}},
+    [REGION_STRIDED] = {0.13, {{"kR", 3}, {"rK", 3}, {"R", 2}, {"krK", 1}, {"rkR", 1}}},
+    [REGION_SEGMENTS] = {0.08, {{"s", 12}, {"g", 4}, {"ks", 2}, {"e", 2}}},
+    [REGION_WIDE_SEGMENTS] = {0.08, {{"sk", 12}, {"gk", 6}, {"ksk", 1}, {"ek", 1}}},
 };
 
 double draw_share(int region)
@@ -79,9 +82,25 @@ static void lay_out(gsum_problem *p, const char *axes, unsigned short seed[3])
             stride += i == p->ndim - 1 ? 1 + below(3, seed) : INT64_C(1) << below(5, seed);
         p->strides[i] = stride;
         stride *= p->shape[i];
-        if (axes[i] == 'r' || axes[i] == 'R')
+        if (strchr("rRsge", axes[i]))
             p->axes[p->naxes++] = i;
     }
+}
+
+/* The host makes the offsets and indices, so there are only a few million of them. */
+static void draw_segments(gsum_problem *p, gsum_segments *s, char kind, unsigned short seed[3])
+{
+    const double most = 0x1p22, least_mean = 2, doublings = 14;
+    double length = (double)p->shape[p->axes[0]];
+    *s = (gsum_segments){.offset_type = GSUM_I32, .has_ends = kind == 'e'};
+    if (kind == 'g') {
+        length = fmin(length, most);
+        s->index_count = (int64_t)length;
+        s->index_type = GSUM_I32;
+    }
+    double mean = least_mean * exp2(fmin(doublings, log2(1 + length / 4)) * erand48(seed));
+    s->count = (int64_t)fmin(ceil(length / mean), most);
+    p->segments = s;
 }
 
 gsum_status draw_problem(drawing *d, form *out)
@@ -93,10 +112,13 @@ gsum_status draw_problem(drawing *d, form *out)
     double least = fmin(LEAST_BYTES, d->most_bytes / 4);
     for (int tries = 0; tries < MOST_TRIES; tries++) {
         gsum_problem p;
+        gsum_segments segments;
         TRY(gsum_problem_parse(&p, text));
         p.ndim = (int)strlen(axes);
         draw_extents(&p, least * pow(d->most_bytes / least, erand48(d->seed)), d->seed);
         lay_out(&p, axes, d->seed);
+        if (strpbrk(axes, "sge"))
+            draw_segments(&p, &segments, *strpbrk(axes, "sge"), d->seed);
         TRY(form_from_problem(out, &p));
         double bytes = (double)out->operands[ROLE_X].length * catalog_type(p.type)->bytes;
         if (bytes <= d->most_bytes && region_of(out) == d->region)

@@ -70,7 +70,8 @@ static number factor(const form *f, int index)
 /* True for so few elements that most results meet none. */
 static bool is_rare(const form *f, int index)
 {
-    return f->count < PERIOD && random_below(4 * (int)f->count, index, 1) == 0;
+    int64_t count = form_mean_count(f) + (f->kind != KIND_DENSE);
+    return count < PERIOD && random_below(4 * (int)count, index, 1) == 0;
 }
 
 static number mostly_zeros(const form *f, int index)
@@ -138,6 +139,13 @@ static number scaled(const form *f, int index)
     return small(f, index) * direction(f->type, index) * scalbnl(1, scale(f));
 }
 
+/* Keys that make fewer runs than the problem has room for. */
+static number key(const form *f, int index)
+{
+    bool has_room = f->segments.count > 4 * f->count / PERIOD + 8;
+    return has_room ? index / (2 * form_mean_count(f) + 1) % 2 : 1;
+}
+
 /* Markers that depend on the problem. */
 #define NONE NAN
 #define HEAVY INFINITY
@@ -146,17 +154,29 @@ static const struct recipe {
     number (*element)(const form *f, int index);
     float marker;
 } recipes[] = {
-    [GSUM_SUM] = {addend, NONE},          [GSUM_PROD] = {factor, 0},
-    [GSUM_MIN] = {contender, -LARGEST},   [GSUM_MAX] = {contender, LARGEST},
-    [GSUM_MEAN] = {addend, HEAVY},        [GSUM_ARGMIN] = {contender, -LARGEST},
-    [GSUM_ARGMAX] = {contender, LARGEST}, [GSUM_ANY] = {mostly_zeros, 1},
-    [GSUM_ALL] = {mostly_true, 0},        [GSUM_COUNT_NONZERO] = {sometimes_zero, NONE},
-    [GSUM_AND] = {mostly_ones, 0},        [GSUM_OR] = {mostly_zeros, LARGEST},
-    [GSUM_XOR] = {small, NONE},           [GSUM_SUMABS] = {scaled, HEAVY},
-    [GSUM_SUMSQ] = {scaled, HEAVY},       [GSUM_NORM] = {scaled, HEAVY},
-    [GSUM_DOT] = {paired, NONE},          [GSUM_VAR] = {small, HEAVY},
-    [GSUM_STD] = {small, HEAVY},          [GSUM_LOGSUMEXP] = {small, 40},
-    [GSUM_MINMAX] = {contender, NONE},    [GSUM_MEANVAR] = {small, NONE},
+    [GSUM_SUM] = {addend, NONE},
+    [GSUM_PROD] = {factor, 0},
+    [GSUM_MIN] = {contender, -LARGEST},
+    [GSUM_MAX] = {contender, LARGEST},
+    [GSUM_MEAN] = {addend, HEAVY},
+    [GSUM_ARGMIN] = {contender, -LARGEST},
+    [GSUM_ARGMAX] = {contender, LARGEST},
+    [GSUM_ANY] = {mostly_zeros, 1},
+    [GSUM_ALL] = {mostly_true, 0},
+    [GSUM_COUNT_NONZERO] = {sometimes_zero, NONE},
+    [GSUM_AND] = {mostly_ones, 0},
+    [GSUM_OR] = {mostly_zeros, LARGEST},
+    [GSUM_XOR] = {small, NONE},
+    [GSUM_SUMABS] = {scaled, HEAVY},
+    [GSUM_SUMSQ] = {scaled, HEAVY},
+    [GSUM_NORM] = {scaled, HEAVY},
+    [GSUM_DOT] = {paired, NONE},
+    [GSUM_VAR] = {small, HEAVY},
+    [GSUM_STD] = {small, HEAVY},
+    [GSUM_LOGSUMEXP] = {small, 40},
+    [GSUM_MINMAX] = {contender, NONE},
+    [GSUM_MEANVAR] = {small, NONE},
+    [GSUM_RUNS] = {key, NONE},
 };
 
 bool pattern_is_predictable(const form *f)

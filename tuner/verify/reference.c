@@ -1,6 +1,7 @@
 #include "tuner/verify/reference.h"
 
 #include "base/error.h"
+#include "tuner/verify/lengths.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -267,11 +268,8 @@ static answer to_answer(const reference *r, tally t, bool marked)
     return a;
 }
 
-gsum_status reference_compute(reference *out, const form *f, const pattern *inputs, bool second)
+void reference_begin(reference *out, const form *f, const pattern *inputs, bool second)
 {
-    spare_tables *spare = malloc(sizeof *spare);
-    if (!spare)
-        return FAIL_NO_MEMORY();
     out->form = f;
     out->inputs = inputs;
     out->type = second ? f->operation.second_type : f->result_type;
@@ -279,6 +277,32 @@ gsum_status reference_compute(reference *out, const form *f, const pattern *inpu
     for (size_t i = 0; i < sizeof pairs / sizeof *pairs; i++)
         if (pairs[i].op == f->op)
             out->op = pairs[i].parts[second];
+}
+
+static int64_t source_of(const form *f, int64_t place)
+{
+    return f->operation.index_type ? lengths_value(f, LENGTHS_EVEN, ROLE_INDICES, place) : place;
+}
+
+answer reference_segment(const reference *r, int64_t line, int64_t begin, int64_t end)
+{
+    const form *f = r->form;
+    tally all = {0};
+    for (int64_t place = begin; place < end; place++) {
+        tally next = tally_at(
+            r, (int)((line + source_of(f, place) * f->reduced[0].strides[ROLE_X]) % PERIOD));
+        absorb(r, &all, &next, place);
+    }
+    all.index = source_of(f, all.index);
+    return to_answer(r, all, false);
+}
+
+gsum_status reference_compute(reference *out, const form *f, const pattern *inputs, bool second)
+{
+    spare_tables *spare = malloc(sizeof *spare);
+    if (!spare)
+        return FAIL_NO_MEMORY();
+    reference_begin(out, f, inputs, second);
     for (int p = 0; p < PERIOD; p++)
         out->totals[p] = tally_at(out, p);
     for (int axis = 0; axis < f->nreduced; axis++)

@@ -31,6 +31,12 @@ typedef struct reference {
 /* `f` is the patterns' own form, or differs from it only in its axes. Both must outlast `out`. */
 gsum_status reference_compute(reference *out, const form *f, const pattern *inputs, bool second);
 
+/* For segments, whose results are worked out one at a time, and from no table. */
+void reference_begin(reference *out, const form *f, const pattern *inputs, bool second);
+
+/* The answer for the places from `begin` to `end`, on the line that starts at this element. */
+answer reference_segment(const reference *r, int64_t line, int64_t begin, int64_t end);
+
 answer *reference_answer(reference *r, int phase);
 
 /* The answer once `marker` has replaced a result's element, counted along the form's reduced axes.

@@ -36,9 +36,11 @@ static place locate(const trial *t, int64_t result)
 {
     const form *f = &t->expectation->form;
     int64_t start = RIG_MARGIN + t->shift;
-    return advance(
-        (place){start, start + f->operands[ROLE_RESULT].start - f->operands[ROLE_RESULT].low},
-        f->kept, f->nkept, result);
+    int64_t turned =
+        f->kind == KIND_DENSE ? 0 : f->operands[ROLE_X].start - f->operands[ROLE_X].low;
+    return advance((place){start + turned,
+                           start + f->operands[ROLE_RESULT].start - f->operands[ROLE_RESULT].low},
+                   f->kept, f->nkept, result);
 }
 
 /* The first index, then the last, then seeded ones. */
@@ -50,9 +52,10 @@ static int64_t pick(const trial *t, int turn, int64_t count)
                      (uint64_t)count);
 }
 
-static size_t output_length(const trial *t)
+static size_t output_length(const trial *t, int output)
 {
-    return (size_t)t->expectation->form.operands[ROLE_RESULT].length + 2 * (size_t)RIG_MARGIN;
+    return (size_t)t->expectation->form.operands[ROLE_RESULT + output].length +
+           2 * (size_t)RIG_MARGIN;
 }
 
 static number marker_for(const trial *t, int output, int turn)
@@ -80,10 +83,10 @@ static gsum_status queue_run(const trial *t, const gsum_plan *plan, const markin
 {
     rig *r = t->rig;
     for (int o = 0; o < r->noutputs; o++)
-        TRY(CU(MemsetD8Async, r->outputs[o].start, POISON, output_length(t) * r->outputs[o].size,
+        TRY(CU(MemsetD8Async, r->outputs[o].start, POISON, output_length(t, o) * r->outputs[o].size,
                r->stream));
     TRY(plant(t, m, false));
-    gsum_status status = rig_run_shifted(r, plan, t->shift);
+    gsum_status status = rig_run_shifted(r, plan, t->shift, t->expectation->lengths);
     TRY(plant(t, m, true));
     return status;
 }
@@ -104,26 +107,6 @@ static gsum_status fetch(const trial *t, int output, int64_t first, size_t count
         r, CU(MemcpyDtoHAsync, r->host, rig_address(array, first), count * array->size, r->stream));
 }
 
-static gsum_status record(const trial *t)
-{
-    recording *kept = t->recording;
-    if (!t->expectation->plan || (kept->of == t->expectation && kept->shift == t->shift))
-        return GSUM_OK;
-    kept->of = NULL;
-    TRY(run(t, t->expectation->plan, &unmarked));
-    for (int o = 0; o < t->rig->noutputs; o++) {
-        size_t bytes = output_length(t) * t->rig->outputs[o].size;
-        TRY(fetch(t, o, 0, output_length(t)));
-        free(kept->outputs[o]);
-        if (!(kept->outputs[o] = malloc(bytes)))
-            return FAIL_NO_MEMORY();
-        memcpy(kept->outputs[o], t->rig->host, bytes);
-    }
-    kept->of = t->expectation;
-    kept->shift = t->shift;
-    return GSUM_OK;
-}
-
 static bool complain(gsum_type type, const void *got, const void *wanted)
 {
     number a = value_load(type, got), b = value_load(type, wanted);
@@ -135,6 +118,61 @@ static bool complain(gsum_type type, const void *got, const void *wanted)
     else
         error_set("it gave %.20Lg in place of %.20Lg", creall(a), creall(b));
     return false;
+}
+
+/* Configs of segments are compared with a plain one. The host checks some of its results. */
+static gsum_status check_plain_segments(const trial *t, int output)
+{
+    enum { MOST_ELEMENTS = 20000, TURNS = 64 };
+    const form *f = &t->expectation->form;
+    const rig_array *array = &t->rig->outputs[output];
+    reference *r = malloc(sizeof *r);
+    if (!r)
+        return FAIL_NO_MEMORY();
+    reference_begin(r, f, t->rig->data, output == 1);
+    bool is_right = true;
+    for (int64_t turn = 0, left = MOST_ELEMENTS; turn < TURNS && is_right; turn++) {
+        int64_t result = pick(t, (int)turn, f->results),
+                segment = result / (f->results / f->segments.count);
+        int64_t begin = lengths_value(f, t->expectation->lengths, ROLE_OFFSETS, segment);
+        int64_t end = lengths_end(f, t->expectation->lengths, segment);
+        if (end == begin || end - begin > left)
+            continue;
+        left -= end - begin;
+        place at = locate(t, result);
+        answer right = reference_segment(r, at.input, begin, end);
+        const unsigned char *got = t->rig->host + at.output * array->size;
+        is_right =
+            reference_accepts(&right, array->type, got) || complain(array->type, got, right.bytes);
+    }
+    free(r);
+    return is_right ? GSUM_OK
+                    : FAIL(GSUM_ERROR_UNSUPPORTED, "the plainest kernel is wrong: %s",
+                           gsum_last_error());
+}
+
+static gsum_status record(const trial *t)
+{
+    recording *kept = t->recording;
+    if (!t->expectation->plan || (kept->of == t->expectation && kept->shift == t->shift))
+        return GSUM_OK;
+    kept->of = NULL;
+    TRY(run(t, t->expectation->plan, &unmarked));
+    for (int o = 0; o < t->rig->noutputs; o++) {
+        size_t bytes = output_length(t, o) * t->rig->outputs[o].size;
+        TRY(fetch(t, o, 0, output_length(t, o)));
+        const form *f = &t->expectation->form;
+        bool inputs_move_alike = !f->operation.index_type || !f->operation.nothers;
+        if (f->kind == KIND_SEGMENTS && pattern_is_predictable(f) && inputs_move_alike)
+            TRY(check_plain_segments(t, o));
+        free(kept->outputs[o]);
+        if (!(kept->outputs[o] = malloc(bytes)))
+            return FAIL_NO_MEMORY();
+        memcpy(kept->outputs[o], t->rig->host, bytes);
+    }
+    kept->of = t->expectation;
+    kept->shift = t->shift;
+    return GSUM_OK;
 }
 
 /* Judges the result that belongs at a place. */
@@ -183,7 +221,7 @@ static bool output_is_right(const trial *t, int output)
 {
     const form *f = &t->expectation->form;
     const unsigned char *host = t->rig->host;
-    size_t bytes = output_length(t) * t->rig->outputs[output].size;
+    size_t bytes = output_length(t, output) * t->rig->outputs[output].size;
     if (t->expectation->plan && memcmp(host, t->recording->outputs[output], bytes) == 0)
         return true;
     form_axis inner = f->nkept ? f->kept[0] : (form_axis){.extent = 1};
@@ -196,16 +234,57 @@ static bool output_is_right(const trial *t, int output)
     return false;
 }
 
+static number key_at(const trial *t, int64_t index)
+{
+    const rig_array *keys = &t->rig->inputs[0];
+    int64_t at = locate(t, 0).input + index * t->expectation->form.reduced[0].strides[ROLE_X];
+    return value_load(keys->type, t->rig->data[0].bytes + at % PERIOD * keys->size);
+}
+
+/* The first `count` unique keys or offsets, which must have been fetched. */
+static bool runs_are_right(const trial *t, int output, int64_t count)
+{
+    const rig_array *array = &t->rig->outputs[output];
+    const unsigned char *got = t->rig->host;
+    int64_t keys = t->expectation->form.count;
+    for (int64_t start = 0; count-- > 0 && start < keys + output; got += array->size) {
+        number key = start < keys ? key_at(t, start) : 0;
+        unsigned char wanted[LARGEST_NUMBER_BYTES];
+        value_store(array->type, output ? start : key, wanted);
+        if (memcmp(got, wanted, array->size) != 0)
+            return complain(array->type, got, wanted);
+        while (++start < keys && key_at(t, start) == key) {
+        }
+    }
+    return true;
+}
+
+static db_outcome try_runs(const trial *t, int64_t most)
+{
+    if (run(t, t->plan, &unmarked) != GSUM_OK)
+        return DB_FAILED;
+    for (int o = 0; o < t->rig->noutputs; o++) {
+        int64_t room = t->expectation->form.segments.count + o, count = room < most ? room : most;
+        if (fetch(t, o, RIG_MARGIN + t->shift, (size_t)count) != GSUM_OK)
+            return DB_FAILED;
+        if (!runs_are_right(t, o, count))
+            return DB_WRONG;
+    }
+    return DB_RIGHT;
+}
+
 db_outcome trial_all(const trial *t)
 {
+    if (t->expectation->form.kind == KIND_RUNS)
+        return try_runs(t, INT64_MAX);
     /* Markers just outside the input show a read past either end. */
-    int64_t start = locate(t, 0).input;
+    int64_t start = RIG_MARGIN + t->shift;
     marking outside = {marker_for(t, 0, 0),
                        {start - 1, start + t->expectation->form.operands[ROLE_X].length}};
     if (record(t) != GSUM_OK || run(t, t->plan, &outside) != GSUM_OK)
         return DB_FAILED;
     for (int o = 0; o < t->rig->noutputs; o++) {
-        if (fetch(t, o, 0, output_length(t)) != GSUM_OK)
+        if (fetch(t, o, 0, output_length(t, o)) != GSUM_OK)
             return DB_FAILED;
         if (!output_is_right(t, o))
             return DB_WRONG;
@@ -215,6 +294,8 @@ db_outcome trial_all(const trial *t)
 
 db_outcome trial_sample(const trial *t)
 {
+    if (t->expectation->form.kind == KIND_RUNS)
+        return try_runs(t, SAMPLED_RESULTS);
     if (record(t) != GSUM_OK || run(t, t->plan, &unmarked) != GSUM_OK)
         return DB_FAILED;
     for (int turn = 0; turn < SAMPLED_RESULTS; turn++) {
@@ -265,7 +346,7 @@ static db_outcome try_marker(const trial *t, int output, int turn)
 db_outcome trial_markers(const trial *t)
 {
     db_outcome outcome = DB_RIGHT;
-    for (int o = 0; o < t->rig->noutputs; o++)
+    for (int o = 0; o < t->rig->noutputs && t->expectation->form.kind == KIND_DENSE; o++)
         for (int turn = 0; turn < MARKER_RUNS && outcome == DB_RIGHT; turn++)
             outcome = try_marker(t, o, turn);
     return outcome;

@@ -8,6 +8,7 @@
 /* What gives the right results for one shape: tables, or else a plan. */
 typedef struct expectation {
     form form;
+    lengths lengths;   /* of its segments */
     reference *tables; /* one for each output */
     gsum_plan *plan;
 } expectation;
@@ -36,5 +37,6 @@ db_outcome trial_all(const trial *t);
 /* A few results. */
 db_outcome trial_sample(const trial *t);
 
-/* Runs with a marker at the first, the last and some seeded elements. */
+/* Runs with a marker at the first, the last and some seeded elements. Segments need
+ * none, since their short ones show a lost element. */
 db_outcome trial_markers(const trial *t);

@@ -33,8 +33,11 @@ static db_outcome judge(const trial *t, db_outcome (*test)(const trial *))
 db_outcome verify_briefly(verifier *v, const gsum_plan *plan)
 {
     trial t = make_trial(v, SHAPE_TUNED, plan);
-    return judge(&t, plan->form.operands[ROLE_RESULT].length <= SMALL_OUTPUT ? trial_all
-                                                                             : trial_sample);
+    const form *f = &plan->form;
+    return judge(&t,
+                 (f->kind == KIND_RUNS ? f->count : f->operands[ROLE_RESULT].length) <= SMALL_OUTPUT
+                     ? trial_all
+                     : trial_sample);
 }
 
 static db_outcome judge_shape(verifier *v, int shape, const gsum_plan *plan,
@@ -104,7 +107,8 @@ db_outcome verify_fully(verifier *v, const gsum_plan *plan, const config *c)
     db_outcome outcome = judge_shape(v, SHAPE_TUNED, plan, plan);
     for (int shape = SHAPE_RAGGED; shape < v->nshapes && outcome == DB_RIGHT; shape++) {
         expectation *y = &v->expectations[shape];
-        if (!y->plan && !y->tables && compute_tables(v->rig, y) != GSUM_OK)
+        if (y->form.kind == KIND_DENSE && !y->plan && !y->tables &&
+            compute_tables(v->rig, y) != GSUM_OK)
             return DB_FAILED;
         /* Selection never gives a config to a shape outside its space, so that needs no check. */
         if (suits_shape(v, shape, c->text, &(config){0}))
@@ -156,13 +160,31 @@ static gsum_status prepare_serial_runs(verifier *v)
     return too_long ? check_stand_in(v, stand_in) : GSUM_OK;
 }
 
+/* In place of other shapes, segments have other lengths. */
+static gsum_status prepare_segments(verifier *v)
+{
+    static const char plainest[] = "family=segment_rows,items=1";
+    for (int shape = 0; shape < v->nshapes; shape++) {
+        expectation *y = &v->expectations[shape];
+        *y = (expectation){.form = v->rig->form, .lengths = (lengths)shape};
+        compilers_wait(order(v, shape, plainest));
+        TRY(plan_create(&y->plan, &y->form, v->rig->device, plainest));
+    }
+    return GSUM_OK;
+}
+
 gsum_status verify_prepare(verifier *v, rig *r)
 {
+    _Static_assert((int)SHAPE_SHORTENED == (int)LENGTHS_KINDS, "each shape has a kind of lengths");
     v->rig = r;
     v->nshapes = SHAPE_SHORTENED;
+    if (r->form.kind == KIND_SEGMENTS)
+        return prepare_segments(v);
     v->expectations[SHAPE_TUNED].form = r->form;
     TRY(shrink(&v->expectations[SHAPE_RAGGED].form, &r->form, 3, false));
     TRY(shrink(&v->expectations[SHAPE_ALL_RAGGED].form, &r->form, 1, true));
+    if (r->form.kind == KIND_RUNS) /* which the host finds as it goes */
+        return GSUM_OK;
     if (!pattern_is_predictable(&r->form))
         return prepare_serial_runs(v);
     return compute_tables(r, &v->expectations[SHAPE_TUNED]); /* the others wait for a full check */

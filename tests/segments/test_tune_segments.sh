@@ -1,0 +1,54 @@
+#!/usr/bin/env bash
+# The tools on problems with segments, against the emulator's scripted clock and planted faults.
+# tests/run: emulator
+# shellcheck disable=SC2317 # the checks are called by name
+. "$GSUM_SOURCE/tests/tuner/support.sh"
+
+tuner=("$BUILD/bin/gsum-tune" --quick --json --max-memory 64KiB)
+problem='sum f32 4000 segments=90'
+
+# Shortens a search, by refusing to compile most configs.
+few='family=segment_rows&!items=1:reject;!block=128&segments:reject;!cache=default&segments:reject'
+
+a_winner_is_checked_stored_and_explained() {
+    GSUM_EMU_RULES="$few;items=4&serial=32:time=0.5;serial=16:wrong;serial=16:time=0.1" exits 0 "${tuner[@]}" "$problem"
+    same "$(field status)" tuned
+    has "$(field config)" 'family=segments,block=128,items=4'
+    same "$(outcomes serial=16,)" wrong
+    exits 0 "$BUILD/bin/gsum-db" explain --device 0 'sum f32 3900 segments=88'
+    has "$(<out)" 'sum f32 segments rows 2^'
+    has "$(<out)" 'items=4'
+    exits 0 "$BUILD/bin/gsum-db" explain --device 0 'sum f32 4000'
+    lacks family=segments out
+}
+
+the_plain_kernel_that_others_are_compared_with_is_checked_by_the_host() {
+    GSUM_EMU_RULES="$few;OFFSET_STRIDE:wrong" exits 1 "${tuner[@]}" "$problem"
+    "$BUILD/bin/gsum-db" export | lacks winner
+}
+
+runs_are_tuned_and_a_config_that_lists_none_is_wrong() {
+    GSUM_EMU_RULES='run_starts&items=8:skip;run_starts&block=128:time=0.5' exits 0 "${tuner[@]}" 'runs i32 9000'
+    has "$(field config)" family=run_starts,block=128
+    same "$(outcomes items=8,)" wrong
+}
+
+a_survey_gives_segments_a_selector() {
+    GSUM_EMU_RULES='segment_rows&!block=256:time=20' exits 0 "${tuner[@]}" --region 'wide segments, large'
+    exits 0 "$BUILD/bin/gsum-db" explain --device 0 'sum f32 900x16 axes=0 segments=30'
+    has "$(<out)" "nearest"
+    has "$(<out)" family=segment_rows,block=256
+}
+
+a_header_cannot_have_segments_but_their_kernels_can_be_precompiled() {
+    exits 2 "$BUILD/bin/gsum-gen" --header "$problem"
+    has "$(<err)" 'cannot have segments'
+    printf '%s\n' "$problem" 'runs i32 9000' >workload
+    exits 0 "$BUILD/bin/gsum-gen" --precompile --sm 90 -o cache --workload workload
+    [[ -n $(find cache -type f) ]]
+}
+
+run_checks a_winner_is_checked_stored_and_explained \
+    the_plain_kernel_that_others_are_compared_with_is_checked_by_the_host \
+    runs_are_tuned_and_a_config_that_lists_none_is_wrong a_survey_gives_segments_a_selector \
+    a_header_cannot_have_segments_but_their_kernels_can_be_precompiled
