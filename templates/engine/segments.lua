@@ -20,12 +20,27 @@ function segments.finish_threads(problem)
     return min(256, integers.power_of_two((16 << 10) // problem.partial_bytes + 1, 64, 512) // 2)
 end
 
+---Shares are long, so a launch is best when all of its blocks fit at once. A plain operator's do,
+---with no spills, under this limit.
 ---@param problem Problem
+---@param config Config
+---@param slots integer
+---@return integer?
+local function most_registers(problem, config, slots)
+    local in_flight = config.items * config.vector // problem.input.bytes * problem.loaded_bytes
+    local is_plain = not (problem.map or problem.code or problem.operator.two_passes)
+    local totals = slots // (config.lanes or 1) * problem.accumulator_bytes
+    return is_plain and in_flight <= 128 and totals <= 32 and problem.accumulator_bytes <= 8
+        and config.block <= 256 and 80 or nil
+end
+
+---@param problem Problem
+---@param config Config
 ---@param slots integer lines in a tile
 ---@param teams integer in a block
 ---@param step integer elements that a team takes at a time
 ---@return Tiling
-function segments.tiling(problem, slots, teams, step)
+function segments.tiling(problem, config, slots, teams, step)
     local count = problem.segments.count
     ---@param elements integer
     ---@return integer
@@ -33,7 +48,8 @@ function segments.tiling(problem, slots, teams, step)
         return ceil_div(elements + count * segments.COST, teams * step)
     end
     local tiling = { slots = slots, teams = teams, tiles = ceil_div(problem.lines, slots) }
-    tiling.steps = steps_for(problem.count)
+    tiling.steps, tiling.registers = steps_for(problem.count), most_registers(problem, config, slots)
+    tiling.threads_at_once = tiling.registers and 768 or 512
     if problem.segments.has_ends then -- each of them may cover the whole axis
         tiling.most_steps = steps_for(min(problem.count, 1 << 30) * min(count, 1 << 30))
     end

@@ -31,7 +31,7 @@ end
 ---@param config Config
 ---@return integer?
 local function most_registers(problem, config)
-    if problem.map or problem.code or problem.segments then
+    if problem.map or problem.code then
         return nil
     end
     local operator, loads = problem.operator, config.items or 1
@@ -58,7 +58,8 @@ function variant.source(s, plan)
     scope.plan, scope.config, scope.tiling, scope.family = plan, config, plan.tiling, s.family.name
     scope.input, scope.operator, scope.arguments = problem.input, problem.operator, arguments
     scope.settings = compiled_settings(s, config)
-    scope.most_registers = most_registers(problem, config)
+    scope.most_registers = plan.tiling.registers
+        or not problem.segments and most_registers(problem, config)
     scope.converts = problem.op ~= "custom" and (problem.map or problem.converts)
     scope.to_result = "to_" .. types.stored(problem.result)
     scope.cache_qualifier = parameters.cache_policy(config.cache).qualifier

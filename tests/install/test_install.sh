@@ -114,6 +114,11 @@ the_means_example_gives_row_and_column_means() {
     diff output - <<<$'row means: 5.5 6.5 7.5\ncolumn means: 2 5 8 11'
 }
 
+the_cells_example_gives_each_cells_mass() {
+    example cells
+    diff output - <<<$'cell 2: 6\ncell 3: 0.5\ncell 7: 8\ncell 9: 30'
+}
+
 cmake_finds_a_moved_tree_and_refuses_a_later_version() {
     command -v cmake >/dev/null || skip "it needs CMake"
     mv "$prefix" moved
@@ -150,4 +155,5 @@ check the_nccl_examples_comment_builds_it_in_a_private_prefix
 check the_pixels_examples_comment_builds_it_in_a_private_prefix
 check the_ising_example_gives_the_mean_spin
 check the_means_example_gives_row_and_column_means
+check the_cells_example_gives_each_cells_mass
 check cmake_finds_a_moved_tree_and_refuses_a_later_version

@@ -30,7 +30,7 @@ return {
 
     default = function(problem)
         local element = problem.input.bytes
-        local vector = problem.widest // element
+        local vector = math.min(problem.widest // element, 4)
         while vector > 1 and (vector * problem.partial_bytes > 192 or not is_aligned(problem, vector)) do
             vector = vector // 2
         end
@@ -49,6 +49,6 @@ return {
 
     tiling = function(problem, config)
         local slots = config.lanes * (config.vector // problem.input.bytes)
-        return segments.tiling(problem, slots, config.block // config.lanes, 4 * config.items)
+        return segments.tiling(problem, config, slots, config.block // config.lanes, 4 * config.items)
     end,
 }

@@ -52,7 +52,7 @@ return {
 
     tiling = function(problem, config)
         local warps, window = config.block // 32, 32 * config.items * config.vector
-        local tiling = segments.tiling(problem, 1, warps, window // problem.input.bytes)
+        local tiling = segments.tiling(problem, config, 1, warps, window // problem.input.bytes)
         tiling.shared_bytes = warps * window_bytes(problem, config)
         return tiling
     end,
