@@ -105,6 +105,8 @@ typedef enum gsum_op {
     GSUM_MEANVAR = 21,   /* the mean, and the variance as the second result; no complex input */
     GSUM_CUSTOM = 22,    /* as gsum_problem.code defines; the input's type */
     GSUM_RUNS = 23,      /* finds the runs of equal neighbours: see gsum_segments */
+    GSUM_GROUP = 24,     /* sorts the places of some keys into groups: likewise */
+    GSUM_COUNT = 25, /* of the elements that are present; i64; takes GSUM_NO_INPUT with no map */
     GSUM_OP_32_BITS = 0x7fffffff
 } gsum_op;
 
@@ -158,6 +160,12 @@ typedef struct gsum_other {
  * With indices, the input is read as if it were input[indices] along that axis. The offsets then
  * count indices, and the other inputs have an element for each index.
  *
+ * With a key_type in place of offsets, the segments are groups. Each place along the axis has a
+ * key, and result g reduces the elements whose key is g. A negative key leaves its element out.
+ *
+ * GSUM_GROUP prepares a vector of keys for many such calls, into `count` groups. Its result is
+ * indices, and its second result offsets, both of offset_type. Use them with gathers_all.
+ *
  * GSUM_RUNS makes the segments of a vector of keys. Its result is each run's key, and its second
  * result their offsets. It writes their number to gsum_extras.segment_count. Each may be NULL. */
 typedef struct gsum_segments {
@@ -170,7 +178,12 @@ typedef struct gsum_segments {
     int64_t index_stride; /* 0 stands for 1 */
     gsum_type index_type; /* zero if there are no indices */
 
-    uint32_t reserved[5];
+    int32_t gathers_all; /* 1: the indices also gather the other inputs, and a map's i */
+
+    int64_t key_stride; /* 0 stands for 1 */
+    gsum_type key_type; /* zero if there are no keys; if there are, set only `count` beside these */
+
+    uint32_t reserved[9];
 } gsum_segments;
 
 /* What to compute. It names no memory, so one problem serves any number of arrays.
@@ -214,8 +227,7 @@ typedef struct gsum_problem {
 
     uint32_t reserved[29];
 
-    /* NULL for none. For GSUM_RUNS, NULL means i64 offsets, and room for a run for each key. */
-    const gsum_segments *segments;
+    const gsum_segments *segments; /* NULL for none */
 
     double ddof_fraction; /* between -1 and 1 */
 } gsum_problem;
@@ -260,7 +272,9 @@ typedef struct gsum_extras {
      * `_to_host` call they mean nothing. GSUM_RUNS writes it. */
     int64_t *segment_count;
 
-    uint64_t reserved[3];
+    const void *keys;
+
+    uint64_t reserved[2];
 } gsum_extras;
 
 /* ---- Level 1: sum `count` consecutive elements. The result has the type that GSUM_SUM gives, so

@@ -15,7 +15,7 @@ static int64_t extent_in(const call *c, const dimension *d, operand_role role)
         return d->extent;
     if (roles[role].is_written)
         return s ? s->count : -1;
-    return s && s->index_type ? s->index_count : d->extent;
+    return s && s->index_type && !s->gathers_all ? s->index_count : d->extent;
 }
 
 void set_row_major(layout *l)
@@ -101,8 +101,10 @@ bool read_axes(call *c)
         nreduced += d.reduced;
     }
     if (c->problem.segments && nreduced != 1)
-        return RAISE(PyExc_ValueError, "offsets cut one axis of x, which has %d: give one axis",
-                     c->ndim);
+        return RAISE(PyExc_ValueError, "%s go along one axis of x, which has %d: give one axis",
+                     c->segments.key_type || c->segments.gathers_all ? "keys" : "offsets", c->ndim);
+    if (c->problem.segments && !check_key_count(c, x->shape[__builtin_ctzll(c->reduced)]))
+        return false;
     if (c->fields[ROLE_RESULT])
         result->shape[result->ndim++] = c->fields[ROLE_RESULT];
     set_row_major(result);
@@ -217,7 +219,8 @@ bool set_dimensions(call *c)
     }
     if (c->given[ARG_axis] && p->naxes == 0)
         p->naxes = GSUM_NO_AXES;
-    for (operand_role role = 0; role < STRIDED_ROLES; role++)
+    p->type = c->only_counts ? GSUM_NO_INPUT : p->type;
+    for (operand_role role = c->only_counts ? ROLE_RESULT : 0; role < STRIDED_ROLES; role++)
         if (c->given[role] || role == ROLE_RESULT)
             set_strides(c, role, dimensions);
     return true;

@@ -14,7 +14,7 @@ enum { MOST_AXES = 64, NO_DEVICE = -1 };
 #define OPTIONS(X)                                                                                 \
     X(axis) X(dtype) X(out) X(keepdims) X(stream) X(exact) X(skipnan) X(ddof) X(values) X(op)      \
     X(map) X(code) X(others) X(parameters) X(map_dtype) X(accumulator_bytes) X(struct)             \
-    X(result_fields)
+    X(result_fields) X(groups)
 #define NUMBERED(name) ARG_##name,
 enum { ARG_last_role = ROLES - 1, OPTIONS(NUMBERED) ARGUMENTS };
 /* clang-format on */
@@ -41,6 +41,7 @@ typedef struct call {
     PyObject *host_initial;
     int results, device, ndim;
     bool keepdims, known_eager;
+    bool only_counts;       /* x stands for the keys, and is not read */
     uint64_t reduced;       /* a bit for each of x's `ndim` axes */
     int64_t fields[ROLES];  /* of the struct that an array's last axis holds, or 0 */
     gsum_type result_dtype; /* of the result's array; GSUM_TYPE_DEFAULT until it is settled */
@@ -86,7 +87,9 @@ bool same_steps(const layout *a, const layout *b); /* for two of one shape */
 /* segments.c: the first comes before the arrays are read, and the second after. */
 bool assign_segments(call *c);
 bool read_segments(call *c);
+bool check_key_count(call *c, int64_t extent); /* of the axis that they go along */
 PyObject *find_runs(PyObject *module, PyObject *args);
+PyObject *make_grouping(PyObject *module, PyObject *args);
 
 /* arrays.c */
 struct dlpack_tensor;

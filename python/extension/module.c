@@ -41,7 +41,7 @@ static PyObject *find_operator(PyObject *Py_UNUSED(module), PyObject *name)
         return NULL;
     char text[80];
     gsum_problem problem;
-    snprintf(text, sizeof text, "%.64s i32 1", word);
+    snprintf(text, sizeof text, "%.64s i32 1 segments=1", word);
     return check_status(gsum_problem_parse(&problem, text)) ? PyLong_FromLong(problem.op) : NULL;
 }
 
@@ -51,6 +51,7 @@ static PyMethodDef functions[] = {
      "Makes later calls see what gsum-tune and gsum-db have stored since this process began."},
     {"find_operator", find_operator, METH_O, NULL},
     {"runs", find_runs, METH_VARARGS, NULL},
+    {"group", make_grouping, METH_VARARGS, NULL},
     {"use_torch", use_torch, METH_VARARGS, NULL},
     {0},
 };

@@ -10,7 +10,7 @@ const char *name_of(const call *c, operand_role role)
         return c->results == 1 ? "out" : role == ROLE_RESULT ? "out[0]" : "out[1]";
     if (c->given[ROLE_ENDS] && (role == ROLE_OFFSETS || role == ROLE_ENDS))
         return role == ROLE_OFFSETS ? "offsets[0]" : "offsets[1]";
-    if (role == ROLE_X && c->problem.op == GSUM_RUNS)
+    if (role == ROLE_X && (c->only_counts || catalog_op_has(c->problem.op, OP_CUTS)))
         return "keys";
     bool listed = c->given[ARG_others] && role >= ROLE_Y && role <= ROLE_W;
     return listed ? others[role - ROLE_Y] : roles[role].name;

@@ -56,9 +56,10 @@ static bool match(call *c, const reduction *r, PyObject *args, PyObject *keyword
     PyObject *op = OR_NONE(c->given[ARG_op]), *code = OR_NONE(c->given[ARG_code]);
     c->problem.op =
         r->op >= 0 ? r->op : (int)integer_of(CALL(c, hooks, "operator_number", "(OO)", op, code));
-    return c->problem.op != GSUM_RUNS
-               ? !PyErr_Occurred()
-               : RAISE(PyExc_ValueError, "runs is no reduction: call gsum.runs");
+    if (!PyErr_Occurred() && catalog_op_has(c->problem.op, OP_CUTS))
+        return RAISE(PyExc_ValueError, "that is no reduction: call gsum.%s",
+                     catalog_op(c->problem.op)->name);
+    return !PyErr_Occurred();
 }
 
 void begin_call(call *c)

@@ -1,11 +1,63 @@
-/* The arguments `offsets` and `indices`, and gsum.runs, which makes offsets. */
+/* The arguments `offsets`, `indices` and `keys`, and gsum.runs and gsum.group, which prepare them.
+ */
 #include "python/extension/extension.h"
+
+static bool read_groups(call *c, PyObject *groups)
+{
+    if (!is_given(groups))
+        return RAISE(PyExc_TypeError, "keys needs groups, the number of results");
+    c->segments.count = integer_of(HOLD(c, PyNumber_Index(groups)));
+    if (PyErr_Occurred())
+        return blame("groups");
+    return c->segments.count >= 0 || RAISE(PyExc_ValueError, "groups is negative");
+}
+
+/* A Grouping gives way to its offsets and indices. */
+static bool assign_keys(call *c)
+{
+    PyObject *keys = c->given[ROLE_KEYS], *groups = c->given[ARG_groups];
+    if (c->given[ROLE_OFFSETS] || c->given[ROLE_INDICES])
+        return RAISE(PyExc_TypeError, "pass keys or offsets, but not both");
+    bool is_grouping = (PyObject *)Py_TYPE(keys) == GET(c, hooks, "Grouping");
+    if (is_grouping) {
+        c->given[ROLE_KEYS] = NULL;
+        c->given[ROLE_OFFSETS] = GET(c, keys, "offsets");
+        c->given[ROLE_INDICES] = GET(c, keys, "indices");
+        c->segments.gathers_all = true;
+    }
+    c->only_counts = !is_given(c->given[ROLE_X]) && c->problem.op == GSUM_COUNT;
+    if (c->only_counts)
+        c->given[ROLE_X] = is_grouping ? c->given[ROLE_INDICES] : keys;
+    if (is_grouping && !is_given(groups))
+        return !PyErr_Occurred();
+    return read_groups(c, groups) &&
+           (!is_grouping || c->segments.count == integer_of(GET(c, keys, "groups")) ||
+            RAISE(PyExc_ValueError, "groups is %S, but the keys were grouped into %S", groups,
+                  GET(c, keys, "groups")));
+}
+
+bool check_key_count(call *c, int64_t extent)
+{
+    bool is_keyed = c->segments.key_type || c->segments.gathers_all;
+    int64_t count = is_keyed
+                        ? c->views[c->segments.key_type ? ROLE_KEYS : ROLE_INDICES].layout.shape[0]
+                        : extent;
+    return count == extent ||
+           RAISE(PyExc_ValueError, "there are %lld keys, but x has %lld elements along that axis",
+                 (long long)count, (long long)extent);
+}
 
 bool assign_segments(call *c)
 {
     PyObject **offsets = &c->given[ROLE_OFFSETS], **indices = &c->given[ROLE_INDICES];
     *indices = is_given(*indices) ? *indices : NULL;
     *offsets = is_given(*offsets) ? *offsets : NULL;
+    if (is_given(c->given[ROLE_KEYS]))
+        return assign_keys(c);
+    c->given[ROLE_KEYS] = NULL;
+    if (!c->given[ROLE_X] || is_given(c->given[ARG_groups]))
+        return RAISE(PyExc_TypeError,
+                     c->given[ROLE_X] ? "groups needs keys" : "count needs x or keys");
     if (!*offsets)
         return !*indices ||
                RAISE(PyExc_TypeError, "indices needs offsets, which cut it into segments");
@@ -50,9 +102,11 @@ static bool read_ends(call *c)
 bool read_segments(call *c)
 {
     gsum_segments *s = &c->segments;
-    if (!c->given[ROLE_OFFSETS])
+    if (!c->given[ROLE_OFFSETS] && !c->given[ROLE_KEYS])
         return true;
     c->problem.segments = s;
+    if (c->given[ROLE_KEYS])
+        return read_list(c, ROLE_KEYS, &(int64_t){0}, &s->key_type, &s->key_stride);
     if (!read_list(c, ROLE_OFFSETS, &s->count, &s->offset_type, &s->offset_stride) ||
         (c->given[ROLE_INDICES] &&
          !read_list(c, ROLE_INDICES, &s->index_count, &s->index_type, &s->index_stride)))
@@ -69,37 +123,60 @@ static bool make_list(call *c, operand_role role, gsum_type type, int64_t length
     return make_result(c, role, type);
 }
 
-/* A first call only counts the runs, so that the results can have just their size. */
-static PyObject *count_and_list_runs(call *c, PyObject *dtype)
+/* Sets up a call of an operator that cuts, from its keys, dtype and stream. */
+static bool read_cutting(call *c, gsum_op op, PyObject *args)
 {
     const layout *keys = &c->views[ROLE_X].layout;
     gsum_problem *p = &c->problem;
-    gsum_segments *s = &c->segments;
-    int64_t count = 0;
+    PyObject *dtype = NULL;
+    p->op = op;
+    if (!PyArg_ParseTuple(args, "OOO|O", &c->given[ROLE_X], &dtype, &c->given[ARG_stream],
+                          &c->given[ARG_groups]) ||
+        !read_arrays(c))
+        return false;
     if (keys->ndim != 1)
-        return PyErr_Format(PyExc_ValueError, "keys must be a vector, but has shape %R",
-                            SHAPE(c, keys));
-    *p = (gsum_problem){GSUM_RUNS,          p->type,      1, GSUM_STRIDED, {keys->shape[0]},
-                        {keys->strides[0]}, .segments = s};
-    s->offset_type = is_given(dtype) ? TYPE_OF(c, dtype) : nearest_type(c, GSUM_I64);
-    c->result_dtype = p->type;
-    c->arguments.extras.segment_count = &count;
-    bool counted = !PyErr_Occurred() && plan_call(c) && driver_launch(c, true);
-    c->arguments.extras.segment_count = NULL;
-    s->count = count;
-    if (!counted || !plan_call(c) || !make_list(c, ROLE_RESULT, p->type, count) ||
-        !make_list(c, ROLE_SECOND, s->offset_type, count + 1) || !driver_launch(c, false))
+        return RAISE(PyExc_ValueError, "keys must be a vector, but has shape %R", SHAPE(c, keys));
+    *p = (gsum_problem){op,
+                        p->type,
+                        1,
+                        GSUM_STRIDED,
+                        {keys->shape[0]},
+                        {keys->strides[0]},
+                        .segments = &c->segments};
+    bool is_small = op == GSUM_GROUP && keys->shape[0] <= INT32_MAX; /* which are quicker to read */
+    c->segments.offset_type =
+        is_given(dtype) ? TYPE_OF(c, dtype) : nearest_type(c, is_small ? GSUM_I32 : GSUM_I64);
+    c->result_dtype = op == GSUM_RUNS ? p->type : c->segments.offset_type;
+    return !PyErr_Occurred();
+}
+
+/* Gives the result, of this length, and the offsets. */
+static PyObject *cut(call *c, int64_t length)
+{
+    if (!plan_call(c) || !make_list(c, ROLE_RESULT, c->result_dtype, length) ||
+        !make_list(c, ROLE_SECOND, c->segments.offset_type, c->segments.count + 1) ||
+        !driver_launch(c, false))
         return NULL;
     return PyTuple_Pack(2, c->given[ROLE_RESULT], c->given[ROLE_SECOND]);
 }
 
+/* A first call only counts the runs, so that the results can have just their size. */
 PyObject *find_runs(PyObject *Py_UNUSED(module), PyObject *args)
 {
     call c;
-    PyObject *dtype = NULL;
+    int64_t count = 0;
     begin_call(&c);
-    c.problem.op = GSUM_RUNS;
-    bool is_read = PyArg_ParseTuple(args, "OOO", &c.given[ROLE_X], &dtype, &c.given[ARG_stream]) &&
-                   read_arrays(&c);
-    return end_call(&c, is_read ? count_and_list_runs(&c, dtype) : NULL);
+    c.arguments.extras.segment_count = &count;
+    bool is_counted = read_cutting(&c, GSUM_RUNS, args) && plan_call(&c) && driver_launch(&c, true);
+    c.arguments.extras.segment_count = NULL;
+    c.segments.count = count;
+    return end_call(&c, is_counted ? cut(&c, count) : NULL);
+}
+
+PyObject *make_grouping(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    call c;
+    begin_call(&c);
+    bool is_read = read_cutting(&c, GSUM_GROUP, args) && read_groups(&c, c.given[ARG_groups]);
+    return end_call(&c, is_read ? cut(&c, c.problem.shape[0]) : NULL);
 }

@@ -8,6 +8,8 @@ from ._array import Array as Array
 from ._core import Error as Error
 from ._core import reload_tunings as reload_tunings
 from ._operators import *  # noqa: F403
+from ._segments import Grouping as Grouping
+from ._segments import group as group
 from ._segments import runs as runs
 from ._segments import synchronize as synchronize
 from ._tuning import Explanation as Explanation

@@ -12,6 +12,7 @@ from ._array import LEGACY_STREAM
 from ._libraries import libraries as libraries
 from ._libraries import library_of as library_of
 from ._libraries import not_on_gpu
+from ._segments import Grouping as Grouping
 from ._signatures import Operator, operator_name
 from ._types import BY_TYPESTR, NUMBERS, TYPES
 from ._types import type_number as type_number

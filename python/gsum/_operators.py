@@ -24,6 +24,7 @@ std = _make(_s.spreading, "std", "The standard deviation, dividing by the count 
 meanvar = _make(_s.spreading, "meanvar", "(mean, var), in one pass.")
 argmin = _make(_s.locating, "argmin", _ARG.format("least"))
 argmax = _make(_s.locating, "argmax", _ARG.format("greatest"))
+count = _make(_s.count, "count")
 mean = _make(_s.mean, "mean")
 norm = _make(_s.norm, "norm")
 dot = _make(_s.dot, "dot")

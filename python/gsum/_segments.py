@@ -1,8 +1,25 @@
-"""What goes with the argument `offsets`."""
+"""What goes with the arguments `offsets` and `keys`."""
 
+import operator
+from dataclasses import dataclass
 from typing import Any
 
 from . import _core
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """Keys that `group` has prepared. Group g has the places indices[offsets[g]:offsets[g + 1]]."""
+
+    groups: int
+    offsets: Any
+    indices: Any
+
+
+def group(keys: Any, groups: int, *, stream: Any = None) -> Grouping:
+    """Sorts a vector of keys once, for any number of reductions that take the result as `keys`."""
+    indices, offsets = _core.group(keys, None, stream, groups)
+    return Grouping(operator.index(groups), offsets, indices)
 
 
 def runs(keys: Any, *, dtype: Any = None, stream: Any = None) -> tuple[Any, Any]:
@@ -17,6 +34,6 @@ def runs(keys: Any, *, dtype: Any = None, stream: Any = None) -> tuple[Any, Any]
 def synchronize(x: Any, *, stream: Any = None) -> None:
     """Waits for the stream that a call on x would use.
 
-    Raises gsum.Error if the GPU has found a bad offset or index in a call on that stream.
+    Raises gsum.Error if the GPU has found a bad offset, index or key in a call on that stream.
     """
     _core.synchronize(x, stream)

@@ -56,36 +56,44 @@ def operator_name(op: Operator, code: str | None) -> str:
 def folding(
     x: Any, axis: Axis = None, *, dtype: Any = None, out: Any = None, keepdims: bool = False,
     initial: Any = None, exact: bool = False, skipnan: bool = False, stream: Any = None,
-    offsets: Any = None, indices: Any = None,
+    offsets: Any = None, indices: Any = None, keys: Any = None, groups: int | None = None,
 ) -> Any: ...
 
 
 def spreading(
     x: Any, axis: Axis = None, *, dtype: Any = None, out: Any = None, keepdims: bool = False,
     ddof: float = 0, exact: bool = False, skipnan: bool = False, stream: Any = None,
-    offsets: Any = None, indices: Any = None,
+    offsets: Any = None, indices: Any = None, keys: Any = None, groups: int | None = None,
 ) -> Any: ...
 
 
 def locating(
     x: Any, axis: Axis = None, *, dtype: Any = None, out: Any = None, keepdims: bool = False,
     values: bool = False, exact: bool = False, skipnan: bool = False, stream: Any = None,
-    offsets: Any = None, indices: Any = None,
+    offsets: Any = None, indices: Any = None, keys: Any = None, groups: int | None = None,
 ) -> Any: ...
 
 
 def mean(
     x: Any, axis: Axis = None, *, dtype: Any = None, out: Any = None, keepdims: bool = False,
     exact: bool = False, skipnan: bool = False, stream: Any = None,
-    offsets: Any = None, indices: Any = None,
+    offsets: Any = None, indices: Any = None, keys: Any = None, groups: int | None = None,
 ) -> Any:
     """The arithmetic mean."""
+
+
+def count(
+    x: Any = None, axis: Axis = None, *, dtype: Any = None, out: Any = None, keepdims: bool = False,
+    initial: Any = None, exact: bool = False, skipnan: bool = False, stream: Any = None,
+    offsets: Any = None, indices: Any = None, keys: Any = None, groups: int | None = None,
+) -> Any:
+    """The number of elements that are present. With keys it needs no x, and is NumPy's bincount."""
 
 
 def norm(
     x: Any, *, axis: Axis = None, dtype: Any = None, out: Any = None, keepdims: bool = False,
     initial: Any = None, exact: bool = False, skipnan: bool = False, stream: Any = None,
-    offsets: Any = None, indices: Any = None,
+    offsets: Any = None, indices: Any = None, keys: Any = None, groups: int | None = None,
 ) -> Any:
     """The Euclidean norm, with no overflow or underflow on the way.
 
@@ -96,7 +104,8 @@ def norm(
 def dot(
     x: Any, y: Any, axis: Axis | EllipsisType = ..., *, dtype: Any = None, out: Any = None,
     keepdims: bool = False, initial: Any = None, exact: bool = False, skipnan: bool = False,
-    stream: Any = None, offsets: Any = None, indices: Any = None,
+    stream: Any = None, offsets: Any = None, indices: Any = None, keys: Any = None,
+    groups: int | None = None,
 ) -> Any:
     """The sum of x * y, with no conjugate. y broadcasts to x's shape.
 
@@ -110,7 +119,8 @@ def reduce(
     map_dtype: Any = None, accumulator_bytes: int = 0, struct: bool = False,
     result_fields: int | None = None, dtype: Any = None, out: Any = None, keepdims: bool = False,
     initial: Any = None, ddof: float = 0, exact: bool = False, skipnan: bool = False,
-    stream: Any = None, offsets: Any = None, indices: Any = None,
+    stream: Any = None, offsets: Any = None, indices: Any = None, keys: Any = None,
+    groups: int | None = None,
 ) -> Any:
     """Reduces with your own CUDA C++, which runs with the program's rights.
 

@@ -35,14 +35,17 @@ __attribute__((cold)) static gsum_status refuse_array(operand_role role, const f
         return INVALID("a partial state has no second_result: ask the merge for it");
     if (role == ROLE_SECOND)
         return INVALID("second_result is given, but %s has none", op);
-    if (role > ROLE_INITIAL && f->kind == KIND_RUNS)
-        return INVALID("%s is given, but runs takes none: its offsets are its second_result",
-                       roles[role].argument);
+    if (role > ROLE_INITIAL && catalog_op_has(f->op, OP_CUTS))
+        return INVALID("%s is given, but %s takes none: its keys are its input, and its offsets "
+                       "its second_result",
+                       roles[role].argument, op);
     if (role > ROLE_INITIAL)
         return INVALID("%s is given, but the problem %s", roles[role].argument,
-                       f->kind == KIND_DENSE ? "has no segments"
-                       : role == ROLE_ENDS   ? "does not set has_ends in its segments"
-                                             : "has no index_type in its segments");
+                       f->kind == KIND_DENSE  ? "has no segments"
+                       : f->kind == KIND_KEYS ? "has keys"
+                       : role == ROLE_ENDS    ? "does not set has_ends in its segments"
+                       : role == ROLE_KEYS    ? "has no key_type in its segments"
+                                              : "has no index_type in its segments");
     if (role != ROLE_INITIAL)
         return INVALID("%s is given, but the problem has no such input", roles[role].argument);
     if (f->operation.partial)

@@ -76,6 +76,7 @@ static gsum_status launch_one(const gsum_plan *plan, int index, kernel_call *cal
                             .blockDimX = pass->threads,
                             .blockDimY = 1,
                             .blockDimZ = 1,
+                            .sharedMemBytes = pass->shared_bytes,
                             .hStream = where->stream,
                             .attrs = &dependent,
                             .numAttrs = starts_early};

@@ -15,8 +15,12 @@ static gsum_status load_kernels(gsum_plan *plan)
     CUlibrary library = NULL;
     if (v->npasses > 0)
         TRY(library_get(v, plan->device->model.sm, &library));
-    for (int i = 0; i < v->npasses; i++)
+    for (int i = 0; i < v->npasses; i++) {
         TRY(CU(LibraryGetKernel, &plan->kernels[i], library, v->passes[i].kernel));
+        if (v->passes[i].shared_bytes > 0)
+            TRY(CU(KernelSetAttribute, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                   (int)v->passes[i].shared_bytes, plan->kernels[i], plan->device->handle));
+    }
     plan->source_hash = hash_bytes(0, v->source, strlen(v->source));
     return GSUM_OK;
 }
@@ -134,7 +138,8 @@ gsum_status gsum_plan_describe(const gsum_plan *plan, gsum_plan_info *info)
         .rung = plan->selection.rung,
         .result_type = does->result_type,
         .second_type = plan->form.operands[ROLE_SECOND].type,
-        .results = plan->form.kind == KIND_RUNS ? plan->form.segments.count : plan->form.results,
+        .results = catalog_op_has(plan->form.op, OP_CUTS) ? plan->form.operands[ROLE_RESULT].length
+                                                          : plan->form.results,
         .bytes = form_bytes(&plan->form),
         .workspace_bytes = scratch_bytes(plan->variant.scratch),
         .result_bytes = (size_t)catalog_type(plan->form.result_type)->bytes,

@@ -13,7 +13,7 @@
 
 enum { LISTS = 256, MOST_PLANS = 4, MOST_RECIPES = 32 }; /* the last two, in each list */
 
-_Static_assert(sizeof(gsum_problem) == 664 && sizeof(gsum_segments) == 64,
+_Static_assert(sizeof(gsum_problem) == 664 && sizeof(gsum_segments) == 96,
                "a released struct never changes size");
 
 typedef struct entry {

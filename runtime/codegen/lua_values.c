@@ -149,7 +149,11 @@ static void set_segments(lua_State *lua, const form *f)
     const gsum_segments *s = &f->segments;
     lua_newtable(lua);
     set_flag(lua, "has_ends", s->has_ends);
-    set_flag(lua, "is_gathered", s->index_type);
+    set_flag(lua, "is_gathered", s->index_type || s->key_type);
+    set_flag(lua, "gathers_all", s->gathers_all || s->key_type);
+    set_flag(lua, "is_keyed", s->key_type);
+    set_flag(lua, "is_made", !form_reduces_segments(f));
+    set_size(lua, "key_stride", f, &s->key_stride);
     set_size(lua, "count", f, &s->count);
     set_size(lua, "offset_stride", f, &s->offset_stride);
     set_size(lua, "index_stride", f, &s->index_stride);
@@ -160,8 +164,11 @@ static void set_segments(lua_State *lua, const form *f)
 
 void push_problem(lua_State *lua, const form *f)
 {
-    static const char *const kinds[] = {
-        [KIND_DENSE] = "dense", [KIND_SEGMENTS] = "segments", [KIND_RUNS] = "runs"};
+    static const char *const kinds[] = {[KIND_DENSE] = "dense",
+                                        [KIND_SEGMENTS] = "segments",
+                                        [KIND_KEYS] = "keys",
+                                        [KIND_RUNS] = "runs",
+                                        [KIND_GROUPING] = "grouping"};
     lua_newtable(lua);
     set_string(lua, "kind", kinds[f->kind]);
     set_type(lua, "input", f->type);

@@ -78,6 +78,9 @@ static void read_passes(lua_State *lua, variant *v)
         lua_geti(lua, -1, pass - v->passes + 1);
         get_string(lua, "kernel", pass->kernel, sizeof pass->kernel);
         pass->threads = (unsigned)get_integer(lua, "threads", 1, 1024);
+        lua_getfield(lua, -1, "shared_bytes");
+        pass->shared_bytes = (unsigned)luaL_optinteger(lua, -1, 0);
+        lua_pop(lua, 1);
         pass->for_workspace = get_flag(lua, "for_workspace");
         lua_pop(lua, 1);
     }

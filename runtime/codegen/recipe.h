@@ -7,7 +7,7 @@
 #include "runtime/cuda/scratch.h"
 #include "runtime/problem/form.h"
 
-enum { VARIANT_MAX_PASSES = 8, VARIANT_MAX_SIZES = 112, VARIANT_MAX_CALL_BYTES = 512 };
+enum { VARIANT_MAX_PASSES = 18, VARIANT_MAX_SIZES = 112, VARIANT_MAX_CALL_BYTES = 512 };
 
 /* What a kernel's Call may hold beside an address for each role. */
 typedef enum call_field {
@@ -24,9 +24,10 @@ typedef enum call_field {
 } call_field;
 
 typedef struct variant_pass {
-    char kernel[32];
+    char kernel[24];
     unsigned blocks, threads;
-    bool for_workspace; /* only a call with the caller's workspace needs it */
+    unsigned shared_bytes; /* beside what it declares */
+    bool for_workspace;    /* only a call with the caller's workspace needs it */
 } variant_pass;
 
 /* Each kernel takes (Call, Sizes), which templates/engine/arguments.lua lays out. */

@@ -64,6 +64,7 @@
     X(LibraryUnload, 12000)                                                                        \
     X(LibraryGetKernel, 12000)                                                                     \
     X(KernelGetFunction, 12000)                                                                    \
+    X(KernelSetAttribute, 12000)                                                                   \
     X(FuncGetAttribute, 2020)                                                                      \
     X(OccupancyMaxActiveBlocksPerMultiprocessor, 6050)                                             \
     X(LaunchKernelEx, 11060)

@@ -34,6 +34,7 @@ static const struct {
     [INDEX_OUTSIDE] = {"indices", "it is negative, or is not less than the length of the axis"},
     [COUNT_OUTSIDE] = {"segment_count", "it is negative, or more than the problem's segments"},
     [TOO_MANY_RUNS] = {"input", "a run begins there, but the results have no room for more"},
+    [KEY_OUTSIDE] = {"keys", "it is not less than the number of groups"},
 };
 
 static uint64_t owner_of(unsigned long long stream_id)

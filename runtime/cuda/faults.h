@@ -23,6 +23,7 @@ typedef enum fault_kind {
     INDEX_OUTSIDE,
     COUNT_OUTSIDE,
     TOO_MANY_RUNS,
+    KEY_OUTSIDE,
     FAULT_KINDS
 } fault_kind;
 

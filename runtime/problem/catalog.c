@@ -66,7 +66,9 @@ static const op_facts ops[] = {
                       "",
                       {GSUM_MEAN, GSUM_VAR}},
     [GSUM_CUSTOM] = {"custom", "custom", RESULT_AS_INPUT, OP_INITIAL | OP_ROUNDS, 0, ""},
-    [GSUM_RUNS] = {"runs", "runs", RESULT_AS_INPUT, 0, 0, ""},
+    [GSUM_RUNS] = {"runs", "cuts", RESULT_AS_INPUT, OP_CUTS, 0, ""},
+    [GSUM_GROUP] = {"group", "cuts", RESULT_INDEX, OP_CUTS, 0, ""},
+    [GSUM_COUNT] = {"count", "sum", RESULT_INDEX, OP_INITIAL | OP_REAL, 1, "bincount"},
 };
 
 static type_facts structs[CATALOG_LARGEST_STRUCT], states[CATALOG_LARGEST_STATE / 8 + 1];

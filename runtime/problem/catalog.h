@@ -45,6 +45,7 @@ typedef enum op_trait {
     OP_ADDS = 1 << 9,    /* can be made exact */
     OP_ROUNDS = 1 << 10, /* cannot, unless it is an integer product */
     OP_COSTLY = 1 << 11, /* takes many instructions for each element */
+    OP_CUTS = 1 << 12,   /* reduces nothing, but makes segments from a vector of keys */
 } op_trait;
 
 typedef struct op_facts {

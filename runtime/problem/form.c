@@ -25,7 +25,7 @@ static int64_t extent_in(const gsum_problem *p, const bool *reduced, int axis, o
         return p->shape[axis];
     if (role == ROLE_RESULT)
         return s ? s->count : -1;
-    return s && s->index_type ? s->index_count : p->shape[axis];
+    return s && s->index_type && !s->gathers_all ? s->index_count : p->shape[axis];
 }
 
 /* As in NumPy, the other extents must fit even if one is zero. */
@@ -51,13 +51,20 @@ static gsum_status count_elements(const gsum_problem *p, const bool *reduced, fo
         TRY(check_size(p, reduced, ROLE_RESULT));
     }
     f->count = 1;
-    f->results = f->kind == KIND_SEGMENTS ? f->segments.count : 1;
+    f->results = form_reduces_segments(f) ? f->segments.count : 1;
     for (int i = 0; i < p->ndim; i++) {
-        *(reduced[i] ? &f->count : &f->results) *= extent_in(p, reduced, i, ROLE_INDEX);
-        if (reduced[i] && f->kind != KIND_DENSE)
-            f->sources = p->shape[i];
+        *(reduced[i] ? &f->count : &f->results) *= p->shape[i];
     }
-    if (f->count > 0 && f->sources == 0 && f->kind != KIND_DENSE)
+    if (f->kind == KIND_DENSE)
+        return GSUM_OK;
+    f->sources = f->count;
+    f->count = f->segments.index_type ? f->segments.index_count : f->count;
+    int64_t elements = 0;
+    if (f->results > 0 &&
+        !multiply(f->count, f->results / (form_reduces_segments(f) ? f->segments.count : 1),
+                  &elements))
+        return INVALID("the gathered array overflows: it has more than 2^52 elements");
+    if (f->count > 0 && f->sources == 0)
         return INVALID("there are indices, but the axis that they index is empty");
     return GSUM_OK;
 }
@@ -103,7 +110,8 @@ static void list_strides(const gsum_problem *p, const bool *reduced, operand_rol
     for (int i = 0; i < p->ndim; i++)
         if (extent_in(p, reduced, i, role) >= 0)
             shape[ndim++] = extent_in(p, reduced, i, role);
-    bool has_own_shape = role == ROLE_RESULT || (p->segments && p->segments->index_type);
+    bool has_own_shape = role == ROLE_RESULT ||
+                         (p->segments && p->segments->index_type && !p->segments->gathers_all);
     bool follows_x = role != ROLE_INDEX && ROLE_LAYOUT(p, role) == GSUM_LAYOUT_DEFAULT &&
                      (!has_own_shape || p->layout == GSUM_COLUMN_MAJOR);
     operand_role given = follows_x ? ROLE_X : role;
@@ -166,6 +174,11 @@ static gsum_status add_axis(form *f, form_axis axis, bool reduced)
     return GSUM_OK;
 }
 
+static bool is_gathered(const form *f, operand_role role)
+{
+    return f->operation.index_type && (role == ROLE_X || f->operation.gathers_all);
+}
+
 /* Offsets count along this axis as the caller does, so it is neither turned nor dropped. It must
  * come after the other kept axes are in place. */
 static gsum_status add_cut_axis(form *f, form_axis axis)
@@ -174,7 +187,7 @@ static gsum_status add_cut_axis(form *f, form_axis axis)
     axis.extent = f->count;
     axis.strides[ROLE_RESULT] = 0;
     for (operand_role role = 0; role < STRIDED_ROLES; role++) {
-        int64_t extent = role == ROLE_X && f->count > 0 ? f->sources : f->count;
+        int64_t extent = is_gathered(f, role) && f->count > 0 ? f->sources : f->count;
         if (extent < 2)
             axis.strides[role] =
                 role == ROLE_X || (role != ROLE_RESULT && f->operands[role].length);
@@ -182,7 +195,7 @@ static gsum_status add_cut_axis(form *f, form_axis axis)
             TRY(stretch(&f->operands[role], extent, axis.strides[role], role));
     }
     f->reduced[f->nreduced++] = axis;
-    if (f->kind == KIND_RUNS)
+    if (!form_reduces_segments(f))
         return GSUM_OK;
     segments.strides[ROLE_RESULT] *= segments.extent > 1;
     f->kept[f->nkept++] = segments;
@@ -264,7 +277,7 @@ gsum_status form_from_problem(form *out, const gsum_problem *problem)
     out->op = problem->op;
     TRY(operation_from_problem(&out->operation, problem));
     list_operands(out);
-    if (out->operation.offset_type)
+    if (problem->segments)
         segments_read(out, problem);
     TRY(count_elements(problem, reduced, out));
     if (out->results > 0)
@@ -299,7 +312,7 @@ gsum_status form_check_answer(const form *f)
 
 int64_t form_elements(const form *f)
 {
-    bool is_cut = f->kind == KIND_SEGMENTS && f->results > 0;
+    bool is_cut = form_reduces_segments(f) && f->results > 0;
     return f->count * (is_cut ? f->results / f->segments.count : f->results);
 }
 
@@ -336,9 +349,9 @@ footprint form_footprint(const form *f, operand_role role, const void *pointer)
         print.axes[print.naxes++] =
             (struct footprint_axis){f->kept[i].extent, llabs(f->kept[i].strides[strided])};
     for (int i = 0; i < f->nreduced && strided != ROLE_RESULT; i++)
-        print.axes[print.naxes++] = (struct footprint_axis){
-            role == ROLE_X && f->kind != KIND_DENSE ? f->sources : f->reduced[i].extent,
-            llabs(f->reduced[i].strides[strided])};
+        print.axes[print.naxes++] =
+            (struct footprint_axis){is_gathered(f, role) ? f->sources : f->reduced[i].extent,
+                                    llabs(f->reduced[i].strides[strided])};
     return print;
 }
 

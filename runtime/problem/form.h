@@ -35,7 +35,9 @@ typedef struct operand {
 typedef enum form_kind {
     KIND_DENSE,    /* each result has the elements along some axes of one array */
     KIND_SEGMENTS, /* the one reduced axis is cut up; the last kept axis counts the segments */
-    KIND_RUNS      /* nothing is reduced: the results are the runs along one axis */
+    KIND_KEYS,     /* the same, but each place on that axis names its segment */
+    KIND_RUNS,     /* nothing is reduced: the results are the runs along one axis */
+    KIND_GROUPING  /* likewise, but they are the offsets and indices of its groups */
 } form_kind;
 
 /* How the input lies in memory, which decides the families that can serve it. */
@@ -85,10 +87,15 @@ static inline const form_axis *form_axis_at(const form *f, int index)
     return index < f->nkept ? &f->kept[index] : &f->reduced[index - f->nkept];
 }
 
+static inline bool form_reduces_segments(const form *f)
+{
+    return f->kind == KIND_SEGMENTS || f->kind == KIND_KEYS;
+}
+
 /* The kept axes that the inputs have too. */
 static inline int form_kept_in_inputs(const form *f)
 {
-    return f->nkept - (f->kind == KIND_SEGMENTS && f->nkept > 0);
+    return f->nkept - (form_reduces_segments(f) && f->nkept > 0);
 }
 
 /* In all the results together, unless segments overlap or leave gaps. */

@@ -1,6 +1,8 @@
 /* Turns a canonical form back into the simplest problem that has it. */
 #include "runtime/problem/form.h"
 
+#include "runtime/problem/catalog.h"
+
 #include <string.h>
 
 typedef struct named_axis {
@@ -71,7 +73,7 @@ static void set_axes(gsum_problem *p, const form *f)
             p->axes[p->naxes++] = i;
         else
             p->result_strides[nkept++] = list[i].axis.strides[ROLE_RESULT];
-        if (list[i].reduced && f->kind == KIND_SEGMENTS)
+        if (list[i].reduced && form_reduces_segments(f))
             p->result_strides[nkept++] = f->nkept ? f->kept[f->nkept - 1].strides[ROLE_RESULT] : 0;
     }
     if (p->naxes == p->ndim) {
@@ -87,7 +89,7 @@ gsum_problem form_to_problem(const form *f)
     gsum_problem p = {.op = f->op, .layout = GSUM_STRIDED, .result_layout = GSUM_STRIDED};
     operation_to_problem(&f->operation, &p);
     p.segments = f->kind == KIND_DENSE ? NULL : &f->segments;
-    p.result_layout = f->kind == KIND_RUNS ? GSUM_LAYOUT_DEFAULT : p.result_layout;
+    p.result_layout = catalog_op_has(f->op, OP_CUTS) ? GSUM_LAYOUT_DEFAULT : p.result_layout;
     for (int c = 0; c < f->operation.nothers; c++)
         p.others[c].layout = GSUM_STRIDED;
     set_axes(&p, f);

@@ -16,9 +16,10 @@ typedef enum operand_role {
     STRIDED_ROLES, /* the roles from here on have no strides of their own */
     ROLE_SECOND = STRIDED_ROLES,
     ROLE_INITIAL,
-    ROLE_OFFSETS, /* this and the next three describe segments */
+    ROLE_OFFSETS, /* this and the next four describe segments */
     ROLE_ENDS,
     ROLE_INDICES,
+    ROLE_KEYS,
     ROLE_SEGMENT_COUNT,
     ROLE_WORKSPACE,
     ROLES
@@ -64,6 +65,7 @@ static const role_facts roles[ROLES] = {
     [ROLE_OFFSETS] = {OF_SEGMENTS(offsets, ROLE_OFFSETS)},
     [ROLE_ENDS] = {OF_SEGMENTS(ends, ROLE_ENDS)},
     [ROLE_INDICES] = {OF_SEGMENTS(indices, ROLE_INDICES)},
+    [ROLE_KEYS] = {OF_SEGMENTS(keys, ROLE_KEYS)},
     [ROLE_SEGMENT_COUNT] = {OF_SEGMENTS(segment_count, ROLE_SEGMENT_COUNT)},
     [ROLE_WORKSPACE] = {"workspace", "workspace", ROLE_WORKSPACE, true,
                         offsetof(arguments, extras.workspace), 0, 0, 0},

@@ -145,19 +145,24 @@ static gsum_status read_built_in(operation *out, const gsum_problem *p)
     return GSUM_OK;
 }
 
-static gsum_status read_runs(operation *out, const gsum_problem *p)
+static gsum_status read_cuts(operation *out, const gsum_problem *p)
 {
-    if (!is_number(p->type))
-        return INVALID("runs needs keys that are numbers, not %s", catalog_type(p->type)->name);
+    const char *name = catalog_op(p->op)->name;
+    bool groups = p->op == GSUM_GROUP;
+    if (groups ? p->type < GSUM_I8 || p->type > GSUM_U64 : !is_number(p->type))
+        return INVALID("%s needs keys that are %s, not %s", name, groups ? "integers" : "numbers",
+                       catalog_type(p->type)->name);
     if (out->map || out->code || out->nothers || out->nparameters || p->map_type ||
         p->accumulator_bytes || (p->flags & ~(GSUM_EXACT | GSUM_OVERLAP)) || out->has_ends ||
-        out->index_type)
-        return INVALID(
-            "runs takes only keys: no map, other input, skipnan, state, ends or indices");
-    if (out->result_type != p->type)
-        return INVALID("the result of runs has the keys' type, not %s",
-                       catalog_type(out->result_type)->name);
-    out->second_type = out->offset_type = p->segments ? out->offset_type : GSUM_I64;
+        out->index_type || out->key_type)
+        return INVALID("%s takes only keys, as its input: no map, other input, skipnan, state, "
+                       "ends or indices",
+                       name);
+    out->second_type = out->offset_type;
+    out->result_type = groups ? out->offset_type : p->type;
+    if (p->result_type && p->result_type != out->result_type)
+        return INVALID("the result of %s has the %s' type, not %s", name,
+                       groups ? "offsets" : "keys", catalog_type(p->result_type)->name);
     return GSUM_OK;
 }
 
@@ -252,6 +257,8 @@ gsum_status operation_from_problem(operation *out, const gsum_problem *p)
     out->ddof = p->ddof + p->ddof_fraction;
     out->value_type_given = p->map_type != GSUM_TYPE_DEFAULT;
     out->value_type = out->map && p->op != GSUM_CUSTOM ? catalog_promoted(p->type) : p->type;
+    if (p->op == GSUM_COUNT && p->type == GSUM_NO_INPUT)
+        out->value_type = GSUM_I32;
     if (out->value_type_given)
         out->value_type = p->map_type;
     if (catalog_op_has(p->op, OP_PAIRS))
@@ -264,10 +271,12 @@ gsum_status operation_from_problem(operation *out, const gsum_problem *p)
         out->has_ends = p->segments->has_ends;
         out->offset_type = p->segments->offset_type;
         out->index_type = p->segments->index_type;
+        out->gathers_all = p->segments->gathers_all;
+        out->key_type = p->segments->key_type;
     }
-    TRY((p->op == GSUM_CUSTOM ? read_custom
-         : p->op == GSUM_RUNS ? read_runs
-                              : read_built_in)(out, p));
+    TRY((p->op == GSUM_CUSTOM             ? read_custom
+         : catalog_op_has(p->op, OP_CUTS) ? read_cuts
+                                          : read_built_in)(out, p));
     if (p->flags & GSUM_EXACT)
         TRY(read_exact(out, p->op));
     out->partial = p->flags & GSUM_PARTIAL;
@@ -288,7 +297,8 @@ gsum_status operation_check_code(const operation *does, gsum_op op, gsum_type in
         return INVALID("code is given, but %s would use it only through a map: did you mean the "
                        "operator custom?",
                        catalog_op(op)->name);
-    if (!does->map && (other_inputs || does->nparameters > 0 || input == GSUM_NO_INPUT))
+    if (!does->map &&
+        (other_inputs || does->nparameters > 0 || (input == GSUM_NO_INPUT && op != GSUM_COUNT)))
         return INVALID("a problem with %s needs a map", other_inputs        ? "other inputs"
                                                         : does->nparameters ? "parameters"
                                                                             : "no input");
@@ -309,8 +319,8 @@ int64_t operation_largest_result(const operation *does, gsum_op op)
     if (catalog_op(op)->result != RESULT_INDEX || only_truth || result->digits > 52)
         return INT64_MAX;
     /* The index -1, where no element is present, takes an unsigned type's largest value. */
-    bool reserves_one =
-        is_index && (does->skipnan || does->offset_type) && result->category != CATEGORY_SIGNED;
+    bool reserves_one = is_index && (does->skipnan || does->offset_type || does->key_type) &&
+                        result->category != CATEGORY_SIGNED;
     return (INT64_C(1) << result->digits) -
            (result->category < CATEGORY_FLOAT ? 1 + reserves_one : 0);
 }
@@ -327,7 +337,8 @@ void operation_to_problem(const operation *does, gsum_problem *p)
     p->type = does->input_type;
     if (does->result_type != catalog_default_result(p->op, does->value_type))
         p->result_type = does->result_type;
-    if (!pairs && (does->value_type_given || does->value_type != p->type))
+    if (!pairs && (does->value_type_given ||
+                   (does->value_type != p->type && (does->map || p->op != GSUM_COUNT))))
         p->map_type = does->value_type;
     for (int i = 0; i < does->nothers && (!pairs || operation_mixes_types(does, p->op)); i++)
         p->others[i].type = does->other_types[i];

@@ -23,8 +23,8 @@ typedef struct operation {
     bool skipnan;       /* only where values can be NaN */
     bool exact;         /* only where the result could otherwise differ */
     bool partial, merges, overlap;
-    bool has_ends;
-    gsum_type offset_type, index_type; /* zero without segments, and without indices */
+    bool has_ends, gathers_all;
+    gsum_type offset_type, index_type, key_type; /* each is zero without such an array */
 } operation;
 
 /* `out` must be zero. A problem that lacks its code passes, since databases hold such problems. */

@@ -260,6 +260,15 @@ static gsum_status set_segments(setting s)
     return read_integer(s, &s.segments->count);
 }
 
+static gsum_status set_groups(setting s)
+{
+    if (s.problem->segments)
+        return INVALID("a problem has segments or groups, not both");
+    s.problem->segments = s.segments;
+    *(s.problem->op == GSUM_GROUP ? &s.segments->offset_type : &s.segments->key_type) = GSUM_I32;
+    return read_integer(s, &s.segments->count);
+}
+
 /* The options of segments are applied after `segments` itself. */
 static gsum_status check_has_segments(setting s)
 {
@@ -280,10 +289,19 @@ static gsum_status set_indices(setting s)
     return read_integer(s, &s.segments->index_count);
 }
 
-enum { OF_OFFSETS, OF_INDICES };
+static gsum_status set_gathers_all(setting s)
+{
+    TRY(check_has_segments(s));
+    s.segments->gathers_all = 1;
+    return set_flag(s);
+}
+
+enum { OF_OFFSETS, OF_INDICES, OF_KEYS };
 
 static gsum_status check_has_list(setting s)
 {
+    if (s.which == OF_KEYS)
+        return s.segments->key_type ? GSUM_OK : INVALID("%s needs groups=COUNT as well", s.name);
     TRY(check_has_segments(s));
     return s.which == OF_OFFSETS || s.segments->index_type
                ? GSUM_OK
@@ -293,14 +311,16 @@ static gsum_status check_has_list(setting s)
 static gsum_status set_list_type(setting s)
 {
     TRY(check_has_list(s));
-    return parse_type(s.text,
-                      s.which == OF_OFFSETS ? &s.segments->offset_type : &s.segments->index_type);
+    return parse_type(s.text, s.which == OF_OFFSETS ? &s.segments->offset_type
+                              : s.which == OF_KEYS  ? &s.segments->key_type
+                                                    : &s.segments->index_type);
 }
 
 static gsum_status set_list_stride(setting s)
 {
     TRY(check_has_list(s));
     return read_integer(s, s.which == OF_OFFSETS ? &s.segments->offset_stride
+                           : s.which == OF_KEYS  ? &s.segments->key_stride
                                                  : &s.segments->index_stride);
 }
 
@@ -318,7 +338,11 @@ static const struct option {
 } options[] = {
     {"axes", "axis dim dims", set_axes, 0},
     {"segments", "", set_segments, 0},
+    {"groups", "", set_groups, 0},
+    {"key_type", "", set_list_type, OF_KEYS},
+    {"key_stride", "", set_list_stride, OF_KEYS},
     {"ends", "", set_ends, 0},
+    {"gathers_all", "", set_gathers_all, 0},
     {"offset_type", "", set_list_type, OF_OFFSETS},
     {"offset_stride", "", set_list_stride, OF_OFFSETS},
     {"indices", "", set_indices, 0},
@@ -363,7 +387,8 @@ static gsum_status note_option(char *word, char *values[OPTIONS])
         if (values[i])
             return INVALID("%s is given twice", options[i].name);
         values[i] = word ? word : name + strlen(name);
-        if (!*values[i] && options[i].set != set_flag && options[i].set != set_ends)
+        if (!*values[i] && options[i].set != set_flag && options[i].set != set_ends &&
+            options[i].set != set_gathers_all)
             return INVALID("%s= needs a value", options[i].name);
         return GSUM_OK;
     }
@@ -387,6 +412,10 @@ static gsum_status parse_words(gsum_problem *p, gsum_segments *segments, char *w
                        (int)strcspn(words, " "), words);
     TRY(parse_shape(p, shape));
 
+    if (p->op == GSUM_RUNS) { /* by default, there is room for a run for each key */
+        *segments = (gsum_segments){.count = p->shape[0], .offset_type = GSUM_I32};
+        p->segments = segments;
+    }
     char *values[OPTIONS] = {0};
     while (words)
         TRY(note_option(strsep(&words, " "), values));

@@ -53,11 +53,16 @@ static void print_list(problem_text *out, const char *name, gsum_type type, int6
 
 static void print_segments(problem_text *out, const gsum_segments *s)
 {
+    if (s->key_type) {
+        append(out, " groups=%" PRId64, s->count);
+        print_list(out, "key", s->key_type, s->key_stride);
+        return;
+    }
     append(out, " segments=%" PRId64 "%s", s->count, s->has_ends ? " ends" : "");
     print_list(out, "offset", s->offset_type, s->offset_stride);
     if (!s->index_type)
         return;
-    append(out, " indices=%" PRId64, s->index_count);
+    append(out, " indices=%" PRId64 "%s", s->index_count, s->gathers_all ? " gathers_all" : "");
     print_list(out, "index", s->index_type, s->index_stride);
 }
 

@@ -9,11 +9,13 @@
 void segments_read(form *f, const gsum_problem *p)
 {
     gsum_segments *s = &f->segments;
-    f->kind = f->op == GSUM_RUNS ? KIND_RUNS : KIND_SEGMENTS;
-    *s = p->segments
-             ? *p->segments
-             : (gsum_segments){.count = p->shape[0], .offset_type = f->operation.offset_type};
-    s->offset_stride += s->offset_stride == 0;
+    f->kind = f->op == GSUM_RUNS      ? KIND_RUNS
+              : f->op == GSUM_GROUP   ? KIND_GROUPING
+              : f->operation.key_type ? KIND_KEYS
+                                      : KIND_SEGMENTS;
+    *s = *p->segments;
+    s->offset_stride += s->offset_type && s->offset_stride == 0;
+    s->key_stride += s->key_type && s->key_stride == 0;
     s->index_stride += s->index_type && s->index_stride == 0;
 }
 
@@ -22,8 +24,9 @@ int64_t segments_in_list(const form *f, operand_role role)
     const gsum_segments *s = &f->segments;
     if (role == ROLE_SEGMENT_COUNT)
         return 1;
-    if (role == ROLE_INDICES)
-        return s->index_count;
+    if (role == ROLE_INDICES || role == ROLE_KEYS ||
+        (role == ROLE_RESULT && f->kind == KIND_GROUPING))
+        return f->count;
     return s->count + (role == ROLE_SECOND || (role == ROLE_OFFSETS && !s->has_ends));
 }
 
@@ -41,27 +44,41 @@ static gsum_status add_list(form *f, operand_role role, gsum_type type, int64_t 
     return GSUM_OK;
 }
 
-static gsum_status list_results_of_runs(form *f)
+static gsum_status list_cuts(form *f)
 {
     const type_facts *offset = catalog_type(f->segments.offset_type);
     if (f->segments.offset_stride != 1)
-        return INVALID("the results of runs have no strides");
+        return INVALID("the results of %s have no strides", catalog_op(f->op)->name);
     if (offset->digits < 63 && f->count >> offset->digits)
         return INVALID("offsets of type %s are too narrow for %" PRId64 " keys", offset->name,
                        f->count);
     TRY(add_list(f, ROLE_RESULT, f->result_type, 1));
     TRY(add_list(f, ROLE_SECOND, f->segments.offset_type, 1));
-    f->operands[ROLE_RESULT].is_optional = f->operands[ROLE_SEGMENT_COUNT].is_written = true;
+    f->operands[ROLE_RESULT].is_optional = f->operands[ROLE_SECOND].is_optional =
+        f->kind == KIND_RUNS;
+    f->operands[ROLE_SEGMENT_COUNT].is_written = true;
     return GSUM_OK;
+}
+
+int64_t segments_list_stride(const form *f, operand_role role)
+{
+    const gsum_segments *s = &f->segments;
+    return role == ROLE_KEYS      ? s->key_stride
+           : role == ROLE_INDICES ? s->index_stride
+                                  : s->offset_stride;
 }
 
 gsum_status segments_list_operands(form *f)
 {
     const gsum_segments *s = &f->segments;
+    if (f->kind == KIND_KEYS)
+        return add_list(f, ROLE_KEYS, s->key_type, s->key_stride);
+    if (f->kind == KIND_GROUPING)
+        return list_cuts(f);
     TRY(add_list(f, ROLE_SEGMENT_COUNT, GSUM_I64, 1));
     f->operands[ROLE_SEGMENT_COUNT].is_optional = true;
     if (f->kind == KIND_RUNS)
-        return list_results_of_runs(f);
+        return list_cuts(f);
     TRY(add_list(f, ROLE_OFFSETS, s->offset_type, s->offset_stride));
     if (s->has_ends)
         TRY(add_list(f, ROLE_ENDS, s->offset_type, s->offset_stride));

@@ -1,4 +1,4 @@
-/* The parts of a form that only segments and runs have. */
+/* The parts of a form that only segments, keys and runs have. */
 #pragma once
 
 #include "runtime/problem/form.h"
@@ -9,5 +9,6 @@ void segments_read(form *f, const gsum_problem *p);
 /* Adds the operands that are lists, once the form's axes are in place. */
 gsum_status segments_list_operands(form *f);
 
-/* How many elements such a list has. */
+/* How many elements such a list has, and how far apart they are. */
 int64_t segments_in_list(const form *f, operand_role role);
+int64_t segments_list_stride(const form *f, operand_role role);

@@ -76,22 +76,41 @@ static gsum_status check_integer_type(gsum_type type, const char *name)
     return GSUM_OK;
 }
 
+static gsum_status check_keys(const gsum_segments *s)
+{
+    if (s->offset_type || s->offset_stride || s->has_ends || s->index_type || s->index_count ||
+        s->index_stride || s->gathers_all)
+        return INVALID("groups come from keys, or from offsets and indices, but not from both");
+    return check_integer_type(s->key_type, "the keys");
+}
+
 static gsum_status check_segments(const gsum_problem *p, int nreduced)
 {
     const gsum_segments *s = p->segments;
-    if (p->op == GSUM_RUNS && (p->ndim != 1 || nreduced != 1 || p->result_layout == GSUM_STRIDED))
-        return INVALID("runs takes a vector of keys, and its results have no strides");
+    bool cuts = p->op == GSUM_RUNS || p->op == GSUM_GROUP;
+    if (cuts && (p->ndim != 1 || nreduced != 1 || p->result_layout == GSUM_STRIDED))
+        return INVALID("%s takes a vector of keys, and its results have no strides",
+                       catalog_op(p->op)->name);
     if (!s)
-        return GSUM_OK;
+        return cuts ? INVALID("%s needs segments, to give their count and the offsets' type",
+                              catalog_op(p->op)->name)
+                    : GSUM_OK;
     TRY(check_reserved(s->reserved, sizeof s->reserved, "segments"));
     if (nreduced != 1)
-        return INVALID("segments lie along one axis, but %d are reduced: name the axis", nreduced);
+        return INVALID("segments and keys lie along one axis, but %d are reduced: name the axis",
+                       nreduced);
     if (p->flags & GSUM_MERGE)
         return INVALID("a merge takes no segments: its pieces have been cut into them already");
     if (s->count < 0 || s->index_count < 0)
         return INVALID("the count of %s is negative", s->count < 0 ? "segments" : "indices");
-    if ((unsigned)s->has_ends > 1)
-        return INVALID("has_ends is %d: it must be 0 or 1", s->has_ends);
+    if ((unsigned)(s->has_ends | s->gathers_all) > 1)
+        return INVALID("has_ends and gathers_all must each be 0 or 1");
+    if ((s->key_type || p->op == GSUM_GROUP) && s->count >= INT32_MAX)
+        return INVALID("there are %" PRId64 " groups, and the limit is 2^31 - 2", s->count);
+    if (s->key_type || s->key_stride)
+        return check_keys(s);
+    if (s->gathers_all && !s->index_type)
+        return INVALID("gathers_all is set, but there are no indices");
     TRY(check_integer_type(s->offset_type, "the offsets"));
     return s->index_type || s->index_count || s->index_stride
                ? check_integer_type(s->index_type, "the indices")

@@ -44,7 +44,7 @@ static char *append_operation(char *end, const form *f)
 
 static void append_shape(char *end, const form *f)
 {
-    end = stpcpy(end, f->kind == KIND_SEGMENTS ? " segments" : "");
+    end = stpcpy(end, f->kind == KIND_SEGMENTS ? " segments" : f->kind == KIND_KEYS ? " keys" : "");
     end = stpcpy(end, f->operation.has_ends ? " ends" : "");
     end = stpcpy(end, f->operation.index_type ? " gathered " : " ");
     end = append(stpcpy(end, form_layout_name(f->layout)), " 2^", doublings(form_mean_count(f)));
@@ -62,7 +62,7 @@ class_name class_of(const form *f)
 {
     char text[2 * sizeof(class_name)] = ""; /* which holds the longest */
     char *end = append_operation(text, f);
-    if (f->kind == KIND_RUNS)
+    if (catalog_op_has(f->op, OP_CUTS))
         append(end, " 2^", doublings(f->count));
     else
         append_shape(end, f);

@@ -21,22 +21,27 @@ innermost features_innermost(const form *f)
 }
 
 #define BOTH_SIZES(layout) layout ", small elements", layout ", large elements"
-const char *const region_names[REGIONS] = {BOTH_SIZES("whole"),        BOTH_SIZES("rows"),
-                                           BOTH_SIZES("nested rows"),  BOTH_SIZES("columns"),
-                                           BOTH_SIZES("strided"),      BOTH_SIZES("segments"),
-                                           BOTH_SIZES("wide segments")};
+const char *const region_names[REGIONS] = {
+    BOTH_SIZES("whole"),         BOTH_SIZES("rows"),    BOTH_SIZES("nested rows"),
+    BOTH_SIZES("columns"),       BOTH_SIZES("strided"), BOTH_SIZES("segments"),
+    BOTH_SIZES("wide segments"), BOTH_SIZES("keys"),    BOTH_SIZES("wide keys")};
+
+static region_layout layout_of(const form *f)
+{
+    if (f->kind == KIND_KEYS)
+        return features_innermost(f).is_kept ? REGION_WIDE_KEYS : REGION_KEYS;
+    if (f->kind != KIND_DENSE)
+        return features_innermost(f).is_kept ? REGION_WIDE_SEGMENTS : REGION_SEGMENTS;
+    if (f->layout == LAYOUT_ROWS)
+        return f->nreduced > 1 ? REGION_NESTED_ROWS : REGION_ROWS;
+    return f->layout == LAYOUT_WHOLE     ? REGION_WHOLE
+           : f->layout == LAYOUT_COLUMNS ? REGION_COLUMNS
+                                         : REGION_STRIDED;
+}
 
 int region_of(const form *f)
 {
-    region_layout layout =
-        f->kind != KIND_DENSE
-            ? (features_innermost(f).is_kept ? REGION_WIDE_SEGMENTS : REGION_SEGMENTS)
-        : f->layout == LAYOUT_WHOLE   ? REGION_WHOLE
-        : f->layout == LAYOUT_COLUMNS ? REGION_COLUMNS
-        : f->layout == LAYOUT_STRIDED ? REGION_STRIDED
-        : f->nreduced > 1             ? REGION_NESTED_ROWS
-                                      : REGION_ROWS;
-    return 2 * (int)layout + (catalog_type(f->type)->bytes > 2);
+    return 2 * (int)layout_of(f) + (catalog_type(f->type)->bytes > 2);
 }
 
 /* 0 for a plain sum's work on each element, 1 for a few times that, and 2 for more. */

@@ -22,6 +22,8 @@ typedef enum region_layout {
     REGION_STRIDED,
     REGION_SEGMENTS,      /* along the axis whose elements are closest */
     REGION_WIDE_SEGMENTS, /* along any other */
+    REGION_KEYS,
+    REGION_WIDE_KEYS,
     REGION_LAYOUTS
 } region_layout;
 

@@ -49,7 +49,7 @@ function arguments.call(plan)
     add(problem.partial, "i64", "index_offset", 8)
     add(problem.may_fault, "Report", "report", 32, 8)
     add(last, "Scratch", "scratch", 2)
-    add(last, "i16", "pass", 2)
+    add(last or plan.rounds, "i16", "pass", 2)
     if problem.takes_initial and not problem.partial then
         local bytes = problem.result.bytes
         local most = bytes & -bytes -- only the compiler knows how a struct is aligned

@@ -22,6 +22,10 @@ local types = require("types")
 ---@field also_gives table<string, string>? other operators that its Acc serves, and their `finish`
 ---@field combination string? of two plain values a and b, for an exported header
 ---@field changes_values boolean? that combination is not of the elements themselves
+---@field tally ("folded"|"integers"|"floats")? how it can be taken in any order: see families/tallies.cu.in
+---@field has_f32_terms boolean? the floats that it adds up
+---@field counts_present boolean? from_tally needs the count of the items that are present
+---@field ignores_count boolean? its finish needs no count of the elements
 ---@field add_passes fun(plan: Plan)?
 
 local operators = {}
@@ -42,6 +46,7 @@ function operators.describe(problem)
     if problem.exact then
         scope.operator = operator
         operator = select(2, expand("exact/bounds", scope))
+        operator.tally = nil
     elseif problem.merges then -- with the count of elements
         operator.accumulator_bytes = (operator.accumulator_bytes + 8 + 15) // 16 * 16
     end

@@ -10,6 +10,7 @@ local ceil_div = integers.ceil_div
 ---@field template string? that defines the kernel, unless an earlier pass has it
 ---@field blocks integer
 ---@field threads integer
+---@field shared_bytes integer? that it asks for at its launch
 ---@field for_workspace boolean? only a call with the caller's workspace needs it
 
 ---@class Plan
@@ -22,6 +23,8 @@ local ceil_div = integers.ceil_div
 ---@field mailbox_bytes integer scratch memory that starts at zero
 ---@field plain_bytes integer scratch memory with any contents
 ---@field workers integer? that share out the segments of one tile
+---@field shared_bytes integer? for tallies
+---@field rounds integer? of a sort
 ---@field complete Complete? for an exact sum
 
 local passes = {}

@@ -26,6 +26,10 @@ local types = require("types")
 ---@field count integer
 ---@field has_ends boolean
 ---@field is_gathered boolean
+---@field gathers_all boolean
+---@field is_keyed boolean gsum makes its offsets and indices from keys
+---@field is_made boolean they are the results, and nothing is reduced
+---@field key_stride integer
 ---@field offset_stride integer
 ---@field index_stride integer
 ---@field result_stride integer
@@ -126,7 +130,7 @@ end
 ---@return Problem
 return function(problem)
     local bytes, segments = problem.input.bytes, problem.segments
-    local is_cut = segments and problem.op ~= "runs"
+    local is_cut = segments and not segments.is_made
     problem.lines = problem.results // (is_cut and integers.max(segments.count, 1) or 1)
     sort_operands(problem)
     problem.kept[1] = problem.kept[1] or nowhere(problem)

@@ -15,6 +15,12 @@ local segments = {
 local CUT_BYTES = 16 -- at most
 
 ---@param problem Problem
+---@return integer bytes in a place along the axis, or a segment's number
+function segments.place_bytes(problem)
+    return problem.count < 1 << 30 and problem.segments.count < 1 << 30 and 4 or 8
+end
+
+---@param problem Problem
 ---@return integer threads in a block of the pass that joins the splits
 function segments.finish_threads(problem)
     return min(256, integers.power_of_two((16 << 10) // problem.partial_bytes + 1, 64, 512) // 2)

@@ -14,12 +14,12 @@ local trace = require("trace")
 ---@field is_users boolean? it came from GSUM_TEMPLATES
 ---@field frame string? its whole kernel's template, if it needs no operator
 ---@field kinds string[]? of problem that it knows; by default only "dense"
----@field fit fun(problem: Problem): any whether it can serve a problem of those kinds
+---@field fit fun(problem: Problem, gpu: Gpu): any whether it can serve a problem of those kinds
 ---@field preference integer? of those that fit, the highest is the default; without it, 0
 ---@field add_passes fun(plan: Plan)? to those that passes.lua gives every family
 ---@field default fun(problem: Problem, gpu: Gpu): Config defaults.lua completes it
 ---@field starts (fun(problem: Problem, gpu: Gpu): Config[])? others to search from
----@field refuses (fun(problem: Problem, config: Config): string?)?
+---@field refuses (fun(problem: Problem, config: Config, gpu: Gpu): string?)?
 ---@field tiling fun(problem: Problem, config: Config): Tiling
 
 local space = {
@@ -74,12 +74,13 @@ space.contains = contains
 
 ---@param family Family
 ---@param problem Problem
+---@param gpu Gpu
 ---@return boolean
-function space.serves(family, problem)
+function space.serves(family, problem, gpu)
     local needs_digits = problem.exact and (problem.partial or problem.merges) -- not just bounds
     return contains(family.kinds or { "dense" }, problem.kind)
         and (family.is_complete or not needs_digits)
-        and family.fit(problem)
+        and family.fit(problem, gpu)
 end
 
 ---Those of users' families, which come after the built-in ones. user_families.lua replaces it.
@@ -94,7 +95,7 @@ end
 function space.spaces_for(problem, gpu)
     local values, list = parameters.values(problem, gpu), {}
     for _, family in ipairs(families) do
-        if space.serves(family, problem) then
+        if space.serves(family, problem, gpu) then
             local s, at = space.new(family, problem, gpu, values), #list + 1
             while at > 1 and list[at - 1].family.preference < family.preference do
                 at = at - 1
@@ -130,7 +131,7 @@ function space.settle(s, config)
         config.method = config.method or exact.method(s.problem, s.gpu)
     end
     repeat
-        local refused = s.family.refuses and s.family.refuses(s.problem, config)
+        local refused = s.family.refuses and s.family.refuses(s.problem, config, s.gpu)
         local tiling = not refused and s.family.tiling(s.problem, config)
         local chosen = tiling and defaults.launch_of(s.problem, s.gpu, config, tiling) or {}
         settled = space.merge(chosen, config)
@@ -150,14 +151,14 @@ end
 function space.refusal(s, config)
     for _, name in ipairs(s.parameters) do
         if not config[name] then -- a default that its own family refuses has no launch
-            return s.family.refuses and s.family.refuses(s.problem, config)
+            return s.family.refuses and s.family.refuses(s.problem, config, s.gpu)
                 or name .. " must be given, since the family's default does not suit this problem"
         elseif not contains(s.values[name], config[name]) then
             local choices = table.concat(s.values[name], ", ")
             return ("%s=%s is not one of %s"):format(name, config[name], choices)
         end
     end
-    return s.family.refuses and s.family.refuses(s.problem, config)
+    return s.family.refuses and s.family.refuses(s.problem, config, s.gpu)
         or launch.refuses(s.problem, s.gpu, config, s.family.tiling(s.problem, config))
 end
 
@@ -226,7 +227,7 @@ end
 ---@return Space? found, string? reason
 local function find_family(problem, gpu, name, settings)
     local names, built_in = {}, type(name) == "string" and families[name]
-    if built_in and space.serves(built_in, problem) then -- whatever the others prefer
+    if built_in and space.serves(built_in, problem, gpu) then -- whatever the others prefer
         return space.new(built_in, problem, gpu, parameters.values(problem, gpu))
     elseif not built_in and require("files")["families/" .. (name or "") .. ".cu.in"] then
         trace.fix_all() -- a user's rules are given plain numbers

@@ -189,7 +189,7 @@ local function space_of(family, problem, gpu, file)
     local s = space.new(family, problem, gpu, parameters.values(problem, gpu))
     check_parameters(s, file)
     local asks_more = problem.exact or problem.merges or problem.segments
-    return not asks_more and space.serves(family, problem) and s or nil
+    return not asks_more and space.serves(family, problem, gpu) and s or nil
 end
 
 ---Every problem asks every family whether it fits, so one that fails there is dropped. Its other

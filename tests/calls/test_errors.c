@@ -64,7 +64,7 @@ TEST(fields_that_must_be_zero_are_checked)
     assert_bad_after(matrix, "strides", p.strides[0] = 6);
     assert_bad_after(matrix, "axes", p.axes[0] = 1);
     assert_bad_after(rows, "result strides", p.result_strides[0] = 2);
-    gsum_extras extras = {.reserved[2] = 1};
+    gsum_extras extras = {.reserved[0] = 1};
     assert_invalid(gsum_reduce(&matrix, input, result, &extras, gpu_stream), "reserved");
 }
 

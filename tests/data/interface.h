@@ -87,6 +87,8 @@ CONSTANT(GSUM_MINMAX, 20);
 CONSTANT(GSUM_MEANVAR, 21);
 CONSTANT(GSUM_CUSTOM, 22);
 CONSTANT(GSUM_RUNS, 23);
+CONSTANT(GSUM_GROUP, 24);
+CONSTANT(GSUM_COUNT, 25);
 CONSTANT(GSUM_OP_32_BITS, 2147483647);
 CONSTANT(GSUM_LAYOUT_DEFAULT, 0);
 CONSTANT(GSUM_ROW_MAJOR, 1);
@@ -123,7 +125,7 @@ FIELD(gsum_other, type, 0, 4);
 FIELD(gsum_other, layout, 4, 4);
 FIELD(gsum_other, strides, 8, 64);
 
-SIZE(gsum_segments, 64);
+SIZE(gsum_segments, 96);
 FIELD(gsum_segments, count, 0, 8);
 FIELD(gsum_segments, offset_type, 8, 4);
 FIELD(gsum_segments, has_ends, 12, 4);
@@ -131,6 +133,9 @@ FIELD(gsum_segments, offset_stride, 16, 8);
 FIELD(gsum_segments, index_count, 24, 8);
 FIELD(gsum_segments, index_stride, 32, 8);
 FIELD(gsum_segments, index_type, 40, 4);
+FIELD(gsum_segments, gathers_all, 44, 4);
+FIELD(gsum_segments, key_stride, 48, 8);
+FIELD(gsum_segments, key_type, 56, 4);
 
 SIZE(gsum_problem, 664);
 FIELD(gsum_problem, op, 0, 4);
@@ -169,6 +174,7 @@ FIELD(gsum_extras, offsets, 136, 8);
 FIELD(gsum_extras, ends, 144, 8);
 FIELD(gsum_extras, indices, 152, 8);
 FIELD(gsum_extras, segment_count, 160, 8);
+FIELD(gsum_extras, keys, 168, 8);
 
 SIZE(gsum_plan_info, 120);
 FIELD(gsum_plan_info, config, 0, 8);

@@ -51,6 +51,11 @@ inline void prefetch_to_l2(const void *address) { emu::in_bounds<u8>(address); }
 
 template <class T> inline T load_cached(const T *address) { return emu::checked<T>(address); }
 
+template <int WORDS> inline u32 *dynamic_shared() {
+    static __shared__ __align__(16) u32 words[WORDS];
+    return words;
+}
+
 inline void pin_here(u32 &) {}
 
 inline void load_fresh(u32 &bits, const void *address) { bits = emu::checked<u32>(address); }

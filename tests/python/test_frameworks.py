@@ -322,3 +322,14 @@ def test_jax_gets_runs_with_offsets_of_a_type_that_it_has(jax: Any) -> None:
     unique, offsets = gsum.runs(jax.numpy.array([3, 3, 1]))
     assert (unique.tolist(), offsets.tolist()) == ([3, 1], [0, 2, 3])
     assert gsum.sum(jax.numpy.ones(3), offsets=offsets).tolist() == [2, 1]
+
+
+def test_torch_agrees_on_index_add_and_bincount(torch: Any) -> None:
+    x = torch.tensor(HOST[0], device="cuda")
+    keys = torch.arange(40, device="cuda") * 7 % 13
+    close = torch.testing.assert_close
+    wanted = torch.zeros(13, 50, device="cuda").index_add_(0, keys, x)
+    close(gsum.sum(x, 0, keys=keys, groups=13), wanted)
+    close(gsum.sum(x, 0, keys=gsum.group(keys, 13)), wanted)
+    close(gsum.sum(x[:, 0], keys=keys, groups=13), wanted[:, 0])
+    close(gsum.count(keys=keys, groups=13), torch.bincount(keys))

@@ -1,5 +1,6 @@
 #include "tests/segments/cuts.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 static int64_t weight_of(lengths kind, int64_t segment, int64_t giant, rng *random)
@@ -48,7 +49,7 @@ cutting cuts_draw(const gsum_problem *problem, lengths kind, rng *random)
     static int64_t *memory;
     const gsum_segments *g = problem->segments;
     reference r = reference_of(problem);
-    int64_t length = walk_count(&r.index.reduced);
+    int64_t length = g->index_type ? g->index_count : walk_count(&r.reduced);
     free(memory);
     memory = allocate((2 * g->count + 1 + g->index_count) * sizeof *memory);
     int64_t *offsets = memory, *ends = offsets + g->count + 1, *indices = ends + g->count;
@@ -60,7 +61,40 @@ cutting cuts_draw(const gsum_problem *problem, lengths kind, rng *random)
     for (int64_t s = 0; s < g->count && g->index_type; s++)
         for (int64_t i = offsets[s]; i < (g->has_ends ? ends[s] : offsets[s + 1]); i++)
             indices[i] = rng_between(random, 0, walk_count(&r.reduced) - 1);
-    return (cutting){offsets, g->has_ends ? ends : NULL, g->index_type ? indices : NULL};
+    return (cutting){offsets, g->has_ends ? ends : NULL, g->index_type ? indices : NULL, NULL};
+}
+
+static int64_t draw_key(int64_t place, int64_t length, int64_t groups, spread kind, rng *random)
+{
+    if (kind == KEYS_SORTED)
+        return place * groups / length;
+    if (kind == KEYS_ZIPF)
+        return (int64_t)pow((double)groups + 1, (double)rng_between(random, 0, 9999) / 10000) - 1;
+    return kind == KEYS_ONE_HOT && rng_one_in(random, 2) ? groups / 2
+                                                         : rng_between(random, 0, groups - 1);
+}
+
+cutting cuts_draw_keys(int64_t length, int64_t groups, gsum_type type, spread kind, rng *random)
+{
+    static int64_t *memory;
+    free(memory);
+    memory = allocate((2 * length + groups + 2) * sizeof *memory);
+    int64_t *keys = memory, *indices = keys + length, *offsets = indices + length;
+    int64_t used = groups > type_highest(type) ? (int64_t)type_highest(type) + 1 : groups;
+    for (int64_t i = 0; i < length; i++) {
+        bool is_left_out =
+            groups == 0 || (kind == KEYS_ONE_HOT && type_lowest(type) < 0 && rng_one_in(random, 9));
+        keys[i] =
+            is_left_out ? rng_between(random, -128, -1) : draw_key(i, length, used, kind, random);
+        if (!is_left_out)
+            offsets[keys[i] + 2]++;
+    }
+    for (int64_t g = 0; g < groups; g++)
+        offsets[g + 2] += offsets[g + 1];
+    for (int64_t i = 0; i < length; i++)
+        if (keys[i] >= 0)
+            indices[offsets[keys[i] + 1]++] = i;
+    return (cutting){offsets, NULL, indices, keys};
 }
 
 void *cuts_upload(const int64_t *values, int64_t count, gsum_type type)

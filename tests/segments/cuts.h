@@ -15,6 +15,17 @@ typedef enum lengths {
  * shuffled. The arrays last until the next call. */
 cutting cuts_draw(const gsum_problem *problem, lengths kind, rng *random);
 
+typedef enum spread {
+    KEYS_UNIFORM,
+    KEYS_ZIPF,
+    KEYS_SORTED,
+    KEYS_ONE_HOT, /* half of them are one key, and some are negative if the type has a sign */
+    KEYS_KINDS
+} spread;
+
+/* Keys, with the offsets and indices that they come to. They last until the next call. */
+cutting cuts_draw_keys(int64_t length, int64_t groups, gsum_type type, spread kind, rng *random);
+
 /* Values as an array of a type on the device. */
 void *cuts_upload(const int64_t *values, int64_t count, gsum_type type);
 

@@ -131,7 +131,8 @@ TEST(offsets_of_any_contents_touch_nothing_outside_the_arrays)
             }
             for (int k = 0; k < LENGTH; k++)
                 indices[k] = rng_between(&random, 0, 89);
-            cutting cut = {offsets, g->has_ends ? ends : NULL, g->index_type ? indices : NULL};
+            cutting cut = {offsets, g->has_ends ? ends : NULL, g->index_type ? indices : NULL,
+                           NULL};
             assert_refused(run_cut(&problem, cut), GSUM_ERROR_INVALID, "offsets[|ends[");
         }
     }

@@ -11,8 +11,8 @@
 static void check_runs(const gsum_problem *problem, const char *settings, const void *keys)
 {
     gsum_type type = problem->type;
-    gsum_type offset_type = problem->segments ? problem->segments->offset_type : GSUM_I64;
-    int64_t count = problem->shape[0], room = problem->segments ? problem->segments->count : count;
+    gsum_type offset_type = problem->segments->offset_type;
+    int64_t count = problem->shape[0], room = problem->segments->count;
     int64_t stride = problem->layout == GSUM_STRIDED ? problem->strides[0] : 1, runs = 0;
     size_t size = type_bytes(type), offset_size = type_bytes(offset_type);
     char *x = gpu_copy_of(keys, count ? ((count - 1) * stride + 1) * size : 0);

@@ -8,7 +8,7 @@ tuner=("$BUILD/bin/gsum-tune" --quick --json --max-memory 64KiB)
 problem='sum f32 4000 segments=90'
 
 # Shortens a search, by refusing to compile most configs.
-few='family=segment_rows&!items=1:reject;!block=128&segments:reject;!cache=default&segments:reject'
+few='family=segment_rows&!items=1:reject;!block=128&family=segments:reject;!cache=default&segments:reject'
 
 a_winner_is_checked_stored_and_explained() {
     GSUM_EMU_RULES="$few;items=4&serial=32:time=0.5;serial=16:wrong;serial=16:time=0.1" exits 0 "${tuner[@]}" "$problem"
@@ -23,7 +23,7 @@ a_winner_is_checked_stored_and_explained() {
 }
 
 the_plain_kernel_that_others_are_compared_with_is_checked_by_the_host() {
-    GSUM_EMU_RULES="$few;OFFSET_STRIDE:wrong" exits 1 "${tuner[@]}" "$problem"
+    GSUM_EMU_RULES="$few;offset_at:wrong" exits 1 "${tuner[@]}" "$problem"
     "$BUILD/bin/gsum-db" export | lacks winner
 }
 
@@ -31,6 +31,15 @@ runs_are_tuned_and_a_config_that_lists_none_is_wrong() {
     GSUM_EMU_RULES='run_starts&items=8:skip;run_starts&block=128:time=0.5' exits 0 "${tuner[@]}" 'runs i32 9000'
     has "$(field config)" family=run_starts,block=128
     same "$(outcomes items=8,)" wrong
+}
+
+the_methods_for_keys_are_raced_and_checked() {
+    local keyed='sum f32 9000 groups=50' rules="$few;tallies&items=4:wrong"
+    GSUM_EMU_RULES="$rules" exits 0 "${tuner[@]}" "$keyed"
+    has "$(field config)" family=tallies
+    same "$(outcomes 'tallies.*items=4,')" wrong
+    GSUM_EMU_RULES="$rules;tallies:time=50" exits 0 "${tuner[@]}" --force "$keyed"
+    has "$(field config)" family=segment
 }
 
 a_survey_gives_segments_a_selector() {
@@ -50,5 +59,6 @@ a_header_cannot_have_segments_but_their_kernels_can_be_precompiled() {
 
 run_checks a_winner_is_checked_stored_and_explained \
     the_plain_kernel_that_others_are_compared_with_is_checked_by_the_host \
+    the_methods_for_keys_are_raced_and_checked \
     runs_are_tuned_and_a_config_that_lists_none_is_wrong a_survey_gives_segments_a_selector \
     a_header_cannot_have_segments_but_their_kernels_can_be_precompiled

@@ -29,6 +29,7 @@ static const struct row {
     [GSUM_LOGSUMEXP] = {"logsumexp", GSUM_F64, TAKES_INITIAL | ONLY_REALS},
     [GSUM_MINMAX] = {"minmax", 0, TAKES_INITIAL | NEEDS_ELEMENTS | HAS_PAIR | ORDERS},
     [GSUM_MEANVAR] = {"meanvar", GSUM_F64, TAKES_DDOF | HAS_PAIR | ONLY_REALS},
+    [GSUM_COUNT] = {"count", GSUM_I64, TAKES_INITIAL | TESTS_TRUTH},
     [GSUM_CUSTOM] = {"custom", 0, TAKES_INITIAL},
 };
 
@@ -42,7 +43,7 @@ int op_count(void)
 
 gsum_op op_at(int64_t place)
 {
-    return (gsum_op)(place + (place >= GSUM_CUSTOM ? 2 : 0));
+    return (gsum_op)(place + (place >= GSUM_CUSTOM ? 3 : 0));
 }
 
 static const struct row *row_of(gsum_op op)

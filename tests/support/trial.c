@@ -18,6 +18,7 @@ typedef enum role {
     ARRAY_OFFSETS,
     ARRAY_ENDS,
     ARRAY_INDICES,
+    ARRAY_KEYS,
     ARRAY_WORKSPACE,
     ARRAYS
 } role;
@@ -127,6 +128,11 @@ static void make_lists(stage *s)
 {
     const gsum_segments *g = s->t->problem.segments;
     const cutting *cut = &s->t->cut;
+    if (g->key_type) {
+        walk keys = {1, {walk_count(&s->r.reduced)}, {g->key_stride}};
+        make_list(s, ARRAY_KEYS, cut->keys, keys, g->key_type);
+        return;
+    }
     walk offsets = {1, {g->count + !g->has_ends}, {g->offset_stride}};
     make_list(s, ARRAY_OFFSETS, cut->offsets, offsets, g->offset_type);
     make_list(s, ARRAY_ENDS, cut->ends, offsets, g->offset_type);
@@ -241,7 +247,8 @@ static gsum_extras extras_of(const stage *s)
     gsum_extras extras = {.second_result = result_pointer(s, 1),
                           .offsets = on_device(s, ARRAY_OFFSETS),
                           .ends = on_device(s, ARRAY_ENDS),
-                          .indices = on_device(s, ARRAY_INDICES)};
+                          .indices = on_device(s, ARRAY_INDICES),
+                          .keys = on_device(s, ARRAY_KEYS)};
     for (int i = 0; i < GSUM_MAX_OTHERS; i++)
         extras.others[i] = on_device(s, 1 + i);
     for (int i = 0; i < GSUM_MAX_PARAMETERS && s->t->problem.parameter_types[i]; i++)

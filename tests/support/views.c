@@ -175,6 +175,10 @@ void randomise_segments(gsum_problem *problem, gsum_segments *storage, rng *rand
         storage->index_type = rng_between(random, GSUM_I8, GSUM_U64);
         storage->index_count = rng_between(random, 0, 2 * length);
     }
+    storage->gathers_all = storage->index_type && rng_one_in(random, 3);
+    if (rng_one_in(random, 4))
+        *storage = (gsum_segments){storage->count, .key_type = storage->offset_type,
+                                   .key_stride = storage->offset_stride};
     problem->segments = storage;
     problem->flags &= ~GSUM_MERGE;
     problem->result_layout = rng_one_in(random, 2) ? GSUM_LAYOUT_DEFAULT : GSUM_COLUMN_MAJOR;

@@ -75,7 +75,7 @@ gsum_status header_export(const gsum_problem *problem, const header_options *o)
     if (problem->flags & (GSUM_EXACT | GSUM_PARTIAL | GSUM_MERGE))
         return FAIL(GSUM_ERROR_INVALID, "a header cannot be exact, partial or a merge");
     if (f.kind != KIND_DENSE)
-        return FAIL(GSUM_ERROR_INVALID, "a header cannot have segments or runs: call libgsum");
+        return FAIL(GSUM_ERROR_INVALID, "a header cannot have segments or keys: call libgsum");
     if (o->name && !is_identifier(o->name))
         return FAIL(GSUM_ERROR_INVALID, "--name must be a C++ identifier, not '%s'", o->name);
     gpu_model gpu = o->gpu;

@@ -122,9 +122,13 @@ static gsum_status report_resources(const options *o, const config *c, const var
     TRY(compile_source(v->source, (compile_target){o->sm, 0, v->never_fuses}, &code, &report));
     table t = {.columns = columns, .ncolumns = sizeof columns / sizeof *columns};
     gsum_status status = GSUM_OK;
-    for (int i = 0; i < v->npasses && status == GSUM_OK; i++)
-        if (!v->passes[i].for_workspace) /* which launches the first kernel again */
+    for (int i = 0; i < v->npasses && status == GSUM_OK; i++) {
+        int first = 0; /* to launch this kernel */
+        while (strcmp(v->passes[first].kernel, v->passes[i].kernel) != 0)
+            first++;
+        if (first == i)
             status = add_resources(&t, c, v->passes[i].kernel, report);
+    }
     if (status == GSUM_OK)
         status = table_print(&t, o->json ? TABLE_JSON : TABLE_ALIGNED, stdout);
     table_clear(&t);

@@ -132,7 +132,7 @@ static gsum_status upload_list(rig *r, lengths kind, operand_role role, rig_buff
 {
     const form *f = &r->form;
     const operand *o = &f->operands[role];
-    int64_t stride = role == ROLE_INDICES ? f->segments.index_stride : f->segments.offset_stride;
+    int64_t stride = segments_list_stride(f, role);
     size_t size = (size_t)catalog_type(o->type)->bytes, bytes = (size_t)o->length * size;
     TRY(reserve(to, bytes));
     TRY(reserve_host(r, bytes));
@@ -151,9 +151,8 @@ static rig_buffer *list_of(rig *r, lengths kind, operand_role role)
 
 static gsum_status make_lists(rig *r, lengths kind)
 {
-    operand_role last = kind == LENGTHS_EVEN ? ROLE_INDICES : ROLE_ENDS;
-    for (operand_role role = ROLE_OFFSETS; role <= last && !r->has_lists[kind]; role++)
-        if (r->form.operands[role].length > 0)
+    for (operand_role role = ROLE_OFFSETS; role <= ROLE_KEYS && !r->has_lists[kind]; role++)
+        if (r->form.operands[role].length > 0 && (role != ROLE_INDICES || kind == LENGTHS_EVEN))
             TRY(upload_list(r, kind, role, list_of(r, kind, role)));
     r->has_lists[kind] = true;
     return GSUM_OK;
@@ -186,7 +185,7 @@ static gsum_status run(rig *r, const gsum_plan *plan, int slice, int shift, leng
             ROLE_POINTER(&args, a->role) =
                 as_pointer(rig_address(a, RIG_MARGIN + slice * a->pitch + shift - o->low));
     }
-    for (operand_role role = ROLE_OFFSETS; role <= ROLE_INDICES; role++) {
+    for (operand_role role = ROLE_OFFSETS; role <= ROLE_KEYS; role++) {
         const operand *o = &plan->form.operands[role];
         if (o->length > 0)
             ROLE_POINTER(&args, role) =

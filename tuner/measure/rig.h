@@ -10,7 +10,7 @@ enum {
     RIG_MARGIN = 512, /* elements before the first slice and after the last; also their alignment */
     RIG_INPUTS = 1 + GSUM_MAX_OTHERS,
     RIG_OUTPUTS = 2,
-    RIG_LISTS = 3,
+    RIG_LISTS = ROLE_KEYS - ROLE_OFFSETS + 1,
     RIG_EVENTS = 256
 };
 
@@ -53,7 +53,7 @@ typedef struct rig {
     unsigned char parameters[GSUM_MAX_PARAMETERS][LARGEST_NUMBER_BYTES];
     int slices, next_slice;
 
-    /* For segments: the offsets, ends and indices, made when they are first needed. */
+    /* For segments: the offsets, ends, indices and keys, made when they are first needed. */
     rig_buffer lists[LENGTHS_KINDS][RIG_LISTS];
     bool has_lists[LENGTHS_KINDS];
 

@@ -110,6 +110,8 @@ job job_new(const form *asked, const options *o)
         job_end(&b, JOB_SKIPPED, "it is empty");
     else if (f->kind == KIND_RUNS && f->segments.count == 0)
         job_end(&b, JOB_SKIPPED, "it only counts runs");
+    else if (f->kind == KIND_GROUPING)
+        job_end(&b, JOB_SKIPPED, "a grouping has nothing to tune");
     else if (f->operation.merges)
         job_end(&b, JOB_SKIPPED, "a merge needs no tuning");
     else if (f->operation.partial)

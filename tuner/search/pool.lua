@@ -112,16 +112,26 @@ local kernels = {
         "segment_rows 256 8 16 1 default two",
         "segment_rows 256 4 8 1 default two",
     },
+    keys = {
+        "tallies 1024 8 default one two",
+        "tallies 1024 4 no_l1 two",
+        "tallies 512 8 default two",
+        "tallies 256 4 default one two",
+        "segments 128 8 1 32 default one two",
+        "segments 128 16 1 64 default two",
+    },
 }
+kernels.wide_keys = kernels.wide_segments
 
 local grids = { one = { 8, 1024 }, last = { 2, 4, 8, 32 }, two = { 2, 4, 8 } }
-grids.cut = { 4, 6, 8, 16, 32 } -- for segments, whose shares are long and had better all run at once
+grids.tallies = { 1, 2, 4 }
+grids.shares = { 4, 6, 8, 16, 32 } -- for segments, whose shares are long and had better all run at once
 
 ---@param problem Problem
 ---@return string key of `kernels`
 local function layout_of(problem)
     if problem.segments then
-        return axes.results_are_closer(problem) and "wide_segments" or "segments"
+        return (axes.results_are_closer(problem) and "wide_" or "") .. problem.kind
     end
     return problem.layout == "rows" and #problem.reduced > 1 and "nested_rows" or problem.layout
 end
@@ -141,7 +151,8 @@ function pool.candidates(problem)
         local kernel = table.concat(parts, ",") .. ",cache=" .. words()
         for finish in words do
             local common = family.never_splits and "" or step .. ",finish=" .. finish
-            for _, grid in ipairs(grids[problem.segments and finish == "two" and "cut" or finish]) do
+            local for_shares = problem.segments and finish == "two" and grids.shares
+            for _, grid in ipairs(grids[family.name] or for_shares or grids[finish]) do
                 list[#list + 1] = kernel .. common .. ",grid=" .. grid
             end
         end

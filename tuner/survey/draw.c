@@ -19,7 +19,7 @@ static const char *const operations[2][OPERATIONS] = {
 
 /* A letter for each axis, the outermost first, says whether it is kept or reduced. A capital has
  * gaps between its elements, as a slice does. The axes s, g and e are reduced in segments: plain
- * ones, gathered ones, and ones with ends. */
+ * ones, gathered ones, and ones with ends. The axis y has keys. */
 typedef struct structure {
     const char *axes;
     int weight;
@@ -29,13 +29,15 @@ static const struct {
     double share;
     structure structures[STRUCTURES];
 } layouts[REGION_LAYOUTS] = {
-    [REGION_WHOLE] = {0.05, {{"r", 1}}},
-    [REGION_ROWS] = {0.19, {{"kr", 7}, {"Kr", 1}, {"Kkr", 2}}},
-    [REGION_NESTED_ROWS] = {0.15, {{"rkr", 6}, {"Rr", 2}, {"krkr", 2}}},
-    [REGION_COLUMNS] = {0.32, {{"rk", 12}, {"krk", 8}, {"Rk", 2}, {"rkrk", 3}}},
-    [REGION_STRIDED] = {0.13, {{"kR", 3}, {"rK", 3}, {"R", 2}, {"krK", 1}, {"rkR", 1}}},
-    [REGION_SEGMENTS] = {0.08, {{"s", 12}, {"g", 4}, {"ks", 2}, {"e", 2}}},
-    [REGION_WIDE_SEGMENTS] = {0.08, {{"sk", 12}, {"gk", 6}, {"ksk", 1}, {"ek", 1}}},
+    [REGION_WHOLE] = {0.04, {{"r", 1}}},
+    [REGION_ROWS] = {0.17, {{"kr", 7}, {"Kr", 1}, {"Kkr", 2}}},
+    [REGION_NESTED_ROWS] = {0.14, {{"rkr", 6}, {"Rr", 2}, {"krkr", 2}}},
+    [REGION_COLUMNS] = {0.29, {{"rk", 12}, {"krk", 8}, {"Rk", 2}, {"rkrk", 3}}},
+    [REGION_STRIDED] = {0.12, {{"kR", 3}, {"rK", 3}, {"R", 2}, {"krK", 1}, {"rkR", 1}}},
+    [REGION_SEGMENTS] = {0.07, {{"s", 12}, {"g", 4}, {"ks", 2}, {"e", 2}}},
+    [REGION_WIDE_SEGMENTS] = {0.07, {{"sk", 12}, {"gk", 6}, {"ksk", 1}, {"ek", 1}}},
+    [REGION_KEYS] = {0.06, {{"y", 1}}},
+    [REGION_WIDE_KEYS] = {0.04, {{"yk", 1}}},
 };
 
 double draw_share(int region)
@@ -82,17 +84,24 @@ static void lay_out(gsum_problem *p, const char *axes, unsigned short seed[3])
             stride += i == p->ndim - 1 ? 1 + below(3, seed) : INT64_C(1) << below(5, seed);
         p->strides[i] = stride;
         stride *= p->shape[i];
-        if (strchr("rRsge", axes[i]))
+        if (strchr("rRsgey", axes[i]))
             p->axes[p->naxes++] = i;
     }
 }
 
-/* The host makes the offsets and indices, so there are only a few million of them. */
+/* The host makes the offsets, indices and keys, so there are only a few million of them. */
 static void draw_segments(gsum_problem *p, gsum_segments *s, char kind, unsigned short seed[3])
 {
     const double most = 0x1p22, least_mean = 2, doublings = 14;
     double length = (double)p->shape[p->axes[0]];
     *s = (gsum_segments){.offset_type = GSUM_I32, .has_ends = kind == 'e'};
+    if (kind == 'y') {
+        p->shape[p->axes[0]] = (int64_t)(length = fmin(length, 4 * most));
+        *s =
+            (gsum_segments){llround(pow(length / least_mean, erand48(seed))), .key_type = GSUM_I32};
+        p->segments = s;
+        return;
+    }
     if (kind == 'g') {
         length = fmin(length, most);
         s->index_count = (int64_t)length;
@@ -117,8 +126,8 @@ gsum_status draw_problem(drawing *d, form *out)
         p.ndim = (int)strlen(axes);
         draw_extents(&p, least * pow(d->most_bytes / least, erand48(d->seed)), d->seed);
         lay_out(&p, axes, d->seed);
-        if (strpbrk(axes, "sge"))
-            draw_segments(&p, &segments, *strpbrk(axes, "sge"), d->seed);
+        if (strpbrk(axes, "sgey"))
+            draw_segments(&p, &segments, *strpbrk(axes, "sgey"), d->seed);
         TRY(form_from_problem(out, &p));
         double bytes = (double)out->operands[ROLE_X].length * catalog_type(p.type)->bytes;
         if (bytes <= d->most_bytes && region_of(out) == d->region)

@@ -111,10 +111,15 @@ static void note_failures(survey *s, const pending *p)
 static gsum_status describe_kernel(const gsum_plan *plan, db_timing *out)
 {
     CUfunction function = NULL;
-    int threads = (int)plan->variant.passes[0].threads, blocks = 0;
-    TRY(CU(KernelGetFunction, &function, plan->kernels[0]));
+    int pass = 0, blocks = 0;
+    while (pass + 1 < plan->variant.npasses &&
+           strcmp(plan->variant.passes[pass].kernel, "gsum_reduce") != 0)
+        pass++;
+    int threads = (int)plan->variant.passes[pass].threads;
+    TRY(CU(KernelGetFunction, &function, plan->kernels[pass]));
     TRY(CU(FuncGetAttribute, &out->registers, CU_FUNC_ATTRIBUTE_NUM_REGS, function));
-    TRY(CU(OccupancyMaxActiveBlocksPerMultiprocessor, &blocks, function, threads, 0));
+    TRY(CU(OccupancyMaxActiveBlocksPerMultiprocessor, &blocks, function, threads,
+           plan->variant.passes[pass].shared_bytes));
     out->occupancy = blocks * threads;
     return GSUM_OK;
 }

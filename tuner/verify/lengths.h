@@ -1,4 +1,5 @@
-/* The tuner's offsets and indices. Each is a function of its place, so none needs to be kept. */
+/* The tuner's offsets, indices and keys. Each is a function of its place, so none needs to be kept.
+ */
 #pragma once
 
 #include "runtime/problem/form.h"
@@ -10,7 +11,8 @@ typedef enum lengths {
     LENGTHS_KINDS
 } lengths;
 
-/* An element of the offsets, the ends or the indices. */
+/* An element of the offsets, the ends, the indices or the keys. Keys make groups of such lengths,
+ * in a random order. */
 int64_t lengths_value(const form *f, lengths kind, operand_role role, int64_t place);
 
 int64_t lengths_end(const form *f, lengths kind, int64_t segment);

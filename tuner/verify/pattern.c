@@ -176,6 +176,7 @@ static const struct recipe {
     [GSUM_LOGSUMEXP] = {small, 40},
     [GSUM_MINMAX] = {contender, NONE},
     [GSUM_MEANVAR] = {small, NONE},
+    [GSUM_COUNT] = {sometimes_zero, NONE},
     [GSUM_RUNS] = {key, NONE},
 };
 

@@ -1,7 +1,6 @@
 #include "tuner/verify/reference.h"
 
 #include "base/error.h"
-#include "tuner/verify/lengths.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -17,6 +16,12 @@ static number itself(number x)
 static number truth(number x)
 {
     return x != 0;
+}
+
+static number one(number x)
+{
+    (void)x;
+    return 1;
 }
 
 static number magnitude(number x)
@@ -133,6 +138,7 @@ static const struct model {
     [GSUM_ANY] = {truth, GREATEST, total, 0, false},
     [GSUM_ALL] = {truth, LEAST, total, 1, false},
     [GSUM_COUNT_NONZERO] = {truth, ADD, total, 0, false},
+    [GSUM_COUNT] = {one, ADD, total, 0, false},
     [GSUM_AND] = {itself, BIT_AND, total, 0, false},
     [GSUM_OR] = {itself, BIT_OR, total, 0, false},
     [GSUM_XOR] = {itself, BIT_XOR, total, 0, false},
@@ -284,17 +290,28 @@ static int64_t source_of(const form *f, int64_t place)
     return f->operation.index_type ? lengths_value(f, LENGTHS_EVEN, ROLE_INDICES, place) : place;
 }
 
-answer reference_segment(const reference *r, int64_t line, int64_t begin, int64_t end)
+bool reference_segment(const reference *r, lengths kind, int64_t line, int64_t segment,
+                       int64_t *budget, answer *out)
 {
     const form *f = r->form;
+    bool is_keyed = f->kind == KIND_KEYS;
+    int64_t begin = is_keyed ? 0 : lengths_value(f, kind, ROLE_OFFSETS, segment);
+    int64_t end = is_keyed ? f->count : lengths_end(f, kind, segment), elements = 0;
+    if (end - begin > *budget)
+        return false;
+    *budget -= end - begin;
     tally all = {0};
     for (int64_t place = begin; place < end; place++) {
-        tally next = tally_at(
-            r, (int)((line + source_of(f, place) * f->reduced[0].strides[ROLE_X]) % PERIOD));
+        if (is_keyed && lengths_value(f, kind, ROLE_KEYS, place) != segment)
+            continue;
+        int64_t at = line + source_of(f, place) * f->reduced[0].strides[ROLE_X];
+        tally next = tally_at(r, (int)(at % PERIOD));
         absorb(r, &all, &next, place);
+        elements++;
     }
     all.index = source_of(f, all.index);
-    return to_answer(r, all, false);
+    *out = to_answer(r, all, false);
+    return elements > 0;
 }
 
 gsum_status reference_compute(reference *out, const form *f, const pattern *inputs, bool second)

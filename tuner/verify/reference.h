@@ -3,6 +3,7 @@
  * One small table therefore holds every result, at any size and alignment. */
 #pragma once
 
+#include "tuner/verify/lengths.h"
 #include "tuner/verify/pattern.h"
 
 /* What some elements come to. */
@@ -34,8 +35,10 @@ gsum_status reference_compute(reference *out, const form *f, const pattern *inpu
 /* For segments, whose results are worked out one at a time, and from no table. */
 void reference_begin(reference *out, const form *f, const pattern *inputs, bool second);
 
-/* The answer for the places from `begin` to `end`, on the line that starts at this element. */
-answer reference_segment(const reference *r, int64_t line, int64_t begin, int64_t end);
+/* The answer for one segment or group of the line that starts at this element. False if it is
+ * empty, or would take more than `budget` steps, which is reduced by those that it takes. */
+bool reference_segment(const reference *r, lengths kind, int64_t line, int64_t segment,
+                       int64_t *budget, answer *out);
 
 answer *reference_answer(reference *r, int phase);
 

@@ -123,7 +123,7 @@ static bool complain(gsum_type type, const void *got, const void *wanted)
 /* Configs of segments are compared with a plain one. The host checks some of its results. */
 static gsum_status check_plain_segments(const trial *t, int output)
 {
-    enum { MOST_ELEMENTS = 20000, TURNS = 64 };
+    enum { MOST_ELEMENTS = 100000, TURNS = 64 };
     const form *f = &t->expectation->form;
     const rig_array *array = &t->rig->outputs[output];
     reference *r = malloc(sizeof *r);
@@ -134,13 +134,10 @@ static gsum_status check_plain_segments(const trial *t, int output)
     for (int64_t turn = 0, left = MOST_ELEMENTS; turn < TURNS && is_right; turn++) {
         int64_t result = pick(t, (int)turn, f->results),
                 segment = result / (f->results / f->segments.count);
-        int64_t begin = lengths_value(f, t->expectation->lengths, ROLE_OFFSETS, segment);
-        int64_t end = lengths_end(f, t->expectation->lengths, segment);
-        if (end == begin || end - begin > left)
-            continue;
-        left -= end - begin;
         place at = locate(t, result);
-        answer right = reference_segment(r, at.input, begin, end);
+        answer right;
+        if (!reference_segment(r, t->expectation->lengths, at.input, segment, &left, &right))
+            continue;
         const unsigned char *got = t->rig->host + at.output * array->size;
         is_right =
             reference_accepts(&right, array->type, got) || complain(array->type, got, right.bytes);
@@ -163,7 +160,7 @@ static gsum_status record(const trial *t)
         TRY(fetch(t, o, 0, output_length(t, o)));
         const form *f = &t->expectation->form;
         bool inputs_move_alike = !f->operation.index_type || !f->operation.nothers;
-        if (f->kind == KIND_SEGMENTS && pattern_is_predictable(f) && inputs_move_alike)
+        if (form_reduces_segments(f) && pattern_is_predictable(f) && inputs_move_alike)
             TRY(check_plain_segments(t, o));
         free(kept->outputs[o]);
         if (!(kept->outputs[o] = malloc(bytes)))

@@ -178,7 +178,7 @@ gsum_status verify_prepare(verifier *v, rig *r)
     _Static_assert((int)SHAPE_SHORTENED == (int)LENGTHS_KINDS, "each shape has a kind of lengths");
     v->rig = r;
     v->nshapes = SHAPE_SHORTENED;
-    if (r->form.kind == KIND_SEGMENTS)
+    if (form_reduces_segments(&r->form))
         return prepare_segments(v);
     v->expectations[SHAPE_TUNED].form = r->form;
     TRY(shrink(&v->expectations[SHAPE_RAGGED].form, &r->form, 3, false));

@@ -8,7 +8,7 @@ local ceil_div = integers.ceil_div
 ---@type Family
 return {
     parameters = { "block", "items" },
-    kinds = { "dense", "segments" },
+    kinds = { "dense", "segments", "keys" },
     never_splits = true,
     is_complete = true,
 

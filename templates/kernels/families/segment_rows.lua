@@ -21,7 +21,7 @@ end
 ---@type Family
 return {
     parameters = { "block", "lanes", "items", "vector" },
-    kinds = { "segments" },
+    kinds = { "segments", "keys" },
     preference = 1,
 
     fit = function()

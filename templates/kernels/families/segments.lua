@@ -23,7 +23,7 @@ end
 ---@type Family
 return {
     parameters = { "block", "items", "vector", "serial" },
-    kinds = { "segments" },
+    kinds = { "segments", "keys" },
     preference = 2,
 
     fit = function(problem)

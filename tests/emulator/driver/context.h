@@ -6,6 +6,8 @@
 
 enum { MAX_SHARED_BYTES = 48 << 10, MEMORY_KHZ = 1000000, BUS_BITS = 256 };
 
+enum { MAX_DEVICES = 16 };
+
 typedef struct gpu {
     int ordinal, sm, multiprocessors;
     size_t memory_bytes, used_bytes;

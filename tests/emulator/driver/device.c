@@ -4,8 +4,6 @@
 #include <limits.h>
 #include <stdio.h>
 
-enum { MAX_DEVICES = 16 };
-
 static gpu devices[MAX_DEVICES];
 static int device_count;
 

@@ -74,7 +74,9 @@ static CUresult check_config(const CUlaunchConfig *config, CUkernel kernel, cons
     REQUIRE(config->blockDimX <= kernel->code->launch_bound, INVALID_VALUE);
     REQUIRE((config->gridDimY | config->gridDimZ | config->blockDimY | config->blockDimZ) == 1,
             NOT_SUPPORTED);
-    REQUIRE(config->sharedMemBytes == 0, NOT_SUPPORTED);
+    REQUIRE(config->sharedMemBytes == 0 ||
+                config->sharedMemBytes <= kernel_allowed_shared_bytes(kernel, device->ordinal),
+            INVALID_VALUE);
     REQUIRE(config->numAttrs == 0 || config->attrs, INVALID_VALUE);
     for (unsigned i = 0; i < config->numAttrs; i++) {
         CUlaunchAttributeID id = config->attrs[i].id;

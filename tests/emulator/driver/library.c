@@ -136,6 +136,28 @@ API(KernelGetFunction, 12000, , CUfunction *function, CUkernel kernel)
     return CUDA_SUCCESS;
 }
 
+static CUkernel of_no_context(CUkernel kernel)
+{
+    return intern(&(struct CUkern_st){.library = kernel->library, .code = kernel->code});
+}
+
+unsigned kernel_allowed_shared_bytes(CUkernel kernel, int ordinal)
+{
+    unsigned allowed = of_no_context(kernel)->allowed_shared_bytes[ordinal];
+    return allowed ? allowed : 48 << 10;
+}
+
+API(KernelSetAttribute, 12000, , CUfunction_attribute attribute, int value, CUkernel kernel,
+    CUdevice device)
+{
+    ENTER(NEEDS_HEALTH);
+    REQUIRE(pool_holds(&kernels, kernel) && !kernel->context_id, INVALID_HANDLE);
+    REQUIRE(attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, NOT_SUPPORTED);
+    REQUIRE(value >= 0 && value <= 227 << 10 && device >= 0 && device < MAX_DEVICES, INVALID_VALUE);
+    kernel->allowed_shared_bytes[device] = (unsigned)value;
+    return CUDA_SUCCESS;
+}
+
 enum { REGISTERS = 32, THREADS_OF_AN_SM = 2048 }; /* for every kernel */
 
 API(FuncGetAttribute, 2020, , int *value, CUfunction_attribute attribute, CUfunction function)
@@ -151,7 +173,7 @@ API(OccupancyMaxActiveBlocksPerMultiprocessor, 6050, , int *blocks, CUfunction f
     int threads, size_t shared_bytes)
 {
     ENTER(NEEDS_CONTEXT);
-    REQUIRE(blocks && threads > 0 && shared_bytes == 0, INVALID_VALUE);
+    REQUIRE(blocks && threads > 0 && shared_bytes <= 227 << 10, INVALID_VALUE);
     CHECK(kernel_check((CUkernel)function, context_current()));
     *blocks = THREADS_OF_AN_SM / threads;
     return CUDA_SUCCESS;

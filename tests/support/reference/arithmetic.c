@@ -54,7 +54,7 @@ static answers only(answer a)
 static uint64_t integer_term(gsum_op op, const item *it)
 {
     if (op_has(op, TESTS_TRUTH))
-        return it->x != 0;
+        return op == GSUM_COUNT || it->x != 0;
     uint64_t x = value_bits(op == GSUM_SUMABS ? fabsl(creall(it->x)) : creall(it->x));
     return op == GSUM_SUMSQ ? x * x : op == GSUM_DOT ? x * value_bits(creall(it->y)) : x;
 }
@@ -350,6 +350,7 @@ answers arithmetic_answers(const slice *s)
         [GSUM_ANY] = integer_total,
         [GSUM_ALL] = integer_total,
         [GSUM_COUNT_NONZERO] = integer_total,
+        [GSUM_COUNT] = integer_total,
         [GSUM_AND] = integer_total,
         [GSUM_OR] = integer_total,
         [GSUM_XOR] = integer_total,

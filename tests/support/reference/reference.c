@@ -82,7 +82,7 @@ static companion companion_of(const gsum_problem *p, gsum_type type, gsum_layout
 
 static bool is_gathered(const gsum_problem *p)
 {
-    return p->segments && p->segments->index_type;
+    return p->segments && p->segments->index_type && !p->segments->gathers_all;
 }
 
 static companion other_of(const gsum_problem *p, int i)
@@ -100,6 +100,8 @@ static gsum_type value_type_of(const gsum_problem *p)
 {
     if (p->map_type != GSUM_TYPE_DEFAULT)
         return p->map_type;
+    if (p->type == GSUM_NO_INPUT && p->op == GSUM_COUNT)
+        return GSUM_I32;
     if (!p->map || type_bytes(p->type) >= 4)
         return p->type;
     return type_is_float(p->type) ? GSUM_F32 : GSUM_I32;
@@ -126,6 +128,7 @@ reference reference_of(const gsum_problem *p)
     if (p->segments) {
         while (!is_reduced(p, ++r.cut_axis)) {
         }
+        r.gathers_all = p->segments->gathers_all || p->segments->key_type;
         r.result = input.all;
         r.result.shape[r.cut_axis] = p->segments->count;
         if (is_gathered(p))
@@ -151,6 +154,7 @@ static item item_at(const reference *r, const operands *given, int64_t result, i
 {
     any_value in[1 + GSUM_MAX_OTHERS] = {0};
     int64_t source = given->cut.indices ? given->cut.indices[position] : position;
+    position = r->gathers_all ? source : position;
     if (r->type != GSUM_NO_INPUT)
         in[0] = any_value_load(r->type, given->inputs[0],
                                walk_offset(&r->kept, result) + walk_offset(&r->reduced, source));

@@ -32,6 +32,7 @@ typedef struct reference {
     walk kept, reduced; /* the input's axes, parted */
     walk result;        /* the kept axes, with the result's strides */
     companion others[GSUM_MAX_OTHERS], index;
+    bool gathers_all;
     int cut_axis; /* that segments lie along; -1 without them */
 } reference;
 
@@ -55,6 +56,7 @@ typedef any_value (*host_map)(const any_value *in, int64_t i, const any_value *p
 /* The values of a problem's offsets and indices. */
 typedef struct cutting {
     const int64_t *offsets, *ends, *indices; /* the last two may be NULL */
+    const int64_t *keys; /* if the problem has them, the others say what they come to */
 } cutting;
 
 typedef struct operands {

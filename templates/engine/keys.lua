@@ -1,0 +1,25 @@
+-- The passes of a problem with keys. Unless its family has a way of its own, the keys are sorted
+-- into groups, which are then gathered segments.
+
+local grouping = require("grouping")
+local passes = require("passes")
+local segments = require("segments")
+
+local keys = { add_complete_passes = segments.add_complete_passes }
+
+---@param plan Plan
+---@param schedule Schedule
+function keys.add_passes(plan, schedule)
+    local problem = plan.problem
+    passes.add_size(plan, "key_stride", problem.segments.key_stride)
+    if plan.tiling.tallies then
+        return
+    end
+    local place_bytes = segments.place_bytes(problem)
+    segments.add_passes(plan, schedule)
+    passes.reserve(plan, "offsets", (problem.segments.count + 1) * place_bytes)
+    passes.reserve(plan, "indices", problem.count * place_bytes)
+    grouping.add_sort(plan, place_bytes, "keys/sort")
+end
+
+return keys
