@@ -66,6 +66,18 @@ __global__ void telling_kernel(void *array, gsum_type type, int64_t parts, gsum_
     });
 }
 
+__global__ void telescoping_kernel(void *array, gsum_type type, int64_t count, int64_t width)
+{
+    with_part(type, [&](auto part) {
+        using T = decltype(part);
+        FOR_EACH_IN_GRID(i, count)
+        {
+            int step = int(random_bits(i + width) >> 57) - int(random_bits(i) >> 57);
+            static_cast<T *>(array)[i] = T(step);
+        }
+    });
+}
+
 // The Box-Muller transform, with the same scale.
 template <class T>
 __global__ void normal_kernel(T *array, int64_t count)
@@ -113,6 +125,8 @@ void fill_random(void *array, gsum_type type, size_t bytes, cudaStream_t stream,
 
 Data usual_data(const Problem &problem)
 {
+    if (problem.segments)
+        return problem.parsed.flags & GSUM_EXACT ? Data::NORMAL : Data::TELESCOPING;
     gsum_op op = problem.parsed.op;
     bool saturates =
         op == GSUM_PROD || op == GSUM_ANY || op == GSUM_ALL || op == GSUM_AND || op == GSUM_OR;
@@ -124,6 +138,13 @@ void fill_telling(void *array, const Problem &problem, size_t bytes, cudaStream_
     int64_t parts = bytes / bytes_of(part_of(problem.parsed.type));
     launch(telling_kernel, blocks_for(parts), stream, array, problem.parsed.type, parts,
            problem.parsed.op, UINT64_MAX / (problem.reduced.size + 1));
+}
+
+void fill_telescoping(void *array, const Problem &problem, size_t bytes, cudaStream_t stream)
+{
+    int64_t count = bytes / bytes_of(problem.parsed.type);
+    launch(telescoping_kernel, blocks_for(count), stream, array, problem.parsed.type, count,
+           problem.segments.width);
 }
 
 void fill_worst(void *array, const Problem &problem, cudaStream_t stream)

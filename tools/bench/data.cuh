@@ -3,7 +3,7 @@
 
 #include "tools/bench/problem.cuh"
 
-enum class Data { UNIFORM, NORMAL, WORST, TELLING };
+enum class Data { UNIFORM, NORMAL, WORST, TELLING, TELESCOPING };
 
 // An element's value depends only on its type and its index. Only f32 and f64 can be NORMAL.
 void fill_random(void *array, gsum_type type, size_t bytes, cudaStream_t stream,
@@ -18,5 +18,10 @@ void fill_worst(void *array, const Problem &problem, cudaStream_t stream);
 // or of size 1.
 void fill_telling(void *array, const Problem &problem, size_t bytes, cudaStream_t stream);
 
-// TELLING where it is needed, or else UNIFORM.
+// Integers whose sum down any stretch of a column is within +-127. Some peers add segments up in
+// bf16, or subtract prefix sums. On these they are exact, so they can be checked and counted.
+void fill_telescoping(void *array, const Problem &problem, size_t bytes, cudaStream_t stream);
+
+// Segments get TELESCOPING, or NORMAL if they are exact. Other problems get TELLING where it is
+// needed, or else UNIFORM.
 Data usual_data(const Problem &problem);

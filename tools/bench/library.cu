@@ -34,14 +34,17 @@ EXPORT bench_start(cudaStream_t *stream, const char **gpu, int *cub)
     });
 }
 
-// Needs no GPU. The order is that of the last fields of Problem in axes/libraries.py.
-EXPORT bench_describe(const char *text, gsum_type *result_type, size_t sizes[6])
+// Needs no GPU. The order is that of the last fields of Problem in axes/libraries.py, and then of
+// Segments.
+EXPORT bench_describe(const char *text, gsum_type *result_type, size_t sizes[11])
 {
     return guarded([&] {
         Problem p(text);
+        const Segments &s = p.segments;
         *result_type = p.result_type;
-        for (size_t size : {p.array_bytes, p.output_bytes, p.input_bytes, p.result_bytes,
-                            p.read_bytes, p.written_bytes})
+        for (size_t size :
+             {p.array_bytes, p.output_bytes, p.input_bytes, p.result_bytes, p.read_bytes,
+              p.written_bytes, size_t(s.count), s.offsets_at, s.list_at, s.keys_at, s.count_at})
             *sizes++ = size;
     });
 }
@@ -77,27 +80,35 @@ EXPORT bench_choose(const char *problem)
     });
 }
 
-// `call` is a Call that returns NULL if it fails.
-EXPORT bench_time_call(void *(*call)(const void *, void *), double *time)
+// `call` is a Call that returns NULL if it fails. One that cannot be captured is timed alone.
+EXPORT bench_time_call(void *(*call)(const void *, void *), int can_capture, double *time)
 {
     return guarded([&] {
-        *time = trial->between([&](const void *input, void *results) {
+        Call checked = [&](const void *input, void *results) {
             void *written = call(input, results);
             return written ? written : throw std::runtime_error("the call failed");
-        });
+        };
+        *time = can_capture ? trial->between(checked) : trial->alone(checked);
     });
 }
 
 // The time is NaN if the peer cannot do the problem.
 EXPORT bench_time_peer(const char *name, double *time)
 {
-    static const std::map<std::string, Call (*)(const Trial &)> peers = {
+    using Peers = std::map<std::string, Call (*)(const Trial &)>;
+    static const Peers ragged = {
+        {"cub", cub_ragged}, {"cub-hint", cub_hinted}, {"cub-by-key", cub_by_key}};
+    static const Peers dense = {
         {"cub",
          [](const Trial &t) { return (t.problem.kept.size > 1 ? cub_segmented : cub_whole)(t); }},
         {"cub-fixed", cub_fixed_size},
         {"naive", naive}};
     return guarded([&] {
-        Call call = trial->problem.suits_peers_in_cpp() ? peers.at(name)(*trial) : nullptr;
+        Call call;
+        if (trial->problem.segments)
+            call = ragged.at(name)(*trial);
+        else if (trial->problem.suits_peers_in_cpp())
+            call = dense.at(name)(*trial);
         *time = call ? trial->between(call) : NAN;
     });
 }

@@ -11,3 +11,8 @@ Call cub_reproducible(const Trial &trial); // the same, with gpu_to_gpu determin
 Call cub_segmented(const Trial &trial);    // DeviceSegmentedReduce, with offsets
 Call cub_fixed_size(const Trial &trial);   // DeviceSegmentedReduce, with one size for all
 Call naive(const Trial &trial);            // one thread for each result
+
+// For rows with segments.
+Call cub_ragged(const Trial &trial); // DeviceSegmentedReduce
+Call cub_hinted(const Trial &trial); // the same, told the longest length
+Call cub_by_key(const Trial &trial); // ReduceByKey

@@ -100,11 +100,15 @@ void Axes::add_outer(int64_t extent, int64_t stride, int64_t step)
     size *= extent;
 }
 
-Problem::Problem(const std::string &text) : parsed()
+Problem::Problem(std::string text) : parsed(), segments(take_segments(text))
 {
     CHECK(gsum_problem_parse(&parsed, text.c_str()));
+    if (parsed.segments || parsed.op == GSUM_RUNS)
+        throw std::runtime_error("the benchmark draws its own segments: give lengths=, gathered= "
+                                 "or runs=");
+    uint32_t flags = GSUM_OVERLAP | GSUM_SKIPNAN | (segments ? GSUM_EXACT : 0);
     if (parsed.result_layout || parsed.result_type || parsed.map || parsed.ddof ||
-        parsed.flags & ~(GSUM_OVERLAP | GSUM_SKIPNAN) || parsed.others[0].layout ||
+        parsed.flags & ~flags || parsed.others[0].layout ||
         (parsed.others[0].type && parsed.others[0].type != parsed.type) || parsed.type > GSUM_C128)
         throw std::runtime_error("the benchmark takes built-in types, and no option but axes, "
                                  "order, strides, code, skipnan and overlap");
@@ -129,6 +133,9 @@ Problem::Problem(const std::string &text) : parsed()
     result_bytes = (outputs.size() - 1) * output_bytes + output;
     read_bytes = arrays * bytes_to_read(axes, bytes_of(parsed.type));
     written_bytes = outputs.size() * output;
+    results = kept.size;
+    if (segments)
+        lay_out_segments(*this);
 }
 
 bool Problem::suits_peers_in_cpp() const

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tools/bench/elements.cuh"
+#include "tools/bench/segments.cuh"
 
 #include <vector>
 
@@ -38,7 +39,7 @@ struct Axes {
 };
 
 struct Problem {
-    explicit Problem(const std::string &text);
+    explicit Problem(std::string text);
 
     int64_t elements() const
     {
@@ -53,8 +54,10 @@ struct Problem {
         return parsed.op == GSUM_MEAN ? 1.0 / reduced.size : 1.0;
     }
 
-    gsum_problem parsed;
+    gsum_problem parsed; // this and the axes leave out any segments
+    Segments segments;
     Axes kept, reduced;
+    int64_t results;
     std::vector<gsum_op> outputs; // the operator of the result, and of any second one
     gsum_type result_type;
 

@@ -130,6 +130,47 @@ __global__ void fold_kernel(gsum_op op, Expected *expected, int64_t half)
     }
 }
 
+// Each thread adds a chain of one column's rows to the sums of their segments, which start at 0.
+__global__ void segments_kernel(Input input, int64_t count, const int *offsets, const int *indices,
+                                Expected *expected)
+{
+    const char *slice = input.first + blockIdx.y * input.slice_bytes;
+    int64_t rows = input.reduced.size, width = input.kept.size;
+    FOR_EACH_IN_GRID(thread, (rows + MIN_CHAIN - 1) / MIN_CHAIN * width)
+    {
+        int64_t column = thread % width, row = thread / width * MIN_CHAIN;
+        int64_t end = min(row + MIN_CHAIN, rows), segment = 0;
+        for (int64_t step = int64_t(1) << 31; step > 0; step /= 2)
+            if (segment + step < count && offsets[segment + step] <= row)
+                segment += step;
+        for (; row < end; segment++) {
+            double sum = 0, magnitude = 0;
+            for (; row < end && row < offsets[segment + 1]; row++) {
+                int64_t source = indices ? indices[row] : row;
+                double x = load(slice, input.type, source * width + column).real;
+                sum += x;
+                magnitude += fabs(x);
+            }
+            Expected &total = expected[(blockIdx.y * count + segment) * width + column];
+            atomicAdd(&total.value.real, sum);
+            atomicAdd(&total.magnitude, magnitude);
+        }
+    }
+}
+
+std::shared_ptr<Expected> sum_segments(const Problem &problem, const Input &input, int slices,
+                                       cudaStream_t stream)
+{
+    const Segments &segments = problem.segments;
+    auto list = [&](size_t at) { return reinterpret_cast<const int *>(input.first + at); };
+    auto expected = device_array<Expected>(slices * problem.results);
+    CHECK(cudaMemsetAsync(expected.get(), 0, slices * problem.results * sizeof(Expected), stream));
+    launch(segments_kernel, dim3(blocks_for(problem.elements() / MIN_CHAIN), slices), stream, input,
+           segments.count, list(segments.offsets_at),
+           segments.way == Segments::GATHERED ? list(segments.list_at) : nullptr, expected.get());
+    return expected;
+}
+
 // The error allowed in a float: shares of the sum of magnitudes and of the result, and a floor.
 struct Tolerance {
     double adding, rounding, floor;
@@ -141,7 +182,10 @@ Tolerance tolerance_for(const Problem &problem, gsum_op op)
         return {0, 0, 0};
     // Random signs cancel, so gsum's documented bound would let a long sum lose whole tiles.
     bool cancels = op == GSUM_SUM || op == GSUM_MEAN || op == GSUM_DOT || op == GSUM_CUSTOM;
-    double tighter = cancels ? std::min(1.0, 256 / std::sqrt(double(problem.reduced.size))) : 1;
+    double length = problem.segments ? problem.segments.longest : problem.reduced.size;
+    double tighter = cancels ? std::min(1.0, 256 / std::sqrt(length)) : 1;
+    if (usual_data(problem) == Data::TELESCOPING) // an f32 holds every partial sum
+        tighter = 0;
     switch (part_of(problem.parsed.type)) {
     case GSUM_F16:
         return {1e-5 * tighter, 0x1p-10, 0x1p-24};
@@ -219,6 +263,23 @@ __global__ void compare_kernel(const Answer *answers, Output output, const Expec
     }
 }
 
+// Compares the keys of runs, and last their number.
+__global__ void compare_runs_kernel(const Answer *answers, int64_t count, size_t keys_at,
+                                    size_t count_at, Mistakes *mistakes)
+{
+    const char *results = static_cast<const char *>(answers[blockIdx.y].results);
+    FOR_EACH_IN_GRID(i, count + 1)
+    {
+        double got = i < count ? load(results + keys_at, GSUM_I32, i).real
+                               : load(results + count_at, GSUM_I64, 0).real;
+        double wanted = i < count ? key_of_run(i) : count;
+        if (got != wanted && atomicAdd(&mistakes->count, 1ull) == 0) {
+            mistakes->got = got;
+            mistakes->wanted = wanted;
+        }
+    }
+}
+
 void throw_if_any(const Mistakes *on_device, int64_t results, cudaStream_t stream)
 {
     Mistakes mistakes;
@@ -240,6 +301,10 @@ Reference::Reference(const Problem &problem, const char *input, size_t slice_byt
 {
     Input source = {input,        slice_bytes,    problem.array_bytes, problem.parsed.type,
                     problem.kept, problem.reduced};
+    if (problem.segments) {
+        expected_ = {sum_segments(problem, source, slices, stream)};
+        return;
+    }
     if (data == Data::WORST)
         source.reduced.size = 1; // the rest cancel
     int64_t lanes = 1, results = slices * problem.kept.size;
@@ -262,10 +327,10 @@ void Reference::verify(const std::vector<Answer> &answers, const std::function<v
                           cudaMemcpyHostToDevice, stream_));
     CHECK(cudaMemsetAsync(mistakes.get(), 0, sizeof(Mistakes), stream_));
 
-    int64_t count = problem_.kept.size;
+    int64_t count = problem_.results;
     dim3 grid(blocks_for(count), answers.size());
-    launch(poison_kernel, grid, stream_, table.get(), count * bytes_of(problem_.result_type),
-           int64_t(problem_.result_bytes));
+    launch(poison_kernel, dim3(blocks_for(problem_.result_bytes / sizeof(float)), grid.y), stream_,
+           table.get(), count * bytes_of(problem_.result_type), int64_t(problem_.result_bytes));
     CHECK(cudaStreamSynchronize(stream_));
     work();
     for (size_t i = 0; i < expected_.size(); i++) {
@@ -275,5 +340,8 @@ void Reference::verify(const std::vector<Answer> &answers, const std::function<v
         launch(compare_kernel, grid, stream_, table.get(), output, expected_[i].get(),
                mistakes.get());
     }
+    if (const Segments &runs = problem_.segments; runs.way == Segments::RUNS)
+        launch(compare_runs_kernel, grid, stream_, table.get(), runs.count, runs.keys_at,
+               runs.count_at, mistakes.get());
     throw_if_any(mistakes.get(), count * answers.size() * expected_.size(), stream_);
 }

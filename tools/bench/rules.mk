@@ -11,7 +11,7 @@ BENCH_NVCC = $(or $(NVCC),$(error the benchmark needs nvcc)) -std=c++17 -O3 -arc
     -I$(BENCH_CCCL) -I. -Iinclude -DCCCL_DISABLE_NVTX -Xcompiler -fPIC,-fvisibility=hidden,-Wall,-Wextra
 BENCH_AXES = python3 tools/bench/axes run --build $(BUILD)
 bench_objects = $(patsubst %,$(BUILD)/obj/tools/bench/%.o,$(1))
-BENCH_SHARED = $(call bench_objects,problem data reference timing cub_whole)
+BENCH_SHARED = $(call bench_objects,problem segments lengths data reference timing cub_whole)
 BENCH_LINK = -L$(BUILD)/lib -lgsum -Xlinker -rpath,'$$ORIGIN/../lib',--strip-all
 
 .PHONY: bench bench-programs
@@ -20,8 +20,9 @@ bench-programs: $(BENCH)/gsum-bench $(BENCH)/libgsum-bench.so
 bench: bench-programs
 	$(BENCH)/gsum-bench --output $(BENCH)/whole.jsonl; whole=$$?; \
 	$(BENCH_AXES) --output $(BENCH)/axes.jsonl; axes=$$?; \
+	$(BENCH_AXES) --output $(BENCH)/segments.jsonl tools/bench/rows/segments/*.txt; segments=$$?; \
 	$(BENCH_AXES) --output $(BENCH)/operators.jsonl tools/bench/rows/operators.txt && \
-	exit $$((whole | axes))
+	exit $$((whole | axes | segments))
 
 $(BENCH_CCCL):
 	$(call say,FETCH,CUB)
@@ -48,7 +49,7 @@ $(BENCH)/gsum-bench: $(BENCH_SHARED) \
 	$(BENCH_NVCC) $^ $(BENCH_LINK) -o $@
 
 # Its CUDA runtime is hidden, since PyTorch and CuPy bring their own.
-$(BENCH)/libgsum-bench.so: $(BENCH_SHARED) $(call bench_objects,library cub_segmented naive) \
+$(BENCH)/libgsum-bench.so: $(BENCH_SHARED) $(call bench_objects,library cub_segmented cub_ragged naive) \
     | $(LIBGSUM)
 	@mkdir -p $(@D)
 	$(call say,LINK,$@)

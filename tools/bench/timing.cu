@@ -56,7 +56,7 @@ int count_slices(const Rig &rig, const Problem &problem, size_t stride)
 {
     if (stride > rig.input_bytes)
         throw std::runtime_error("the input is larger than the benchmark's buffer");
-    int64_t by_results = std::max<int64_t>(MAX_RESULTS / problem.kept.size, 1);
+    int64_t by_results = std::max<int64_t>(MAX_RESULTS / problem.results, 1);
     return std::min({int64_t(rig.input_bytes / stride), by_results, MAX_SLICES});
 }
 
@@ -119,6 +119,8 @@ char *Rig::input(const Problem &problem, Data data, size_t stride)
         data = usual_data(problem);
     if (data == Data::TELLING) {
         fill_telling(input_.get(), problem, input_bytes, stream);
+    } else if (data == Data::TELESCOPING) {
+        fill_telescoping(input_.get(), problem, input_bytes, stream);
     } else if (data == Data::WORST) {
         for (size_t at = 0; at + stride <= input_bytes; at += stride)
             fill_worst(input_.get() + at, problem, stream);
@@ -127,6 +129,11 @@ char *Rig::input(const Problem &problem, Data data, size_t stride)
     }
     input_type_ = type;
     input_data_ = data;
+    if (problem.segments) {
+        input_type_ = GSUM_TYPE_DEFAULT; // the next problem must fill it again
+        int slices = count_slices(*this, problem, stride);
+        write_segments(problem.segments, input_.get(), stride, slices, stream);
+    }
     return input_.get();
 }
 

@@ -24,6 +24,7 @@ class Rig
 
     // The whole buffer, holding random values of the problem's type. The worst data is made for
     // the problem, once in every `stride` bytes. UNIFORM gives way to the usual data.
+    // Each slice also gets the arrays of any segments.
     char *input(const Problem &problem, Data data, size_t stride);
 
     // Empties L2, then times what `work` queues, between two events.

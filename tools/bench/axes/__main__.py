@@ -1,4 +1,4 @@
-"""Times gsum's axes and operators against its peers, and prints Markdown tables."""
+"""Times gsum's axes, operators and segments against its peers, and prints Markdown tables."""
 
 import argparse
 import contextlib
@@ -28,6 +28,8 @@ EXAMPLES = f"""examples:
   {PROGRAM} run --peers none
   {PROGRAM} run --peers pytorch,gemv --rows 4000x4000
   {PROGRAM} run tools/bench/rows/operators.txt --cache build/peers
+  {PROGRAM} run tools/bench/rows/segments/*.txt --output segments.jsonl
+  {PROGRAM} workload tools/bench/rows/segments/flat.txt > flat.txt
   {PROGRAM} plot axes.jsonl sweep.svg
   {PROGRAM} shapes > shapes.txt
   {PROGRAM} run shapes.txt --peers pytorch --output untuned.jsonl
@@ -60,8 +62,12 @@ def read_rows(gsum: Gsum, harness: Harness, file: Path, compared: bool) -> list[
                 problem_text, settings = pins.split(text)
                 problem = gsum.problem(problem_text, harness)
                 sizes = problem.read_bytes, problem.written_bytes
-                rows.append(Row(text, compared and not settings, *sizes))
-                apply_note(rows[-1], line.partition("#:")[2].strip())
+                row = Row(text, compared and not settings, *sizes, kind=problem.kind)
+                if problem.segments:
+                    row.value_bytes = problem.value_bytes
+                    row.mean_length = problem.shape[0] / problem.segments.count
+                apply_note(row, line.partition("#:")[2].strip())
+                rows.append(row)
             except BenchError as error:
                 raise BenchError(f"{file}:{number}: {error}") from None
     return rows
@@ -75,7 +81,8 @@ def choose_rows(options: argparse.Namespace) -> list[Row]:
     libraries = Gsum(options.build), Harness(options.build)
     rows = [row for file in files for row in read_rows(*libraries, file, bool(options.peers))]
     # Some large rows leave the process with slower launches, which would flatter gsum's small ones.
-    rows.sort(key=lambda row: (not row.compared, row.input_bytes))
+    rank = list(peers.OF_KIND).index
+    rows.sort(key=lambda r: (not r.compared, r.value_bytes or r.input_bytes, rank(r.kind)))
     rows += [row for file in solo for row in read_rows(*libraries, file, False)]
     rows = [row for row in rows if any(part in row.problem for part in options.rows or [""])]
     if not rows:
@@ -138,6 +145,15 @@ def shapes(options: argparse.Namespace) -> int:
     return 0
 
 
+def workload(options: argparse.Namespace) -> int:
+    gsum, harness = Gsum(options.build), Harness(options.build)
+    rows = [row for file in options.files for row in read_rows(gsum, harness, file, False)]
+    problems = (gsum.problem(pins.split(row.problem)[0], harness) for row in rows)
+    texts = list(dict.fromkeys(text for problem in problems for text in problem.texts))
+    print(json.dumps(texts) if options.json else "\n".join(texts))
+    return 0
+
+
 def compare(options: argparse.Namespace) -> int:
     (machine, untuned), (other, rows) = results.load(options.untuned), results.load(options.tuned)
     if machine.gpu != other.gpu:
@@ -168,7 +184,6 @@ def add_run_options(parser: argparse.ArgumentParser) -> None:
     add("--output", default=os.devnull, help="write each row here as JSON, as it finishes")
     add("--cache", type=Path, metavar="DIR", help="keep the peers' compiled kernels here")
     add("--multiprocessors", type=int, metavar="N", help="time on a green context with so many")
-    add("--build", type=Path, default=ROOT / "build", help="make's output folder")
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -183,6 +198,7 @@ def make_parser() -> argparse.ArgumentParser:
         (report, ("run",), "print a saved run again"),
         (plot, ("run", "picture"), "plot a saved run's sweep"),
         (shapes, (), "print random problems, as a workload file"),
+        (workload, (), "print the problems that gsum gets for rows, as a workload file"),
         (compare, ("untuned", "tuned"), "compare runs from before and after tuning"),
     ):
         parsers[action] = command = commands.add_parser(action.__name__, help=summary)
@@ -193,7 +209,11 @@ def make_parser() -> argparse.ArgumentParser:
             command.add_argument("--json", action="store_true", help="print JSON")
         if action in (run, report):
             command.add_argument("--configs", action="store_true", help="show whole configs")
+        if action in (run, workload):
+            folder = "make's output folder"
+            command.add_argument("--build", type=Path, default=ROOT / "build", help=folder)
     add_run_options(parsers[run])
+    parsers[workload].add_argument("files", nargs="+", type=Path, help="rows, one a line")
     parsers[plot].add_argument("--peers", action="store_true", help="plot the peers instead")
     parsers[shapes].add_argument("--count", type=int, default=tables.RANDOM_SHAPES)
     parsers[shapes].add_argument("--seed", type=int, default=3)

@@ -3,6 +3,7 @@
 import ctypes
 import gc
 import math
+import re
 import weakref
 from collections.abc import Callable
 from ctypes import byref, c_char_p, c_double, c_int, c_int32, c_int64, c_size_t, c_uint64, c_void_p
@@ -18,6 +19,8 @@ CALLBACK = ctypes.CFUNCTYPE(c_void_p, c_void_p, c_void_p)
 MAX_DIMS = 8
 COLUMN_MAJOR, STRIDED = 2, 3
 CURRENT_DEVICE = -1
+EXACT = 2
+SEGMENTS_WORD = re.compile(r'([^"]*?) (lengths|gathered|runs)=\S*')
 # In the order of gsum_op.
 OPERATORS = ["sum", "prod", "min", "max", "mean", "argmin", "argmax", "any", "all", "count_nonzero"]
 OPERATORS += ["and", "or", "xor", "sumabs", "sumsq", "norm", "dot", "var", "std", "logsumexp"]
@@ -71,7 +74,12 @@ class GsumExtras(ctypes.Structure):
         ("initial_and_workspace", c_uint64 * 4),
         ("others", c_void_p * 3),
         ("second_result", c_void_p),
-        ("rest", c_uint64 * 16),
+        ("parameters_and_index_offset", c_uint64 * 9),
+        ("offsets", c_void_p),
+        ("ends", c_void_p),
+        ("indices", c_void_p),
+        ("segment_count", c_void_p),
+        ("reserved", c_uint64 * 3),
     )
 
 
@@ -92,9 +100,24 @@ class GsumPlanInfo(ctypes.Structure):
 
 
 @dataclass(frozen=True)
+class Segments:
+    """As in segments.cuh."""
+
+    way: str  # "lengths", "gathered" or "runs"
+    count: int
+    offsets_at: int
+    list_at: int
+    keys_at: int
+    count_at: int
+
+
+@dataclass(frozen=True)
 class Problem:
     """A problem as peers get it: a column-major array becomes its row-major transpose."""
 
+    kind: str  # a key of peers.OF_KIND
+    texts: tuple[str, ...]  # gsum's problem, and after it any that finds its runs
+    segments: Segments | None
     operator: str
     input_type: Type
     result_type: Type
@@ -110,6 +133,10 @@ class Problem:
     written_bytes: int
 
     @property
+    def value_bytes(self) -> int:
+        return math.prod(self.shape) * self.input_type.bytes
+
+    @property
     def result_shape(self) -> tuple[int, ...]:
         return tuple(extent for axis, extent in enumerate(self.shape) if axis not in self.axes)
 
@@ -119,6 +146,22 @@ class Plan:
     handle: c_void_p
     config: str
     rung: str
+
+
+def _kind(parsed: GsumProblem, segments: Segments | None) -> str:
+    if not segments:
+        return "dense"
+    if parsed.flags & EXACT:
+        return "exact segments"
+    plain = "flat segments" if parsed.ndim == 1 else "wide segments"
+    return {"lengths": plain, "gathered": "gathered segments", "runs": "runs"}[segments.way]
+
+
+def _texts(dense: str, rows: int, segments: Segments) -> tuple[str, ...]:
+    if segments.way == "runs":  # gsum is not told their number
+        return f"{dense} segments={rows}", f"runs i32 {rows} segments={rows}"
+    indices = f" indices={rows}" if segments.way == "gathered" else ""
+    return (f"{dense} segments={segments.count}{indices}",)
 
 
 class Gsum:
@@ -136,8 +179,12 @@ class Gsum:
         return parsed
 
     def problem(self, text: str, harness: "Harness") -> Problem:
-        parsed = self._parse(text)
-        result_type, sizes = harness.describe(text)
+        result_type, sizes, places = harness.describe(text)
+        word = SEGMENTS_WORD.match(text)
+        dense = word[1] + text[word.end() :] if word else text
+        parsed = self._parse(dense)
+        segments = Segments(word[2], *places) if word else None
+        texts = _texts(dense, parsed.shape[0], segments) if segments else (text,)
         ndim = parsed.ndim
         shape = tuple(parsed.shape[:ndim])
         named = parsed.axes[: max(parsed.naxes, 0)] if parsed.naxes else range(ndim)
@@ -147,7 +194,8 @@ class Gsum:
         strides = tuple(parsed.strides[:ndim]) if parsed.layout == STRIDED else None
         types = list(TYPES.values())
         both = types[parsed.type - 1], types[result_type - 1]
-        return Problem(OPERATORS[parsed.op], *both, shape, strides, tuple(sorted(axes)), *sizes)
+        what = _kind(parsed, segments), texts, segments, OPERATORS[parsed.op]
+        return Problem(*what, *both, shape, strides, tuple(sorted(axes)), *sizes)
 
     def reload_tunings(self) -> None:
         self._call("gsum_reload_tunings")
@@ -158,15 +206,43 @@ class Gsum:
         self._call("gsum_plan_describe", handle, byref(info))
         return Plan(handle, info.config.decode(), info.rung_name.decode())
 
-    def call(self, plan: Plan, problem: Problem, stream: int) -> Call:
+    def _run(self, plan: Plan, source: int, results: int, extras: GsumExtras, stream: int) -> None:
+        arrays = c_void_p(source), c_void_p(results)
+        self._call("gsum_plan_run", plan.handle, *arrays, byref(extras), c_void_p(stream))
+
+    def call(self, plans: list[Plan], problem: Problem, harness: "Harness") -> Call:
+        """There is a plan for each of the problem's texts."""
+        segments = problem.segments
+        if segments and segments.way == "runs":
+            return self._call_by_runs(plans, problem.shape[0], segments, harness)
+
         def run(source: int, results: int) -> int:
             extras = GsumExtras()
             if problem.operator == "dot":
                 extras.others[0] = source + problem.array_bytes
             if problem.result_bytes > problem.output_bytes:
                 extras.second_result = results + problem.output_bytes
-            arrays = c_void_p(source), c_void_p(results)
-            self._call("gsum_plan_run", plan.handle, *arrays, byref(extras), c_void_p(stream))
+            if segments:
+                extras.offsets = source + segments.offsets_at
+                extras.indices = source + segments.list_at if segments.way == "gathered" else None
+            self._run(plans[0], source, results, extras, harness.stream)
+            return results
+
+        return run
+
+    def _call_by_runs(
+        self, plans: list[Plan], rows: int, runs: Segments, harness: "Harness"
+    ) -> Call:
+        """The offsets pass through a workspace that is made beforehand, as a peer's is."""
+        add, find = plans
+        offsets = harness.allocate((rows + 1) * TYPES["i32"].bytes)
+
+        def run(source: int, results: int) -> int:
+            count = results + runs.count_at
+            found = GsumExtras(second_result=offsets.address, segment_count=count)
+            self._run(find, source + runs.list_at, results + runs.keys_at, found, harness.stream)
+            cut = GsumExtras(offsets=offsets.address, segment_count=count)
+            self._run(add, source, results, cut, harness.stream)
             return results
 
         return run
@@ -211,11 +287,11 @@ class Harness:
         version = cub.value // 100000, cub.value // 100 % 1000, cub.value % 100
         return (gpu.value or b"").decode(), version
 
-    def describe(self, text: str) -> tuple[int, list[int]]:
-        """Gives the result's gsum_type and a Problem's sizes. It needs no GPU."""
-        result_type, sizes = c_int(), (c_size_t * 6)()
+    def describe(self, text: str) -> tuple[int, list[int], list[int]]:
+        """Gives the result's gsum_type, a Problem's sizes and its Segments'. It needs no GPU."""
+        result_type, sizes = c_int(), (c_size_t * 11)()
         self._call("bench_describe", text.encode(), byref(result_type), sizes)
-        return result_type.value, list(sizes)
+        return result_type.value, sizes[:6], sizes[6:]
 
     def wait(self) -> None:
         self._call("bench_wait")
@@ -233,7 +309,7 @@ class Harness:
             self._call("bench_choose", text.encode())
             self._chosen = text
 
-    def time_call(self, call: Call) -> float:
+    def time_call(self, call: Call, can_capture: bool = True) -> float:
         raised: list[Exception] = []
 
         def guarded(source: int, results: int) -> int | None:
@@ -245,7 +321,7 @@ class Harness:
 
         gc.disable()  # freeing an earlier peer's GPU objects could ruin a capture
         try:
-            return self._time("bench_time_call", CALLBACK(guarded))
+            return self._time("bench_time_call", CALLBACK(guarded), int(can_capture))
         except BenchError as error:
             raise (raised[0] if raised else error) from None
         finally:

@@ -9,10 +9,11 @@ from dataclasses import dataclass
 import peers
 from results import Machine, Row, ratio
 
-NEWEST_CUB = [3, 2]
+NEWEST_CUB, HINTED_CUB = [3, 2], [3, 5]
 RANDOM_SHAPES, TUNED_SHAPES = 200, 40
-FIRST_WIDTH, WIDTH = 32, 7
+FIRST_WIDTH, WIDTH = 44, 7
 MAX_LIKE_SLOWDOWN = 1.02
+SHORT_LENGTH = 16
 
 
 @dataclass
@@ -44,8 +45,12 @@ class Table:
         print("|", " | ".join(padded), "|", flush=True)
 
 
+def _over_ordinary(row: Row) -> float | None:
+    return 1 / speed if (speed := row.speed_over("ordinary")) else None
+
+
 class RowPrinter:
-    """Starts a new table whenever the peers change, and gives each note once."""
+    """Starts a new table whenever the kind or the peers change, and gives each note once."""
 
     def __init__(self, machine: Machine, whole_configs: bool) -> None:
         self._machine, self._whole_configs = machine, whole_configs
@@ -60,18 +65,25 @@ class RowPrinter:
         for name in names:
             status = row.outcomes[name].status
             cells[name] = row.time(name) if status in ("timed", "unsuited") else status
-        if len(names) > 1:
+        if row.kind == "exact segments":
+            cells["over ordinary"] = _over_ordinary(row)
+        elif len(names) > 1:
             cells |= {"speed": row.speed()}
+        if row.kind != "dense":
+            cells |= {"mean length": row.mean_length, "floor": row.floor(self._machine)}
         ours = row.outcomes["gsum"]
         cells["over floor"] = row.over_floor(self._machine)
         cells["percent"] = row.percent_of_theoretical(self._machine)
-        cells["of copy"] = row.percent_of_copy()
+        if row.kind == "dense":
+            cells["of copy"] = row.percent_of_copy()
         cells["rung"] = ours.rung
         config = ours.detail if ours.status == "timed" else ""
         family = config.partition(",")[0].removeprefix("family=")
         cells |= {"config": config} if self._whole_configs else {"family": family}
-        if not self._open or self._open[0] != names:
-            self._open = names, Table("against peers" if names[1:] else "gsum alone", list(cells))
+        if not self._open or self._open[0] != [row.kind, *names]:
+            dense = "against peers" if names[1:] else "gsum alone"
+            table = Table(dense if row.kind == "dense" else row.kind, list(cells))
+            self._open = [row.kind, *names], table
         self._open[1].add(cells.values())
         self._note(row)
 
@@ -85,19 +97,21 @@ class RowPrinter:
 
 
 def _judge(
-    figure: str, values: dict[str, float | None], bound: float, *, mean: bool, gap: str = ""
+    figure: str, values: dict[str, float | None], bound: float | None, *, mean: bool, gap: str = ""
 ) -> list[Verdict]:
-    """A figure named "slowdown" must stay under its bound, and any other over it."""
+    """A figure named "slowdown" must stay under its bound, and any other over it, if it has one."""
     if not values:
         return []
     at_most = figure.startswith("slowdown")
-    target = f"{'<=' if at_most else '>='} {bound:.2f}"
+    target = f"{'<=' if at_most else '>='} {bound:.2f}" if bound else ""
     figure += ", geometric mean" if mean else ", worst"
     known = {problem: value for problem, value in values.items() if value is not None}
     if not known:
         return [Verdict(figure, None, target, "no (rows missing)", 0, "")]
     worst = (max if at_most else min)(known, key=known.__getitem__)
     measured = statistics.geometric_mean(known.values()) if mean else known[worst]
+    if not bound:
+        return [Verdict(figure, measured, target, "", len(known), worst)]
     met = "yes" if (measured <= bound if at_most else measured >= bound) else "no"
     if gap := gap or ("rows missing" if len(known) < len(values) else ""):
         met = f"no ({gap})"
@@ -108,12 +122,14 @@ def _missing_peers(machine: Machine, rows: list[Row]) -> str:
     """A peer with a wrong result was there, and lost."""
     missing = [
         name
-        for name in peers.ALL
         for row in rows
+        for name in peers.OF_KIND[row.kind]
         if name not in row.outcomes or row.outcomes[name].status in ("absent", "failed", "crashed")
     ]
     if machine.cub < NEWEST_CUB:
         missing.append("CUB 3.2")
+    if machine.cub < HINTED_CUB and any(row.kind == "flat segments" for row in rows):
+        missing.append("CUB's hint")
     return "without " + ", ".join(dict.fromkeys(missing)) if missing else ""
 
 
@@ -155,8 +171,53 @@ def _judge_random(machine: Machine, rows: list[Row]) -> list[Verdict]:
     ]
 
 
+def _judge_floors(machine: Machine, name: str, rows: list[Row], bounded: bool) -> list[Verdict]:
+    figure = f"slowdown from the floor, {name}"
+    floors = {row.problem: row.over_floor(machine) for row in rows}
+    verdicts = _judge(figure, floors, None, mean=True)
+    if not bounded:
+        return verdicts + _judge(figure, floors, None, mean=False)
+    short = {r.problem: floors[r.problem] for r in rows if r.mean_length < SHORT_LENGTH}
+    long = {problem: value for problem, value in floors.items() if problem not in short}
+    verdicts += _judge(f"{figure}, long", long, 1.25, mean=False)
+    return verdicts + _judge(f"{figure}, short", short, 1.5, mean=False)
+
+
+def _judge_speeds(
+    machine: Machine, name: str, rows: list[Row], mean: float | None
+) -> list[Verdict]:
+    compared = [row for row in rows if row.compared]
+    speeds = {row.problem: row.speed() for row in compared}
+    gap = _missing_peers(machine, compared)
+    return [
+        *_judge(f"speed, {name}", speeds, mean, mean=True, gap=gap),
+        *_judge(f"speed, {name}", speeds, 1, mean=False, gap=gap),
+    ]
+
+
+def _judge_segments(machine: Machine, rows: list[Row]) -> list[Verdict]:
+    verdicts = []
+    # Large rows have a target for their mean speed, and perhaps for their distance from the floor.
+    for name, kinds, mean_speed, bounded in (
+        ("segments", ("flat segments", "wide segments"), 3, True),
+        ("gathered segments", ("gathered segments",), None, False),
+        ("runs", ("runs",), 1.4, False),
+    ):
+        large = [row for row in rows if row.kind in kinds and row.is_large]
+        small = [row for row in rows if row.kind in kinds and not row.is_large]
+        verdicts += _judge_floors(machine, f"large {name}", large, bounded)
+        verdicts += _judge_speeds(machine, f"large {name}", large, mean_speed)
+        verdicts += _judge_floors(machine, f"small {name}", small, False)
+        verdicts += _judge_speeds(machine, f"small {name}", small, None)
+    exact = {
+        r.problem: _over_ordinary(r) for r in rows if r.kind == "exact segments" and r.compared
+    }
+    verdicts += _judge("slowdown of exact segments", exact, None, mean=True)
+    return verdicts + _judge("slowdown of exact segments", exact, 1.25, mean=False)
+
+
 def judge_run(machine: Machine, every_row: list[Row]) -> list[Verdict]:
-    rows = [row for row in every_row if not row.random]
+    rows = [row for row in every_row if row.kind == "dense" and not row.random]
     compared = [row for row in rows if row.compared]
     speeds = {row.problem: row.speed() for row in compared}
     gap = _missing_peers(machine, compared)
@@ -168,7 +229,8 @@ def judge_run(machine: Machine, every_row: list[Row]) -> list[Verdict]:
         *_judge("speed", speeds, 1 / 1.03, mean=False, gap=gap),
         *_judge("percent of theoretical", reading, 88, mean=False),
         *_judge("percent of a copy", writing, 95, mean=False),
-        *(verdict for row in rows for verdict in _judge_own_targets(machine, row, rows)),
+        *_judge_segments(machine, every_row),
+        *(each for row in every_row for each in _judge_own_targets(machine, row, every_row)),
         *_judge_random(machine, [row for row in every_row if row.random]),
     ]
 

@@ -9,11 +9,11 @@ import ctypes
 import functools
 import importlib
 import struct
-import warnings
 from collections.abc import Callable
 from ctypes import byref, c_double, c_float, c_size_t, c_void_p
-from typing import Any
 
+import cupy_arrays
+import segment_peers
 import torch_calls
 from libraries import BenchError, Call, DeviceMemory, Harness, Problem
 
@@ -64,27 +64,17 @@ def torch_compile(problem: Problem, harness: Harness) -> Call | None:
     return call
 
 
-@functools.cache
-def _cupy_on(stream: int) -> tuple[Any, Any]:
-    module = importlib.import_module("cupy")
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", DeprecationWarning)  # its successor is new in CuPy 14
-        return module, module.cuda.ExternalStream(stream) if stream else module.cuda.Stream.null
-
-
 def cupy(problem: Problem, harness: Harness) -> Call | None:
     if problem.operator not in CUPY_OPERATORS or not _is_plain(problem):
         return None
-    module, stream = _cupy_on(harness.stream)
+    module, stream = cupy_arrays.on_stream(harness.stream)
     axes = problem.axes if problem.result_shape else None
     axis = axes[0] if axes and problem.operator == "argmax" else axes
     kept = []
 
     def call(source: int, _: int) -> int:
-        memory = module.cuda.UnownedMemory(source, problem.input_bytes, None, 0)
-        pointer = module.cuda.MemoryPointer(memory, 0)
         with stream:
-            array = module.ndarray(problem.shape, problem.input_type.name, pointer)
+            array = cupy_arrays.view(module, source, problem.shape, problem.input_type)
             kept.append(getattr(array, problem.operator)(axis=axis))
         return int(kept[-1].data.ptr)
 
@@ -146,5 +136,19 @@ IN_PYTHON: dict[str, Callable[[Problem, Harness], Call | None]] = {
     "compile": torch_compile,
     "cupy": cupy,
     "gemv": gemv,
+    "segment_reduce": segment_peers.segment_reduce,
+    "embedding_bag": segment_peers.embedding_bag,
+    "reduceat": segment_peers.reduceat,
 }
-ALL = (*IN_PYTHON, "cub", "cub-fixed", "naive")
+UNCAPTURED = ("reduceat",)  # it copies a number from the host, which CuPy refuses in a capture
+
+# The kinds of row, in the order that they run in. "ordinary" is gsum without `exact`.
+OF_KIND = {
+    "dense": ("pytorch", "compile", "cupy", "gemv", "cub", "cub-fixed", "naive"),
+    "flat segments": ("cub", "cub-hint", "segment_reduce", "reduceat"),
+    "wide segments": ("segment_reduce", "embedding_bag", "reduceat"),
+    "gathered segments": ("embedding_bag",),
+    "runs": ("cub-by-key",),
+    "exact segments": ("ordinary",),
+}
+ALL = tuple(dict.fromkeys(name for names in OF_KIND.values() for name in names))

@@ -41,6 +41,9 @@ class Row:
     speed_target: float | None = None
     like: str = ""  # the problem of a row that this one must keep up with
     random: bool = False  # it is judged against the floor and eager PyTorch
+    kind: str = "dense"  # a key of peers.OF_KIND
+    value_bytes: int = 0  # with segments, the input less its offsets, indices and keys
+    mean_length: float = 0  # of those segments
 
     @property
     def moved_bytes(self) -> int:
@@ -48,7 +51,7 @@ class Row:
 
     @property
     def is_large(self) -> bool:
-        return self.moved_bytes >= LARGE_BYTES
+        return (self.value_bytes or self.moved_bytes) >= LARGE_BYTES
 
     @property
     def writes_much(self) -> bool:
@@ -69,9 +72,12 @@ class Row:
         ours = self.time("gsum")
         return 100 * self.moved_bytes / (ours * 1e-6) / machine.bytes_per_second if ours else None
 
-    def over_floor(self, machine: Machine) -> float | None:
+    def floor(self, machine: Machine) -> float:
         moving = 1e6 * self.moved_bytes / (FLOOR_SHARE * machine.bytes_per_second)
-        return ours / (FLOOR_MICROSECONDS + moving) if (ours := self.time("gsum")) else None
+        return FLOOR_MICROSECONDS + moving
+
+    def over_floor(self, machine: Machine) -> float | None:
+        return ours / self.floor(machine) if (ours := self.time("gsum")) else None
 
     def speed_over(self, peer: str) -> float | None:
         ours, theirs = self.time("gsum"), self.time(peer)

@@ -13,20 +13,25 @@ from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 
+import peers
 import pins
 import worker
 from results import Machine, Outcome, Row
 
 MAX_CRASHES = 3
 # The share of the cores that compile in other processes, for each program that needs it.
-COMPILING_SHARE = {"gsum": 1, "pytorch": 0.25, "compile": 0.75, "cupy": 0.25}
+COMPILING_SHARE = {"gsum": 1, "pytorch": 0.25, "compile": 0.75, "cupy": 0.25, "reduceat": 0.25}
 
 
-def _compiles_apart(row: Row, name: str, peers: list[str]) -> bool:
+def _peers_of(row: Row, chosen: list[str]) -> list[str]:
+    return [name for name in chosen if row.compared and name in peers.OF_KIND[row.kind]]
+
+
+def _compiles_apart(row: Row, name: str, chosen: list[str]) -> bool:
     """Pins are a whole process's, and eager PyTorch compiles its products as it goes."""
     if name == "gsum":
         return bool(pins.split(row.problem)[1])
-    return row.compared and name in peers and (name != "pytorch" or row.problem.startswith("prod"))
+    return name in _peers_of(row, chosen) and (name != "pytorch" or row.problem.startswith("prod"))
 
 
 def _processes(count: int) -> ProcessPoolExecutor:
@@ -35,9 +40,9 @@ def _processes(count: int) -> ProcessPoolExecutor:
 
 class Runner:
     def __init__(
-        self, build: Path, peers: list[str], cache: Path | None, multiprocessors: int | None
+        self, build: Path, chosen: list[str], cache: Path | None, multiprocessors: int | None
     ) -> None:
-        self._peers = peers
+        self._peers = chosen
         self._process = _processes(1)
         self._crashes: Counter[str] = Counter()
         self._given_up: dict[str, Outcome] = {}
@@ -88,8 +93,8 @@ class Runner:
     def _prepare(self, rows: list[Row]) -> None:
         began = time.monotonic()
         texts = [row.problem for row in rows if not _compiles_apart(row, "gsum", [])]
-        peers = self._peers if any(row.compared for row in rows) else []
-        prepared = self._process.submit(worker.prepare, self._setup, texts, peers)
+        used = list(dict.fromkeys(name for row in rows for name in _peers_of(row, self._peers)))
+        prepared = self._process.submit(worker.prepare, self._setup, texts, used)
         self._compile_apart(rows)
         if prepared.exception():
             self._replace_process()
@@ -119,8 +124,8 @@ class Runner:
         """Fills in each row's outcomes, and yields it."""
         self._prepare(rows)
         for row in rows:
-            names = ["gsum", *(self._peers if row.compared else [])]
-            if row.is_large and row.writes_much:
+            names = ["gsum", *_peers_of(row, self._peers)]
+            if row.kind == "dense" and row.is_large and row.writes_much:
                 names.append("copy")
             row.outcomes = {name: self._measure(row.problem, name) for name in names}
             yield row

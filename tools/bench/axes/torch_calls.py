@@ -22,7 +22,7 @@ def on_stream(stream: int) -> Any:
     return torch
 
 
-def _elements(torch: Any, address: int, size: int, of: Type) -> Any:
+def elements(torch: Any, address: int, size: int, of: Type) -> Any:
     """They start as bytes, since the interface has no bfloat16."""
     interface = {"shape": (size,), "typestr": "|u1", "data": (address, False), "version": 2}
     memory = torch.as_tensor(SimpleNamespace(__cuda_array_interface__=interface), device="cuda")
@@ -30,18 +30,18 @@ def _elements(torch: Any, address: int, size: int, of: Type) -> Any:
 
 
 def arrays(torch: Any, problem: Problem, address: int) -> list[Any]:
-    elements = _elements(torch, address, problem.input_bytes, problem.input_type)
+    flat = elements(torch, address, problem.input_bytes, problem.input_type)
     strides = problem.strides or torch.empty(problem.shape, device="meta").stride()
-    starts = range(0, len(elements), problem.array_bytes // problem.input_type.bytes)
-    return [elements.as_strided(problem.shape, strides, start) for start in starts]
+    starts = range(0, len(flat), problem.array_bytes // problem.input_type.bytes)
+    return [flat.as_strided(problem.shape, strides, start) for start in starts]
 
 
 def results(torch: Any, problem: Problem, address: int) -> Any:
     """Gives one tensor, or a pair."""
-    elements = _elements(torch, address, problem.result_bytes, problem.result_type)
+    flat = elements(torch, address, problem.result_bytes, problem.result_type)
     strides = torch.empty(problem.result_shape, device="meta").stride()
-    starts = range(0, len(elements), problem.output_bytes // problem.result_type.bytes)
-    views = tuple(elements.as_strided(problem.result_shape, strides, start) for start in starts)
+    starts = range(0, len(flat), problem.output_bytes // problem.result_type.bytes)
+    views = tuple(flat.as_strided(problem.result_shape, strides, start) for start in starts)
     return views if len(views) > 1 else views[0]
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import green
 import peers
 import pins
-from libraries import BenchError, Gsum, Harness
+from libraries import BenchError, Gsum, Harness, Problem
 from results import Machine, Outcome
 
 # A process that spends longer on one task is ended by SIGALRM.
@@ -29,6 +29,12 @@ class Setup:
 @functools.cache
 def _libraries(build: Path) -> tuple[Gsum, Harness]:
     return Gsum(build), Harness(build)
+
+
+@functools.cache  # since segments are drawn to be counted
+def _problem(build: Path, row: str) -> Problem:
+    gsum, harness = _libraries(build)
+    return gsum.problem(pins.split(row)[0], harness)
 
 
 _green_context = functools.cache(green.GreenContext)
@@ -55,10 +61,10 @@ def compile_for(setup: Setup, row: str, name: str) -> bool:
     compiled = False
     with contextlib.suppress(Exception):
         gsum, harness = _libraries(setup.build)
+        problem = _problem(setup.build, row)
         if name == "gsum":
-            pins.plan(gsum, row, setup.build, setup.pins)
+            pins.plans(gsum, row, problem, setup.build, setup.pins)
         else:
-            problem = gsum.problem(row, harness)
             arrays = harness.allocate(problem.input_bytes), harness.allocate(problem.result_bytes)
             if call := peers.IN_PYTHON[name](problem, harness):
                 call(arrays[0].address, arrays[1].address)
@@ -68,32 +74,34 @@ def compile_for(setup: Setup, row: str, name: str) -> bool:
     return compiled
 
 
-def prepare(setup: Setup, texts: list[str], chosen_peers: list[str]) -> None:
+def prepare(setup: Setup, rows: list[str], chosen_peers: list[str]) -> None:
     """Compiles gsum's kernels side by side, while the peers load.
 
     The plans that are timed are made later, since only one thread can be in a green context."""
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as threads:
-        for text in texts:
-            threads.submit(_libraries(setup.build)[0].plan, text)
+        for row in rows:
+            for text in _problem(setup.build, row).texts:
+                threads.submit(_libraries(setup.build)[0].plan, text)
         for peer in chosen_peers:
-            if peer in peers.IN_PYTHON:
+            if peer in peers.IN_PYTHON and peer in peers.OF_KIND["dense"]:
                 compile_for(setup, UNTIMED_PROBLEM, peer)
 
 
 def _time(setup: Setup, row: str, name: str) -> Outcome:
     gsum, harness = _libraries(setup.build)
-    text = pins.split(row)[0]
-    problem = gsum.problem(text, harness)
-    harness.choose(text)
-    if name == "gsum":
-        plan = pins.plan(gsum, row, setup.build, setup.pins)
-        time = harness.time_call(gsum.call(plan, problem, harness.stream))
-        return Outcome("timed", time, plan.config, plan.rung)
+    problem = _problem(setup.build, row)
+    harness.choose(pins.split(row)[0])
+    if name == "ordinary":
+        problem = _problem(setup.build, row.replace(" exact", ""))
+    if name in ("gsum", "ordinary"):
+        plans = pins.plans(gsum, row, problem, setup.build, setup.pins)
+        time = harness.time_call(gsum.call(plans, problem, harness))
+        return Outcome("timed", time, "; ".join(plan.config for plan in plans), plans[0].rung)
     if name == "copy":
         return Outcome("timed", harness.time_copy())
     if name in peers.IN_PYTHON:
         call = peers.IN_PYTHON[name](problem, harness)
-        peer_time = harness.time_call(call) if call else None
+        peer_time = harness.time_call(call, name not in peers.UNCAPTURED) if call else None
     else:
         peer_time = harness.time_peer(name)
     return Outcome("unsuited" if peer_time is None else "timed", peer_time)
