@@ -1,5 +1,6 @@
 #!/bin/bash
-# The axis benchmark's verdicts, on made-up runs whose figures can be worked out by hand.
+# The axis benchmark's verdicts, on made-up runs whose figures can be worked out by hand, and the
+# segments that it draws.
 set -u
 command -v python3 >/dev/null || exit 77
 root=$(cd "$(dirname "$0")/../.." && pwd)
@@ -9,14 +10,18 @@ axes() {
     python3 -B "$root/tools/bench/axes" "$@"
 }
 
-# claim NAME PATTERN ARGUMENT...: the program prints a line that matches, once spaces are squeezed.
-claim() {
-    if axes "${@:3}" 2>&1 | tr -s ' ' | grep -qF -- "$2"; then
+# prints NAME PATTERN COMMAND...: it prints a line that matches, once spaces are squeezed.
+prints() {
+    if "${@:3}" 2>&1 | tr -s ' ' | grep -qF -- "$2"; then
         echo "ok $1"
     else
         echo "not ok $1"
         status=1
     fi
+}
+
+claim() {
+    prints "$1" "$2" axes "${@:3}"
 }
 
 machine() {
@@ -81,6 +86,101 @@ claim random_rows_are_judged_by_the_floor '| 1.103 | <= 1.15 | yes | 200 |' repo
 claim one_row_far_from_the_floor_misses '| 1.800 | <= 1.70 | no | 200 | odd' report random.jsonl
 claim a_row_slower_than_pytorch_is_named 'slower than PyTorch | 0.500 | >= 1.00 | no | 1 | odd' \
     report random.jsonl
+
+# ragged KIND MIB MEAN_LENGTH GSUM_TIME [NAME=TIME]...: a row whose floor is 10 microseconds.
+ragged() {
+    row "$1 $2 $3" 7000000 220000 tuned "${@:4}" |
+        sed "s/^{/{\"kind\": \"$1\", \"value_bytes\": $(($2 << 20)), \"mean_length\": $3, /"
+}
+
+{
+    machine | sed 's/3, 2, 0/3, 5, 0/'
+    ragged 'flat segments' 1 8 30 cub=90 cub-hint=27 segment_reduce=90 reduceat=90
+    ragged 'flat segments' 256 8 14 cub=900 cub-hint=112 segment_reduce=900 reduceat=900
+    ragged 'wide segments' 256 16 13 segment_reduce=26 embedding_bag=39 reduceat=900
+    ragged 'gathered segments' 256 8 40 embedding_bag=50
+    ragged runs 256 8 20 cub-by-key=26
+    ragged 'exact segments' 256 8 18 ordinary=15
+} >ragged.jsonl
+while read -r name pattern; do
+    claim "$name" "$pattern" report ragged.jsonl
+done <<'END'
+each_kind_has_a_table ### gathered segments
+a_row_shows_its_speed_length_and_floor | 900 | 8.00 | 8 | 10.00 | 1.40 |
+short_segments_have_a_looser_bound large segments, short, worst | 1.400 | <= 1.50 | yes | 1 |
+long_segments_have_a_tighter_one large segments, long, worst | 1.300 | <= 1.25 | no | 1 |
+the_floors_have_a_mean floor, large segments, geometric mean | 1.349 | | | 2 |
+both_tables_share_a_mean_speed speed, large segments, geometric mean | 4.000 | >= 3.00 | yes | 2 |
+a_small_row_can_be_lost speed, small segments, worst | 0.900 | >= 1.00 | no | 1 |
+gathered_rows_are_judged_apart large gathered segments, worst | 1.250 | >= 1.00 | yes | 1 |
+runs_have_their_own_target speed, large runs, geometric mean | 1.300 | >= 1.40 | no | 1 |
+exact_segments_are_held_to_ordinary_ones exact segments, worst | 1.200 | <= 1.25 | yes | 1 |
+END
+sed 's/3, 5, 0/3, 2, 0/' ragged.jsonl >unhinted.jsonl
+claim flat_segments_need_the_hinted_cub "no (without CUB's hint)" report unhinted.jsonl
+
+cat >draw.cpp <<'END'
+#include "tools/bench/lengths.cpp"
+#include <cstdio>
+int main(int, char **argv)
+{
+    const int rows = 1 << 20;
+    std::vector<int> offsets = draw_offsets(argv[1], rows), lengths(offsets.size());
+    std::adjacent_difference(offsets.begin(), offsets.end(), lengths.begin());
+    lengths.erase(lengths.begin());
+    std::sort(lengths.begin(), lengths.end() - 1); // the last is cut short
+    size_t count = lengths.size();
+    printf("%zu cover %d to %d: mean %.1f, least %d, median %d, most %d\n", count, offsets[0],
+           offsets.back(), double(rows) / count, lengths[0], lengths[count / 2], lengths[count - 2]);
+    std::vector<int> indices = draw_permutation(rows);
+    bool shuffled = !std::is_sorted(indices.begin(), indices.end());
+    std::sort(indices.begin(), indices.end());
+    bool distinct = std::unique(indices.begin(), indices.end()) == indices.end();
+    printf("shuffled %d, distinct %d, %d to %d\n", shuffled, distinct, indices[0], indices.back());
+}
+END
+if command -v "${CXX:=c++}" >/dev/null; then
+    "$CXX" -std=c++17 -O1 -I"$root" draw.cpp -o draw
+    prints lengths_are_uniform '0 to 1048576: mean 8.0, least 0, median 8, most 16' ./draw 0..16
+    prints a_power_law_has_its_median 'least 4, median 7,' ./draw power # 4 * 2^(1 / 1.1) is 7.5
+    prints parts_are_counted '11 cover 0 to 1048576' ./draw 11parts
+    prints indices_name_each_row_once 'shuffled 1, distinct 1, 0 to 1048575' ./draw 1parts
+else
+    echo "ok the_drawing_of_lengths # SKIP it needs a C++ compiler"
+fi
+
+# moved ROW: the bytes that its floor counts, as read and written.
+# shellcheck disable=SC2317 # it is called through `prints`
+moved() {
+    PYTHONPATH=$root/tools/bench/axes python3 -B -c 'import sys, pathlib, libraries
+build = pathlib.Path(sys.argv[1])
+problem = libraries.Gsum(build).problem(sys.argv[2], libraries.Harness(build))
+print(f"[{problem.read_bytes} {problem.written_bytes}]")' "$build" "$1"
+}
+
+build=${BUILD:-$root/build}
+library=$build/bench/libgsum-bench.so
+if [[ -f $library && -z $(find "$root/tools/bench" -name '*.c[up]*' -newer "$library") ]]; then
+    prints offsets_count_in_the_floor '[4048 44]' moved 'sum f32 1000 lengths=11parts'
+    prints indices_count_in_the_floor '[20016 48]' moved 'sum bf16 1000x8 axes=0 gathered=3parts'
+    prints keys_count_in_the_floor '[8000 32]' moved 'sum f32 1000 runs=3parts'
+    claim the_standard_rows_are_sound 'runs i32 67108864 segments=67108864' \
+        workload --build "$build" "$root"/tools/bench/rows/segments/*.txt
+    while IFS='|' read -r name text pattern; do
+        echo "$text" >row.txt
+        claim "$name" "$pattern" workload --build "$build" row.txt
+    done <<'END'
+gsum_gets_the_counts|sum f32 90x8 gathered=3parts axes=0|sum f32 90x8 axes=0 segments=3 indices=90
+lengths_of_nothing_are_refused|sum f32 90 lengths=0..0|row.txt:1: the lengths '0..0' are not
+unknown_lengths_are_refused|sum f32 90 lengths=0..4x|the lengths '0..4x' are not
+another_axis_is_refused|sum f32 9x9 axes=1 lengths=0..4|along axis 0
+another_operator_is_refused|max f32 90 lengths=0..4|segments are for sums
+runs_of_rows_are_refused|sum f32 9x9 axes=0 runs=0..4|runs are for a vector
+a_count_of_segments_is_refused|sum f32 90 segments=4|draws its own segments
+END
+else
+    echo "ok rows_with_segments # SKIP they need 'make bench-programs'"
+fi
 
 echo '[1]' >other.jsonl
 claim a_foreign_file_is_named 'other.jsonl is not the output of a run' report other.jsonl
