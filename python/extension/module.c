@@ -39,7 +39,7 @@ static PyObject *find_operator(PyObject *Py_UNUSED(module), PyObject *name)
     const char *word = PyUnicode_AsUTF8AndSize(name, NULL);
     if (!word)
         return NULL;
-    char text[80];
+    char text[96];
     gsum_problem problem;
     snprintf(text, sizeof text, "%.64s i32 1 segments=1", word);
     return check_status(gsum_problem_parse(&problem, text)) ? PyLong_FromLong(problem.op) : NULL;

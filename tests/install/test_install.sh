@@ -119,6 +119,15 @@ the_cells_example_gives_each_cells_mass() {
     diff output - <<<$'cell 2: 6\ncell 3: 0.5\ncell 7: 8\ncell 9: 30'
 }
 
+the_group_by_example_gives_each_sensors_statistics() {
+    example group_by
+    diff output - <<'END'
+sensor 0: 2 readings, mean 12, variance 4
+sensor 1: 1 readings, mean 5, variance 0
+sensor 2: 3 readings, mean 3, variance 4.67
+END
+}
+
 cmake_finds_a_moved_tree_and_refuses_a_later_version() {
     command -v cmake >/dev/null || skip "it needs CMake"
     mv "$prefix" moved
@@ -156,4 +165,5 @@ check the_pixels_examples_comment_builds_it_in_a_private_prefix
 check the_ising_example_gives_the_mean_spin
 check the_means_example_gives_row_and_column_means
 check the_cells_example_gives_each_cells_mass
+check the_group_by_example_gives_each_sensors_statistics
 check cmake_finds_a_moved_tree_and_refuses_a_later_version

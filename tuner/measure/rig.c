@@ -5,6 +5,7 @@
 #include "tools/cli/cli.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 enum { FLUSH_L2_MULTIPLE = 3, LEAST_L2_BYTES = 4096, FLUSH_FILL = 0x3b, PARAMETER_VALUE = 2 };
@@ -77,18 +78,22 @@ static size_t array_bytes(const rig *r, const rig_array *a)
 }
 
 /* Copies one period to the device, and doubles it there. */
+static gsum_status fill(rig *r, CUdeviceptr start, size_t bytes, const void *first, size_t period)
+{
+    size_t filled = bytes < period ? bytes : period;
+    TRY(CU(MemcpyHtoDAsync, start, first, filled, r->stream));
+    for (; filled < bytes; filled *= 2) {
+        size_t more = bytes - filled < filled ? bytes - filled : filled;
+        TRY(CU(MemcpyDtoDAsync, start + filled, start, more, r->stream));
+    }
+    return GSUM_OK;
+}
+
 static gsum_status fill_input(rig *r, int input)
 {
     const rig_array *a = &r->inputs[input];
-    size_t bytes = array_bytes(r, a), period = (size_t)(PERIOD * a->size);
-    size_t filled = bytes < period ? bytes : period;
     pattern_make(&r->data[input], &r->form, input);
-    TRY(CU(MemcpyHtoDAsync, a->start, r->data[input].bytes, filled, r->stream));
-    for (; filled < bytes; filled *= 2) {
-        size_t more = bytes - filled < filled ? bytes - filled : filled;
-        TRY(CU(MemcpyDtoDAsync, a->start + filled, a->start, more, r->stream));
-    }
-    return GSUM_OK;
+    return fill(r, a->start, array_bytes(r, a), r->data[input].bytes, (size_t)(PERIOD * a->size));
 }
 
 /* Lists the problem's arrays, inputs first, and gives their number. */
@@ -132,14 +137,16 @@ static gsum_status upload_list(rig *r, lengths kind, operand_role role, rig_buff
 {
     const form *f = &r->form;
     const operand *o = &f->operands[role];
-    int64_t stride = segments_list_stride(f, role);
-    size_t size = (size_t)catalog_type(o->type)->bytes, bytes = (size_t)o->length * size;
-    TRY(reserve(to, bytes));
-    TRY(reserve_host(r, bytes));
-    for (int64_t i = 0, count = segments_in_list(f, role); i < count; i++) /* the low bytes */
-        memcpy(r->host + (size_t)(i * stride - o->low) * size,
-               &(int64_t){lengths_value(f, kind, role, i)}, size);
-    TRY(CU(MemcpyHtoDAsync, to->start, r->host, bytes, r->stream));
+    int64_t stride = segments_list_stride(f, role), count = segments_in_list(f, role);
+    int64_t made = role >= ROLE_INDICES && count > LENGTHS_PERIOD ? LENGTHS_PERIOD : count;
+    size_t size = (size_t)catalog_type(o->type)->bytes, step = size * (size_t)llabs(stride);
+    TRY(reserve(to, (size_t)o->length * size));
+    TRY(reserve_host(r, (size_t)made * step));
+    for (int64_t i = 0; i < made; i++) { /* in the order of memory */
+        int64_t value = lengths_value(f, kind, role, stride > 0 ? i : count - 1 - i);
+        memcpy(r->host + (size_t)i * step, &value, size); /* its low bytes */
+    }
+    TRY(fill(r, to->start, (size_t)o->length * size, r->host, (size_t)made * step));
     return CU(StreamSynchronize, r->stream);
 }
 

@@ -89,26 +89,21 @@ static void lay_out(gsum_problem *p, const char *axes, unsigned short seed[3])
     }
 }
 
-/* The host makes the offsets, indices and keys, so there are only a few million of them. */
+/* The host makes the offsets, so there are at most a few million segments. */
 static void draw_segments(gsum_problem *p, gsum_segments *s, char kind, unsigned short seed[3])
 {
     const double most = 0x1p22, least_mean = 2, doublings = 14;
-    double length = (double)p->shape[p->axes[0]];
-    *s = (gsum_segments){.offset_type = GSUM_I32, .has_ends = kind == 'e'};
-    if (kind == 'y') {
-        p->shape[p->axes[0]] = (int64_t)(length = fmin(length, 4 * most));
-        *s =
-            (gsum_segments){llround(pow(length / least_mean, erand48(seed))), .key_type = GSUM_I32};
-        p->segments = s;
-        return;
-    }
+    int64_t length = p->shape[p->axes[0]];
+    double halvings = log2(1 + (double)length / 4);
+    double mean =
+        least_mean * exp2(fmin(kind == 'y' ? INFINITY : doublings, halvings) * erand48(seed));
+    *s = (gsum_segments){.count = (int64_t)fmin(ceil((double)length / mean), most),
+                         .has_ends = kind == 'e'};
+    *(kind == 'y' ? &s->key_type : &s->offset_type) = GSUM_I32;
     if (kind == 'g') {
-        length = fmin(length, most);
-        s->index_count = (int64_t)length;
+        s->index_count = length;
         s->index_type = GSUM_I32;
     }
-    double mean = least_mean * exp2(fmin(doublings, log2(1 + length / 4)) * erand48(seed));
-    s->count = (int64_t)fmin(ceil(length / mean), most);
     p->segments = s;
 }
 

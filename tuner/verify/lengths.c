@@ -40,7 +40,7 @@ int64_t lengths_end(const form *f, lengths kind, int64_t segment)
 static int64_t key_at(const form *f, lengths kind, int64_t place)
 {
     uint64_t groups = (uint64_t)at_most(f->segments.count, largest_of(f->segments.key_type));
-    uint64_t bits = random_at(place), any = (bits >> 8) % groups;
+    uint64_t bits = random_at(place % LENGTHS_PERIOD), any = (bits >> 8) % groups;
     bool has_sign = catalog_type(f->segments.key_type)->category == CATEGORY_SIGNED;
     if (kind == LENGTHS_GIANT)
         return has_sign && bits % 8 == 0 ? -1 : (int64_t)groups / 2;
@@ -52,7 +52,7 @@ int64_t lengths_value(const form *f, lengths kind, operand_role role, int64_t pl
     if (role == ROLE_KEYS)
         return key_at(f, kind, place);
     if (role == ROLE_INDICES)
-        return (int64_t)(random_at(place) %
+        return (int64_t)(random_at(place % LENGTHS_PERIOD) %
                          (uint64_t)at_most(f->sources, largest_of(f->segments.index_type)));
     return role == ROLE_ENDS ? lengths_end(f, kind, place) : offset_at(f, kind, place);
 }

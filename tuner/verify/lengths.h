@@ -11,6 +11,9 @@ typedef enum lengths {
     LENGTHS_KINDS
 } lengths;
 
+/* Indices and keys repeat after so many, which is a prime. */
+enum { LENGTHS_PERIOD = 2097143 };
+
 /* An element of the offsets, the ends, the indices or the keys. Keys make groups of such lengths,
  * in a random order. */
 int64_t lengths_value(const form *f, lengths kind, operand_role role, int64_t place);
