@@ -70,6 +70,8 @@ typedef enum gsum_type {
     GSUM_C64 = 14,      /* two f32: the real part, then the imaginary */
     GSUM_C128 = 15,     /* two f64 */
     GSUM_NO_INPUT = 16, /* there is no input array: `map` makes the values from their indices */
+    GSUM_E4M3 = 17,     /* an 8-bit float with no infinity; for inputs only, and read as an f32 */
+    GSUM_E5M2 = 18,     /* likewise, but with infinities */
     GSUM_TYPE_32_BITS = 0x7fffffff
 } gsum_type;
 
@@ -107,6 +109,8 @@ typedef enum gsum_op {
     GSUM_RUNS = 23,      /* finds the runs of equal neighbours: see gsum_segments */
     GSUM_GROUP = 24,     /* sorts the places of some keys into groups: likewise */
     GSUM_COUNT = 25, /* of the elements that are present; i64; takes GSUM_NO_INPUT with no map */
+    GSUM_COUNT_NAN = 26, /* i64 for any input */
+    GSUM_ABSMAX = 27,    /* the greatest |x|, or 0 for no elements; as GSUM_SUM; real */
     GSUM_OP_32_BITS = 0x7fffffff
 } gsum_op;
 
@@ -225,7 +229,11 @@ typedef struct gsum_problem {
 
     int32_t ddof; /* a variance divides by the count minus this, and minus ddof_fraction */
 
-    uint32_t reserved[29];
+    uint32_t reserved[11];
+
+    /* A mask, if its type is GSUM_BOOL. Where it is false, the element is absent: it is not looked
+     * at, and not counted. A result may then have no elements, as a segment may. */
+    gsum_other where;
 
     const gsum_segments *segments; /* NULL for none */
 
@@ -274,7 +282,9 @@ typedef struct gsum_extras {
 
     const void *keys;
 
-    uint64_t reserved[2];
+    const void *where; /* the mask */
+
+    uint64_t reserved[1];
 } gsum_extras;
 
 /* ---- Level 1: sum `count` consecutive elements. The result has the type that GSUM_SUM gives, so
@@ -400,10 +410,10 @@ const char *gsum_version(void);
     X(long double, -16) X(char, -1) X(signed char, -1) X(unsigned char, -1)
 /* clang-format on */
 #define GSUM_SUM_NUMBER_(type)                                                                     \
-    ((type) == GSUM_F32 || (type) == GSUM_C64    ? -4                                              \
-     : (type) == GSUM_F64 || (type) == GSUM_C128 ? -8                                              \
-     : (type) == GSUM_F16 || (type) == GSUM_BF16 ? 2                                               \
-                                                 : 8)
+    ((type) == GSUM_F32 || (type) == GSUM_C64 || (type) == GSUM_E4M3 || (type) == GSUM_E5M2 ? -4   \
+     : (type) == GSUM_F64 || (type) == GSUM_C128                                            ? -8   \
+     : (type) == GSUM_F16 || (type) == GSUM_BF16                                            ? 2    \
+                                                                                            : 8)
 #define GSUM_SUITS_(type, number)                                                                  \
     ((number) == 0 || (number) == GSUM_SUM_NUMBER_(type) ||                                        \
      ((number) == -1 && (type) != GSUM_BOOL && (type) != GSUM_I8 && (type) != GSUM_U8))

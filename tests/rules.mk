@@ -63,7 +63,7 @@ $(CUDA_SUITES): $(LIBGSUM) | $(TEST_LIB)/libcmocka.so.0
 	    -L$(TEST_LIB) -l:libcmocka.so.0 -Xlinker '$(TEST_RUN_PATH)' -o $@
 
 include tests/header/rules.mk tests/faults/rules.mk tests/load/rules.mk tests/tuner/rules.mk
-include tests/segments/rules.mk tests/checkers.mk
+include tests/checkers.mk
 
 $(BUILD)/tests/find-gpu: $(BUILD)/obj/tests/find-gpu.o
 	@mkdir -p $(@D)

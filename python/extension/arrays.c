@@ -45,7 +45,9 @@ bool read_dlpack_tensor(const dlpack_tensor *t, view *v)
                                          [2] = {0, GSUM_F16, GSUM_F32, GSUM_F64},
                                          [4] = {0, GSUM_BF16},
                                          [5] = {0, 0, 0, GSUM_C64, GSUM_C128},
-                                         [6] = {GSUM_BOOL}};
+                                         [6] = {GSUM_BOOL},
+                                         [10] = {GSUM_E4M3},
+                                         [12] = {GSUM_E5M2}};
     bool known = t->type_kind < sizeof types / sizeof *types && t->type_lanes == 1 &&
                  t->type_bits >= 8 && __builtin_popcount(t->type_bits) == 1;
     v->type = known ? types[t->type_kind][__builtin_ctz(t->type_bits / 8)] : GSUM_TYPE_DEFAULT;
@@ -96,7 +98,7 @@ static bool read_interface(call *c, PyObject *array, PyObject *interface, view *
         return RAISE(PyExc_TypeError, "gsum has no dtype %S", ENTRY(c, interface, "typestr"));
     if (is_given(ENTRY(c, interface, "mask")))
         return RAISE(PyExc_TypeError,
-                     "gsum takes no masked array: pass the mask to gsum.reduce in others=");
+                     "gsum takes no masked array: pass its data, and the mask as where=");
     v->stream = is_given(stream) ? ADDRESS(stream) : LEGACY_STREAM; /* as Numba names none */
     if (!v->stream)
         return RAISE(PyExc_ValueError,

@@ -219,8 +219,9 @@ bool set_dimensions(call *c)
     }
     if (c->given[ARG_axis] && p->naxes == 0)
         p->naxes = GSUM_NO_AXES;
-    p->type = c->only_counts ? GSUM_NO_INPUT : p->type;
-    for (operand_role role = c->only_counts ? ROLE_RESULT : 0; role < STRIDED_ROLES; role++)
+    bool has_no_input = c->only_counts && !c->given[ROLE_WHERE]; /* since a mask needs one */
+    p->type = has_no_input ? GSUM_NO_INPUT : p->type;
+    for (operand_role role = has_no_input ? ROLE_RESULT : 0; role < STRIDED_ROLES; role++)
         if (c->given[role] || role == ROLE_RESULT)
             set_strides(c, role, dimensions);
     return true;

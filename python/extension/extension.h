@@ -41,7 +41,7 @@ typedef struct call {
     PyObject *host_initial;
     int results, device, ndim;
     bool keepdims, known_eager;
-    bool only_counts;       /* x stands for the keys, and is not read */
+    bool only_counts;       /* x stands for the keys */
     uint64_t reduced;       /* a bit for each of x's `ndim` axes */
     int64_t fields[ROLES];  /* of the struct that an array's last axis holds, or 0 */
     gsum_type result_dtype; /* of the result's array; GSUM_TYPE_DEFAULT until it is settled */

@@ -50,6 +50,7 @@ static bool assign_roles(call *c)
     for (int i = 0; is_given(out) && i < c->results; i++)
         c->given[ROLE_RESULT + i] = PyTuple_Check(out) ? PyTuple_GetItem(out, i) : out;
 
+    c->given[ROLE_WHERE] = is_given(c->given[ROLE_WHERE]) ? c->given[ROLE_WHERE] : NULL;
     PyObject *initial = c->given[ROLE_INITIAL];
     if (!is_given(initial) || !is_true(CALL(c, hooks, "is_on_gpu", "(O)", initial))) {
         c->host_initial = initial;
@@ -70,8 +71,9 @@ bool read_arrays(call *c)
         if (!read_array(c, role, roles[role].is_written))
             return blame(name_of(c, role));
         if (c->device != NO_DEVICE && v->device != NO_DEVICE && v->device != c->device)
-            return RAISE(PyExc_ValueError, "the arrays are on different devices: %d and %d",
-                         c->device, v->device);
+            return RAISE(PyExc_ValueError,
+                         "the arrays are on different devices: %d and %d, which has %s", c->device,
+                         v->device, name_of(c, role));
         c->device = c->device == NO_DEVICE ? v->device : c->device;
         c->stream = c->stream ? c->stream : v->stream;
         if (role < STRIDED_ROLES)
@@ -98,6 +100,9 @@ static bool read_types(call *c)
 {
     const view *x = &c->views[ROLE_X];
     PyObject *dtype = c->given[ARG_dtype], *fields = c->given[ARG_result_fields];
+    if (c->given[ROLE_WHERE] && c->problem.where.type != GSUM_BOOL)
+        return RAISE(PyExc_TypeError, "where must be bool, not %S",
+                     TYPE_NAME(c, c->problem.where.type));
     gsum_type of_out = c->problem.result_type;
     gsum_type chosen = is_given(dtype) ? TYPE_OF(c, dtype) : of_out;
     if (of_out && chosen != of_out)

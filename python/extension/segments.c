@@ -6,7 +6,10 @@ static bool read_groups(call *c, PyObject *groups)
 {
     if (!is_given(groups))
         return RAISE(PyExc_TypeError, "keys needs groups, the number of results");
-    c->segments.count = integer_of(HOLD(c, PyNumber_Index(groups)));
+    int overflow = 0; /* libgsum then names its limit */
+    PyObject *number = HOLD(c, PyNumber_Index(groups));
+    c->segments.count = number ? PyLong_AsLongLongAndOverflow(number, &overflow) : 0;
+    c->segments.count = overflow > 0 ? INT64_MAX : c->segments.count;
     if (PyErr_Occurred())
         return blame("groups");
     return c->segments.count >= 0 || RAISE(PyExc_ValueError, "groups is negative");
@@ -17,7 +20,8 @@ static bool assign_keys(call *c)
 {
     PyObject *keys = c->given[ROLE_KEYS], *groups = c->given[ARG_groups];
     if (c->given[ROLE_OFFSETS] || c->given[ROLE_INDICES])
-        return RAISE(PyExc_TypeError, "pass keys or offsets, but not both");
+        return RAISE(PyExc_TypeError, "pass keys or %s, but not both",
+                     c->given[ROLE_OFFSETS] ? "offsets" : "indices");
     bool is_grouping = (PyObject *)Py_TYPE(keys) == GET(c, hooks, "Grouping");
     if (is_grouping) {
         c->given[ROLE_KEYS] = NULL;
@@ -61,6 +65,8 @@ bool assign_segments(call *c)
     if (!*offsets)
         return !*indices ||
                RAISE(PyExc_TypeError, "indices needs offsets, which cut it into segments");
+    if ((PyObject *)Py_TYPE(*offsets) == GET(c, hooks, "Grouping"))
+        return RAISE(PyExc_TypeError, "pass a Grouping as keys, and not as offsets");
     if (!PyTuple_Check(*offsets) && !PyList_Check(*offsets))
         return true;
     PyObject *pair = HOLD(c, PySequence_Tuple(*offsets));
@@ -96,7 +102,8 @@ static bool read_ends(call *c)
            ((ends.count == s->count && ends.offset_type == s->offset_type &&
              ends.offset_stride == s->offset_stride) ||
             RAISE(PyExc_ValueError,
-                  "the begins and ends in offsets must have the same length, dtype and stride"));
+                  "the begins and ends in offsets must have the same length, dtype and stride; "
+                  "of the pair that gsum.runs gives, pass only the second"));
 }
 
 bool read_segments(call *c)

@@ -45,7 +45,7 @@ static bool is_eager(call *c)
 /* Whether the tensor is just what DLPack says: that calls uint4 uint8, and knows no lazy signs. */
 static bool is_plain(call *c, PyObject *tensor, gsum_type type)
 {
-    return GET(c, tensor, "dtype") == PyTuple_GetItem(torch.dtypes, type - GSUM_BOOL) &&
+    return GET(c, tensor, "dtype") == PyTuple_GetItem(torch.dtypes, type) &&
            (GET(c, tensor, "requires_grad") == Py_False ||
             HOLD(c, PyObject_CallNoArgs(torch.is_grad_enabled)) == Py_False) &&
            ASK(c, tensor, "is_neg") == Py_False &&
@@ -86,7 +86,7 @@ bool torch_make_result(call *c, operand_role role, gsum_type type)
         return false;
     PyObject *strides = tuple_of(&c->held, c->result.strides, c->result.ndim);
     c->given[role] = invoke(&c->held, torch.allocate, "(OOO)", SHAPE(c, &c->result), strides,
-                            PyTuple_GetItem(torch.dtypes, type - GSUM_BOOL));
+                            PyTuple_GetItem(torch.dtypes, type));
     memset(v, 0, offsetof(view, layout.shape));
     if (!c->given[role] || !borrow(c->given[role], v))
         return false;

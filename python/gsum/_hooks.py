@@ -27,7 +27,7 @@ def operator_number(op: Operator, code: str | None) -> int:
 
 
 def type_name(number: int) -> str:
-    return TYPES[number - 1].numpy_name
+    return TYPES[number].numpy_name
 
 
 def is_on_gpu(value: Any) -> bool:
@@ -38,7 +38,7 @@ def is_on_gpu(value: Any) -> bool:
 
 
 def pack_initial(value: Any, number: int, fields: int) -> bytes:
-    pack = TYPES[number - 1].pack
+    pack = TYPES[number].pack
     if fields and len(value) != fields:
         raise ValueError(f"initial has {len(value)} values, and a result has {fields}")
     return b"".join(map(pack, value)) if fields else pack(value)
@@ -46,7 +46,7 @@ def pack_initial(value: Any, number: int, fields: int) -> bytes:
 
 def pack_parameter(value: Any) -> tuple[int, bytes]:
     number = type_number(value.dtype if hasattr(value, "dtype") else value.__class__)
-    return number, TYPES[number - 1].pack(value)
+    return number, TYPES[number].pack(value)
 
 
 def stream_handle(stream: Any) -> int:

@@ -41,7 +41,7 @@ class Library:
 
     def make(self, x: Any, shape: Shape, number: int, device: int, on: Stream) -> Any:
         """A new row-major array, for a call on x. `on` has the argument `stream` as its owner."""
-        element = TYPES[number - 1]
+        element = TYPES[number]
         if not hasattr(x, "__array_namespace__"):
             return Array(shape, element, device, _owned_stream(x, *on))
         space = x.__array_namespace__()
@@ -79,7 +79,8 @@ class Torch(Library):
             (functools.partial(has_key, c.DispatchKey.PreDispatch), False),
             (functools.partial(getattr, torch.autograd.forward_ad, "_current_level"), -1),
         )
-        types = torch.Tensor, torch.nn.Parameter, tuple(getattr(torch, t.numpy_name) for t in TYPES)
+        dtypes = {number: getattr(torch, t.numpy_name) for number, t in TYPES.items()}
+        types = torch.Tensor, torch.nn.Parameter, tuple(map(dtypes.get, range(max(TYPES) + 1)))
         reading = probes, torch.is_grad_enabled, self.current_stream, c._increment_version
         making = c._cuda_getDevice, getattr(c._dynamo.guards, "_empty_strided_cuda", None)
         _core.use_torch(torch.Tensor.__dlpack_c_exchange_api__, *types, *reading, *making)
@@ -116,11 +117,11 @@ class Torch(Library):
         if written:
             self.torch.autograd.graph.increment_version(t)
         device, number = t.get_device(), type_number(t.dtype)
-        strides = tuple(s * TYPES[number - 1].size for s in t.stride())
+        strides = tuple(s * TYPES[number].size for s in t.stride())
         return t, t.data_ptr(), number, t.shape, strides, device, self.current_stream(device)
 
     def make(self, x: Any, shape: Shape, number: int, device: int, on: Stream) -> Any:
-        dtype = getattr(self.torch, TYPES[number - 1].numpy_name)
+        dtype = getattr(self.torch, TYPES[number].numpy_name)
         return self.torch.empty(shape, dtype=dtype, device=x.device)
 
 
@@ -141,9 +142,9 @@ class CuPy(Library):
 
     def make(self, x: Any, shape: Shape, number: int, device: int, on: Stream) -> Any:
         if self.current_device() == device:
-            return self.empty(shape, TYPES[number - 1].numpy_name)
+            return self.empty(shape, TYPES[number].numpy_name)
         with self.cuda.Device(device):
-            return self.empty(shape, TYPES[number - 1].numpy_name)
+            return self.empty(shape, TYPES[number].numpy_name)
 
 
 class Jax(Library):
@@ -156,7 +157,7 @@ class Jax(Library):
         self.zeros = functools.lru_cache(256)(self._zeros)
 
     def _nearest_type(self, number: int) -> int:
-        wanted = self.jax.numpy.dtype(TYPES[number - 1].numpy_name)
+        wanted = self.jax.numpy.dtype(TYPES[number].numpy_name)
         return type_number(self.jax.dtypes.canonicalize_dtype(wanted))
 
     def _zeros(self, shape: Shape, dtype: str, device: Any) -> Any:
@@ -174,7 +175,7 @@ class Jax(Library):
         return array.block_until_ready()
 
     def make(self, x: Any, shape: Shape, number: int, device: int, on: Stream) -> Any:
-        dtype = TYPES[number - 1].numpy_name
+        dtype = TYPES[number].numpy_name
         if self._nearest_type(number) != number:
             raise TypeError(f"JAX has no {dtype} unless jax_enable_x64 is set")
         return self.zeros(shape, dtype, *x.devices())()

@@ -57,6 +57,7 @@ def folding(
     x: Any, axis: Axis = None, *, dtype: Any = None, out: Any = None, keepdims: bool = False,
     initial: Any = None, exact: bool = False, skipnan: bool = False, stream: Any = None,
     offsets: Any = None, indices: Any = None, keys: Any = None, groups: int | None = None,
+    where: Any = None,
 ) -> Any: ...
 
 
@@ -64,6 +65,7 @@ def spreading(
     x: Any, axis: Axis = None, *, dtype: Any = None, out: Any = None, keepdims: bool = False,
     ddof: float = 0, exact: bool = False, skipnan: bool = False, stream: Any = None,
     offsets: Any = None, indices: Any = None, keys: Any = None, groups: int | None = None,
+    where: Any = None,
 ) -> Any: ...
 
 
@@ -71,6 +73,7 @@ def locating(
     x: Any, axis: Axis = None, *, dtype: Any = None, out: Any = None, keepdims: bool = False,
     values: bool = False, exact: bool = False, skipnan: bool = False, stream: Any = None,
     offsets: Any = None, indices: Any = None, keys: Any = None, groups: int | None = None,
+    where: Any = None,
 ) -> Any: ...
 
 
@@ -78,6 +81,7 @@ def mean(
     x: Any, axis: Axis = None, *, dtype: Any = None, out: Any = None, keepdims: bool = False,
     exact: bool = False, skipnan: bool = False, stream: Any = None,
     offsets: Any = None, indices: Any = None, keys: Any = None, groups: int | None = None,
+    where: Any = None,
 ) -> Any:
     """The arithmetic mean."""
 
@@ -86,6 +90,7 @@ def count(
     x: Any = None, axis: Axis = None, *, dtype: Any = None, out: Any = None, keepdims: bool = False,
     initial: Any = None, exact: bool = False, skipnan: bool = False, stream: Any = None,
     offsets: Any = None, indices: Any = None, keys: Any = None, groups: int | None = None,
+    where: Any = None,
 ) -> Any:
     """The number of elements that are present. With keys it needs no x, and is NumPy's bincount."""
 
@@ -94,6 +99,7 @@ def norm(
     x: Any, *, axis: Axis = None, dtype: Any = None, out: Any = None, keepdims: bool = False,
     initial: Any = None, exact: bool = False, skipnan: bool = False, stream: Any = None,
     offsets: Any = None, indices: Any = None, keys: Any = None, groups: int | None = None,
+    where: Any = None,
 ) -> Any:
     """The Euclidean norm, with no overflow or underflow on the way.
 
@@ -105,7 +111,7 @@ def dot(
     x: Any, y: Any, axis: Axis | EllipsisType = ..., *, dtype: Any = None, out: Any = None,
     keepdims: bool = False, initial: Any = None, exact: bool = False, skipnan: bool = False,
     stream: Any = None, offsets: Any = None, indices: Any = None, keys: Any = None,
-    groups: int | None = None,
+    groups: int | None = None, where: Any = None,
 ) -> Any:
     """The sum of x * y, with no conjugate. y broadcasts to x's shape.
 
@@ -120,7 +126,7 @@ def reduce(
     result_fields: int | None = None, dtype: Any = None, out: Any = None, keepdims: bool = False,
     initial: Any = None, ddof: float = 0, exact: bool = False, skipnan: bool = False,
     stream: Any = None, offsets: Any = None, indices: Any = None, keys: Any = None,
-    groups: int | None = None,
+    groups: int | None = None, where: Any = None,
 ) -> Any:
     """Reduces with your own CUDA C++, which runs with the program's rights.
 

@@ -48,7 +48,9 @@ def _explained(x: Any, axis: Axis, op: Operator, arguments: dict[str, Any]) -> E
     return Explanation(problem, *rest)
 
 
-def explain(x: Any, axis: Axis = None, *, op: Operator = None, **arguments: Any) -> Explanation:
+def explain(
+    x: Any = None, axis: Axis = None, *, op: Operator = None, **arguments: Any
+) -> Explanation:
     """Says what reduce(x, axis, op=op, **arguments) would run.
 
     It also takes the arguments of op's own function, such as y for dot.

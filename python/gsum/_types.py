@@ -24,6 +24,8 @@ class Type:
         kind = self.typestr[0]
         if isinstance(value, str | bytes):
             raise TypeError(f"{value!r} is not a number")
+        if not self.format:
+            raise TypeError(f"{self.numpy_name} is only for the elements of an input")
         if kind == "c":
             return b"".join(_pack_float(self.format[0], p) for p in (value.real, value.imag))
         if kind == "V":
@@ -57,31 +59,33 @@ def _pack_bfloat16(value: float) -> bytes:
     return struct.pack("H", 0x7FC0 if math.isnan(value) else nearest_even)
 
 
-# In the order of gsum_type, which starts at 1.
-TYPES = (
-    Type("bool", "bool", "b1", "?", "bool_ ?"),
-    Type("i8", "int8", "i1", "b", "byte b"),
-    Type("i16", "int16", "i2", "h", "short h"),
-    Type("i32", "int32", "i4", "i", "intc i"),
-    Type("i64", "int64", "i8", "q", "int int_ intp long longlong l q p n"),
-    Type("u8", "uint8", "u1", "B", "ubyte B"),
-    Type("u16", "uint16", "u2", "H", "ushort H"),
-    Type("u32", "uint32", "u4", "I", "uintc I"),
-    Type("u64", "uint64", "u8", "Q", "uint uintp ulong ulonglong L Q P N"),
-    Type("f16", "float16", "f2", "e", "half e"),
-    Type("bf16", "bfloat16", "V2", "H", ""),
-    Type("f32", "float32", "f4", "f", "single f"),
-    Type("f64", "float64", "f8", "d", "float double d"),
-    Type("c64", "complex64", "c8", "ff", "csingle F"),
-    Type("c128", "complex128", "c16", "dd", "complex cdouble D"),
-)
-NUMBERS = {t: number for number, t in enumerate(TYPES, 1)}
-# V2 is any two bytes, so it is not taken for bfloat16.
-BY_TYPESTR = {order + t.typestr: t for t in TYPES if t.name != "bf16" for order in "<|="}
+# By their numbers in gsum_type.
+TYPES = {
+    1: Type("bool", "bool", "b1", "?", "bool_ ?"),
+    2: Type("i8", "int8", "i1", "b", "byte b"),
+    3: Type("i16", "int16", "i2", "h", "short h"),
+    4: Type("i32", "int32", "i4", "i", "intc i"),
+    5: Type("i64", "int64", "i8", "q", "int int_ intp long longlong l q p n"),
+    6: Type("u8", "uint8", "u1", "B", "ubyte B"),
+    7: Type("u16", "uint16", "u2", "H", "ushort H"),
+    8: Type("u32", "uint32", "u4", "I", "uintc I"),
+    9: Type("u64", "uint64", "u8", "Q", "uint uintp ulong ulonglong L Q P N"),
+    10: Type("f16", "float16", "f2", "e", "half e"),
+    11: Type("bf16", "bfloat16", "V2", "H", ""),
+    12: Type("f32", "float32", "f4", "f", "single f"),
+    13: Type("f64", "float64", "f8", "d", "float double d"),
+    14: Type("c64", "complex64", "c8", "ff", "csingle F"),
+    15: Type("c128", "complex128", "c16", "dd", "complex cdouble D"),
+    17: Type("e4m3", "float8_e4m3fn", "V1", "", ""),
+    18: Type("e5m2", "float8_e5m2", "V1", "", ""),
+}
+NUMBERS = {t: number for number, t in TYPES.items()}
+# V1 and V2 are any bytes, so they are not taken for floats.
+BY_TYPESTR = {order + t.typestr: t for t in NUMBERS if t.typestr[0] != "V" for order in "<|="}
 
 # gsum's short names count bits, and NumPy's bytes. These are in both, with NumPy's meaning here.
 _AMBIGUOUS = {"i8": "int64", "u8": "uint64", "f16": "float128"}
-_BY_NAME = {name: t for t in TYPES for name in (t.name, t.numpy_name, *t.aliases.split())}
+_BY_NAME = {name: t for t in NUMBERS for name in (t.name, t.numpy_name, *t.aliases.split())}
 _BY_NAME = {t.typestr: t for t in BY_TYPESTR.values()} | BY_TYPESTR | _BY_NAME
 
 
@@ -94,7 +98,7 @@ def type_of(dtype: Any) -> Type:
         ours, theirs = _BY_NAME[name].numpy_name, _AMBIGUOUS[name]
         raise TypeError(f"{name!r} is {ours} to gsum, but {theirs} to NumPy: use the full name")
     if name not in _BY_NAME:
-        names = ", ".join(t.numpy_name for t in TYPES)
+        names = ", ".join(t.numpy_name for t in NUMBERS)
         raise TypeError(f"gsum has no dtype {dtype}: it has {names}")
     return _BY_NAME[name]
 

@@ -154,8 +154,8 @@ gsum_status arguments_check(const arguments *args, const form *f, size_t workspa
                                      : add_array(out, role, pointer, *o));
     }
     TRY(add_workspace(out, extras, workspace_bytes));
-    if (f->count == 0 && f->kind == KIND_DENSE && !extras->initial && !does->partial &&
-        catalog_op_has(f->op, OP_NONEMPTY))
+    if (f->count == 0 && f->kind == KIND_DENSE && !does->has_mask && !extras->initial &&
+        !does->partial && catalog_op_has(f->op, OP_NONEMPTY))
         return INVALID("the %s of an empty array %s", catalog_op(f->op)->name,
                        does->takes_initial ? "needs an initial value" : "does not exist");
 

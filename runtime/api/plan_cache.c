@@ -34,7 +34,7 @@ static atomic_uint reloads;                  /* a plan that was begun before one
 /* This is on the path of every call, so the products are independent of each other. */
 static uint64_t hash_of(const gsum_problem *p, const device *dev)
 {
-    uint64_t words[offsetof(gsum_problem, reserved) / sizeof(uint64_t) + 1];
+    uint64_t words[offsetof(gsum_problem, segments) / sizeof(uint64_t)];
     uint64_t sum = (uint64_t)dev->ordinal;
     memcpy(words, p, sizeof words);
     for (size_t i = 0; i < sizeof words / sizeof *words; i++)

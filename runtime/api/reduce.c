@@ -74,9 +74,9 @@ static gsum_status run_sum(gsum_type type, int64_t count, arguments args, bool t
 
 gsum_status gsum_check_sum_result(gsum_type type, size_t bytes)
 {
-    if (type < GSUM_BOOL || type > GSUM_C128)
+    if (!catalog_type(type) || catalog_type(type)->category > CATEGORY_COMPLEX)
         return GSUM_OK; /* which the call itself refuses */
-    const type_facts *sum = catalog_type(catalog_default_result(GSUM_SUM, type));
+    const type_facts *sum = catalog_type(catalog_default_result(GSUM_SUM, catalog_read_as(type)));
     if (bytes * (sum->category == CATEGORY_COMPLEX ? 2 : 1) >= (size_t)sum->bytes)
         return GSUM_OK;
     return INVALID("result points at a number of %zu bytes, but a sum of %s has the type %s", bytes,

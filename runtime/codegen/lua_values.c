@@ -105,9 +105,12 @@ static void set_operation(lua_State *lua, const operation *does, gsum_op op)
     set_types(lua, "parameters", does->parameter_types, does->nparameters);
     set_string(lua, "map", does->map);
     set_string(lua, "code", does->code);
-    set_flag(lua, "converts", does->value_type_given || operation_mixes_types(does, op));
+    set_flag(lua, "converts",
+             does->value_type_given || operation_mixes_types(does, op) ||
+                 catalog_read_as(does->input_type) != does->input_type);
     set_flag(lua, "complex_total", does->complex_total);
     set_flag(lua, "indexed", does->indexed);
+    set_flag(lua, "has_mask", does->has_mask);
     set_flag(lua, "skipnan", does->skipnan);
     set_flag(lua, "exact", does->exact);
     set_flag(lua, "partial", does->partial);

@@ -20,6 +20,8 @@ static const type_facts types[] = {
     [GSUM_C64] = {"c64", 8, CATEGORY_COMPLEX, 24, "complex64 cfloat"},
     [GSUM_C128] = {"c128", 16, CATEGORY_COMPLEX, 53, "complex128 cdouble"},
     [GSUM_NO_INPUT] = {"none", 4, CATEGORY_NONE, 0, ""},
+    [GSUM_E4M3] = {"e4m3", 1, CATEGORY_FLOAT, 4, "float8_e4m3fn e4m3fn"},
+    [GSUM_E5M2] = {"e5m2", 1, CATEGORY_FLOAT, 3, "float8_e5m2"},
 };
 
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers" /* few have members */
@@ -68,7 +70,9 @@ static const op_facts ops[] = {
     [GSUM_CUSTOM] = {"custom", "custom", RESULT_AS_INPUT, OP_INITIAL | OP_ROUNDS, 0, ""},
     [GSUM_RUNS] = {"runs", "cuts", RESULT_AS_INPUT, OP_CUTS, 0, ""},
     [GSUM_GROUP] = {"group", "cuts", RESULT_INDEX, OP_CUTS, 0, ""},
-    [GSUM_COUNT] = {"count", "sum", RESULT_INDEX, OP_INITIAL | OP_REAL, 1, "bincount"},
+    [GSUM_COUNT] = {"count", "sum", RESULT_INDEX, OP_INITIAL | OP_REAL, 1, ""},
+    [GSUM_COUNT_NAN] = {"count_nan", "sum", RESULT_INDEX, OP_INITIAL | OP_REAL, 1, ""},
+    [GSUM_ABSMAX] = {"absmax", "absmax", RESULT_WIDE_INTEGER, OP_INITIAL | OP_REAL, 1, "maxabs"},
 };
 
 static type_facts structs[CATALOG_LARGEST_STRUCT], states[CATALOG_LARGEST_STATE / 8 + 1];
@@ -104,6 +108,11 @@ const op_facts *catalog_op(gsum_op op)
 bool catalog_op_has(gsum_op op, unsigned traits)
 {
     return (ops[op].traits & traits) != 0;
+}
+
+gsum_type catalog_read_as(gsum_type type)
+{
+    return type == GSUM_E4M3 || type == GSUM_E5M2 ? GSUM_F32 : type;
 }
 
 gsum_type catalog_promoted(gsum_type type)

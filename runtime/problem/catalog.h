@@ -71,6 +71,9 @@ const op_facts *catalog_op(gsum_op op);
 /* Whether the operator has any of these traits. */
 bool catalog_op_has(gsum_op op, unsigned traits);
 
+/* The type itself, unless only inputs may have it. */
+gsum_type catalog_read_as(gsum_type type);
+
 /* The type that a value has in an expression: narrow ones are widened to 32 bits. */
 gsum_type catalog_promoted(gsum_type type);
 

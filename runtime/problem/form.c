@@ -90,6 +90,7 @@ static void list_operands(form *f)
     list[ROLE_X].type = f->type == GSUM_NO_INPUT ? GSUM_TYPE_DEFAULT : f->type;
     for (int i = 0; i < does->nothers; i++)
         list[ROLE_Y + i].type = does->other_types[i];
+    list[ROLE_WHERE].type = does->has_mask ? GSUM_BOOL : GSUM_TYPE_DEFAULT;
     list[ROLE_RESULT].type = f->result_type;
     for (operand_role role = 0; role < ROLES; role++)
         list[role].is_written = roles[role].is_written;

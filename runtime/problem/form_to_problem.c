@@ -67,7 +67,7 @@ static void set_axes(gsum_problem *p, const form *f)
     p->ndim = list_axes(f, list);
     for (int i = 0; i < p->ndim; i++) {
         p->shape[i] = list[i].reduced && p->segments ? f->sources : list[i].axis.extent;
-        for (int role = ROLE_X; role <= ROLE_X + f->operation.nothers; role++)
+        for (operand_role role = ROLE_X; role < ROLE_INDEX; role++)
             ROLE_STRIDES(p, role)[i] = list[i].axis.strides[role];
         if (list[i].reduced)
             p->axes[p->naxes++] = i;
@@ -90,12 +90,13 @@ gsum_problem form_to_problem(const form *f)
     operation_to_problem(&f->operation, &p);
     p.segments = f->kind == KIND_DENSE ? NULL : &f->segments;
     p.result_layout = catalog_op_has(f->op, OP_CUTS) ? GSUM_LAYOUT_DEFAULT : p.result_layout;
-    for (int c = 0; c < f->operation.nothers; c++)
-        p.others[c].layout = GSUM_STRIDED;
+    for (operand_role role = ROLE_Y; role < ROLE_INDEX; role++)
+        ROLE_LAYOUT(&p, role) = f->operands[role].type ? GSUM_STRIDED : GSUM_LAYOUT_DEFAULT;
     set_axes(&p, f);
     simplify(&p, f, &p.layout, p.strides);
     simplify(&p, f, &p.result_layout, p.result_strides);
-    for (int c = 0; c < f->operation.nothers; c++)
-        simplify(&p, f, &p.others[c].layout, p.others[c].strides);
+    for (operand_role role = ROLE_Y; role < ROLE_INDEX; role++)
+        if (f->operands[role].type)
+            simplify(&p, f, &ROLE_LAYOUT(&p, role), ROLE_STRIDES(&p, role));
     return p;
 }

@@ -11,6 +11,7 @@ typedef enum operand_role {
     ROLE_Y,
     ROLE_Z,
     ROLE_W,
+    ROLE_WHERE,
     ROLE_INDEX, /* each element's row-major index, which has strides but no memory */
     ROLE_RESULT,
     STRIDED_ROLES, /* the roles from here on have no strides of their own */
@@ -55,6 +56,8 @@ static const role_facts roles[ROLES] = {
     [ROLE_Y] = {OTHER_INPUT("y", 0)},
     [ROLE_Z] = {OTHER_INPUT("z", 1)},
     [ROLE_W] = {OTHER_INPUT("w", 2)},
+    [ROLE_WHERE] = {"where", "where", ROLE_WHERE, false, offsetof(arguments, extras.where),
+                    IN_PROBLEM(where.type, where.layout, where.strides)},
     [ROLE_INDEX] = {"i", NULL, ROLE_INDEX, false, 0, 0, 0, 0},
     [ROLE_RESULT] = {"result", "result", ROLE_RESULT, true, offsetof(arguments, result),
                      IN_PROBLEM(result_type, result_layout, result_strides)},

@@ -83,13 +83,23 @@ static gsum_status read_others(operation *out, const gsum_problem *p)
     return GSUM_OK;
 }
 
+static gsum_status read_mask(operation *out, const gsum_problem *p)
+{
+    out->has_mask = p->where.type || p->where.layout;
+    if (out->has_mask && p->where.type != GSUM_BOOL)
+        return INVALID("where must have the type bool");
+    if (out->has_mask && (p->type == GSUM_NO_INPUT || catalog_op_has(p->op, OP_CUTS)))
+        return INVALID("where needs an input to reduce");
+    return GSUM_OK;
+}
+
 static gsum_status read_parameters(operation *out, const gsum_problem *p)
 {
     for (int i = 0; i < GSUM_MAX_PARAMETERS; i++) {
         gsum_type type = p->parameter_types[i];
         if (type == GSUM_TYPE_DEFAULT)
             continue;
-        if (!is_number(type))
+        if (!is_number(type) || catalog_read_as(type) != type)
             return INVALID("parameter_types[%d] is not a type of number: %d", i, (int)type);
         if (out->nparameters != i)
             return INVALID("parameter_types[%d] is set, but one before it is not", i);
@@ -156,7 +166,7 @@ static gsum_status read_cuts(operation *out, const gsum_problem *p)
         p->accumulator_bytes || (p->flags & ~(GSUM_EXACT | GSUM_OVERLAP)) || out->has_ends ||
         out->index_type || out->key_type)
         return INVALID("%s takes only keys, as its input: no map, other input, skipnan, state, "
-                       "ends or indices",
+                       "ends, indices or key_type",
                        name);
     out->second_type = out->offset_type;
     out->result_type = groups ? out->offset_type : p->type;
@@ -200,7 +210,7 @@ static gsum_status read_exact(operation *out, gsum_op op)
 static void forget_map(operation *out, gsum_op op)
 {
     out->input_type = out->value_type;
-    out->value_type_given = out->indexed = false;
+    out->value_type_given = out->indexed = out->has_mask = false;
     out->nothers = out->nparameters = 0;
     memset(out->other_types, 0, sizeof out->other_types);
     memset(out->parameter_types, 0, sizeof out->parameter_types);
@@ -239,6 +249,10 @@ static gsum_status check_fields(const gsum_problem *p)
         return INVALID("unknown result_type %d", (int)p->result_type);
     if (p->map_type != GSUM_TYPE_DEFAULT && !is_number(p->map_type))
         return INVALID("map_type is not a type of number: %d", (int)p->map_type);
+    if (catalog_read_as(p->result_type) != p->result_type ||
+        catalog_read_as(p->map_type) != p->map_type ||
+        (catalog_op_has(p->op, OP_CUTS) && catalog_read_as(p->type) != p->type))
+        return INVALID("only the elements to reduce may be 8-bit floats");
     if (p->flags & ~(GSUM_SKIPNAN | GSUM_EXACT | GSUM_PARTIAL | GSUM_MERGE | GSUM_OVERLAP))
         return INVALID("unknown flags 0x%x", (unsigned)p->flags);
     if ((p->ddof != 0 || p->ddof_fraction != 0) && !catalog_op_has(p->op, OP_DDOF))
@@ -253,16 +267,19 @@ gsum_status operation_from_problem(operation *out, const gsum_problem *p)
     TRY(check_fields(p));
     TRY(read_code(out, p));
     TRY(read_others(out, p));
+    TRY(read_mask(out, p));
     TRY(read_parameters(out, p));
     out->ddof = p->ddof + p->ddof_fraction;
     out->value_type_given = p->map_type != GSUM_TYPE_DEFAULT;
-    out->value_type = out->map && p->op != GSUM_CUSTOM ? catalog_promoted(p->type) : p->type;
+    out->value_type =
+        out->map && p->op != GSUM_CUSTOM ? catalog_promoted(p->type) : catalog_read_as(p->type);
     if (p->op == GSUM_COUNT && p->type == GSUM_NO_INPUT)
         out->value_type = GSUM_I32;
     if (out->value_type_given)
         out->value_type = p->map_type;
     if (catalog_op_has(p->op, OP_PAIRS))
-        out->value_type = catalog_common_type(p->type, out->other_types[0]);
+        out->value_type =
+            catalog_common_type(catalog_read_as(p->type), catalog_read_as(out->other_types[0]));
     out->input_type = p->type;
     out->result_type = p->result_type != GSUM_TYPE_DEFAULT
                            ? p->result_type
@@ -319,7 +336,8 @@ int64_t operation_largest_result(const operation *does, gsum_op op)
     if (catalog_op(op)->result != RESULT_INDEX || only_truth || result->digits > 52)
         return INT64_MAX;
     /* The index -1, where no element is present, takes an unsigned type's largest value. */
-    bool reserves_one = is_index && (does->skipnan || does->offset_type || does->key_type) &&
+    bool reserves_one = is_index &&
+                        (does->skipnan || does->has_mask || does->offset_type || does->key_type) &&
                         result->category != CATEGORY_SIGNED;
     return (INT64_C(1) << result->digits) -
            (result->category < CATEGORY_FLOAT ? 1 + reserves_one : 0);
@@ -337,12 +355,13 @@ void operation_to_problem(const operation *does, gsum_problem *p)
     p->type = does->input_type;
     if (does->result_type != catalog_default_result(p->op, does->value_type))
         p->result_type = does->result_type;
-    if (!pairs && (does->value_type_given ||
-                   (does->value_type != p->type && (does->map || p->op != GSUM_COUNT))))
+    if (!pairs && (does->value_type_given || (does->value_type != catalog_read_as(p->type) &&
+                                              (does->map || p->op != GSUM_COUNT))))
         p->map_type = does->value_type;
     for (int i = 0; i < does->nothers && (!pairs || operation_mixes_types(does, p->op)); i++)
         p->others[i].type = does->other_types[i];
     memcpy(p->parameter_types, does->parameter_types, sizeof p->parameter_types);
+    p->where.type = does->has_mask ? GSUM_BOOL : GSUM_TYPE_DEFAULT;
     p->map = does->map;
     p->code = does->code;
     p->accumulator_bytes = does->accumulator_bytes;

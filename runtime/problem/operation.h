@@ -23,7 +23,7 @@ typedef struct operation {
     bool skipnan;       /* only where values can be NaN */
     bool exact;         /* only where the result could otherwise differ */
     bool partial, merges, overlap;
-    bool has_ends, gathers_all;
+    bool has_mask, has_ends, gathers_all;
     gsum_type offset_type, index_type, key_type; /* each is zero without such an array */
 } operation;
 

@@ -148,7 +148,7 @@ typedef struct setting {
     gsum_segments *segments;
     const char *name;
     char *text;
-    int which; /* of the other inputs, of the flags, or of the lists of segments */
+    int which; /* a role, a flag, or a list of segments */
 } setting;
 
 static gsum_status set_axes(setting s)
@@ -184,18 +184,18 @@ static gsum_status set_result_strides(setting s)
 
 static gsum_status set_other(setting s)
 {
-    return parse_type(s.text, &s.problem->others[s.which].type);
+    return parse_type(s.text, &ROLE_TYPE(s.problem, s.which));
 }
 
 static gsum_status set_other_order(setting s)
 {
-    return read_order(s.text, &s.problem->others[s.which].layout);
+    return read_order(s.text, &ROLE_LAYOUT(s.problem, s.which));
 }
 
 static gsum_status set_other_strides(setting s)
 {
-    gsum_other *other = &s.problem->others[s.which];
-    return read_strides(s.text, s.name, s.problem->ndim, &other->layout, other->strides);
+    return read_strides(s.text, s.name, s.problem->ndim, &ROLE_LAYOUT(s.problem, s.which),
+                        ROLE_STRIDES(s.problem, s.which));
 }
 
 static gsum_status set_map_type(setting s)
@@ -253,6 +253,12 @@ static gsum_status set_flag(setting s)
     return *s.text ? INVALID("%s takes no value", s.name) : GSUM_OK;
 }
 
+static gsum_status set_where(setting s)
+{
+    s.problem->where.type = GSUM_BOOL;
+    return set_flag(s);
+}
+
 static gsum_status set_segments(setting s)
 {
     s.problem->segments = s.segments;
@@ -263,7 +269,8 @@ static gsum_status set_segments(setting s)
 static gsum_status set_groups(setting s)
 {
     if (s.problem->segments)
-        return INVALID("a problem has segments or groups, not both");
+        return s.problem->op == GSUM_RUNS ? INVALID("runs takes segments=COUNT, and not groups")
+                                          : INVALID("a problem has segments or groups, not both");
     s.problem->segments = s.segments;
     *(s.problem->op == GSUM_GROUP ? &s.segments->offset_type : &s.segments->key_type) = GSUM_I32;
     return read_integer(s, &s.segments->count);
@@ -300,6 +307,8 @@ enum { OF_OFFSETS, OF_INDICES, OF_KEYS };
 
 static gsum_status check_has_list(setting s)
 {
+    if (s.which == OF_KEYS && catalog_op_has(s.problem->op, OP_CUTS))
+        return INVALID("%s is not needed, since the keys are this operator's input", s.name);
     if (s.which == OF_KEYS)
         return s.segments->key_type ? GSUM_OK : INVALID("%s needs groups=COUNT as well", s.name);
     TRY(check_has_segments(s));
@@ -334,7 +343,7 @@ static gsum_status set_unquoted(setting s)
 static const struct option {
     const char *name, *aliases;
     gsum_status (*set)(setting s);
-    int which; /* of the other inputs, of the flags, or of the lists of segments */
+    int which; /* a role, a flag, or a list of segments */
 } options[] = {
     {"axes", "axis dim dims", set_axes, 0},
     {"segments", "", set_segments, 0},
@@ -364,18 +373,27 @@ static const struct option {
     {"map_type", "", set_map_type, 0},
     {"parameters", "", set_parameters, 0},
     {"accumulator", "accumulator_bytes", set_accumulator, 0},
-    {"y", "", set_other, 0},
-    {"y_order", "", set_other_order, 0},
-    {"y_strides", "", set_other_strides, 0},
-    {"z", "", set_other, 1},
-    {"z_order", "", set_other_order, 1},
-    {"z_strides", "", set_other_strides, 1},
-    {"w", "", set_other, 2},
-    {"w_order", "", set_other_order, 2},
-    {"w_strides", "", set_other_strides, 2},
+    {"y", "", set_other, ROLE_Y},
+    {"y_order", "", set_other_order, ROLE_Y},
+    {"y_strides", "", set_other_strides, ROLE_Y},
+    {"z", "", set_other, ROLE_Z},
+    {"z_order", "", set_other_order, ROLE_Z},
+    {"z_strides", "", set_other_strides, ROLE_Z},
+    {"w", "", set_other, ROLE_W},
+    {"w_order", "", set_other_order, ROLE_W},
+    {"w_strides", "", set_other_strides, ROLE_W},
+    {"where", "mask", set_where, 0},
+    {"where_order", "", set_other_order, ROLE_WHERE},
+    {"where_strides", "", set_other_strides, ROLE_WHERE},
 };
 
 enum { OPTIONS = sizeof options / sizeof *options };
+
+static bool takes_a_value(const struct option *o)
+{
+    return o->set != set_flag && o->set != set_where && o->set != set_ends &&
+           o->set != set_gathers_all;
+}
 
 static gsum_status note_option(char *word, char *values[OPTIONS])
 {
@@ -387,8 +405,7 @@ static gsum_status note_option(char *word, char *values[OPTIONS])
         if (values[i])
             return INVALID("%s is given twice", options[i].name);
         values[i] = word ? word : name + strlen(name);
-        if (!*values[i] && options[i].set != set_flag && options[i].set != set_ends &&
-            options[i].set != set_gathers_all)
+        if (!*values[i] && takes_a_value(&options[i]))
             return INVALID("%s= needs a value", options[i].name);
         return GSUM_OK;
     }

@@ -74,6 +74,8 @@ static void print_operation(problem_text *out, const gsum_problem *p)
             append(out, " %c=%s", *prefix, catalog_type(p->others[i].type)->name);
         print_layout(out, prefix, p->others[i].layout, p->others[i].strides, p->ndim);
     }
+    append(out, "%s", p->where.type ? " where" : "");
+    print_layout(out, "where_", p->where.layout, p->where.strides, p->ndim);
     if (p->map_type != GSUM_TYPE_DEFAULT)
         append(out, " map_type=%s", catalog_type(p->map_type)->name);
     for (int i = 0; i < GSUM_MAX_PARAMETERS && p->parameter_types[i] != GSUM_TYPE_DEFAULT; i++)

@@ -92,7 +92,8 @@ static gsum_status check_segments(const gsum_problem *p, int nreduced)
         return INVALID("%s takes a vector of keys, and its results have no strides",
                        catalog_op(p->op)->name);
     if (!s)
-        return cuts ? INVALID("%s needs segments, to give their count and the offsets' type",
+        return cuts ? INVALID("%s needs segments, to give their count and the offsets' type; in "
+                              "text, that is groups=COUNT for a grouping",
                               catalog_op(p->op)->name)
                     : GSUM_OK;
     TRY(check_reserved(s->reserved, sizeof s->reserved, "segments"));
@@ -109,6 +110,9 @@ static gsum_status check_segments(const gsum_problem *p, int nreduced)
         return INVALID("there are %" PRId64 " groups, and the limit is 2^31 - 2", s->count);
     if (s->key_type || s->key_stride)
         return check_keys(s);
+    if (!s->offset_type && !cuts)
+        return INVALID(
+            "the offsets or the keys need a type of integer: set offset_type or key_type");
     if (s->gathers_all && !s->index_type)
         return INVALID("gathers_all is set, but there are no indices");
     TRY(check_integer_type(s->offset_type, "the offsets"));
@@ -135,6 +139,7 @@ gsum_status validate_problem(const gsum_problem *p, bool reduced[GSUM_MAX_DIMS])
         static const char *const names[] = {"others[0].", "others[1].", "others[2]."};
         TRY(check_layout(p->others[i].layout, p->others[i].strides, p->ndim, names[i]));
     }
+    TRY(check_layout(p->where.layout, p->where.strides, p->ndim, "where."));
     return check_layout(p->result_layout, p->result_strides, p->segments ? p->ndim : nkept,
                         "result_");
 }

@@ -7,7 +7,8 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { SMALL_RUN = 8 }; /* a class knows the very extent of such a run */
+enum { SMALL_RUN = 8 };        /* a class knows the very extent of such a run */
+enum { FEW_GROUPS = 1 << 15 }; /* and such a number, since one more may not fit in shared memory */
 
 static int doublings(int64_t n)
 {
@@ -38,6 +39,7 @@ static char *append_operation(char *end, const form *f)
     if (!has_default_result(f))
         end = stpcpy(stpcpy(end, " result="), catalog_type(does->result_type)->name);
     end = stpcpy(stpcpy(end, does->skipnan ? " skipnan" : ""), does->exact ? " exact" : "");
+    end = stpcpy(end, does->has_mask ? " where" : "");
     end = stpcpy(end, does->merges ? " merge" : does->exact && does->partial ? " partial" : "");
     return does->digest ? end + sprintf(end, CLASS_CODE "%08x", does->digest) : end;
 }
@@ -51,7 +53,10 @@ static void append_shape(char *end, const form *f)
     if (f->layout == LAYOUT_WHOLE)
         return;
     innermost run = features_innermost(f);
-    end = append(end, " results=2^", doublings(f->results));
+    if (f->kind == KIND_KEYS && f->results <= FEW_GROUPS)
+        end += sprintf(end, " results=%d", (int)f->results);
+    else
+        end = append(end, " results=2^", doublings(f->results));
     end = run.extent <= SMALL_RUN ? append(end, " run=", (int)run.extent)
                                   : append(end, " run=2^", doublings(run.extent));
     end = append(end, " align=", run.alignment);

@@ -76,7 +76,8 @@ const char *const feature_names[FEATURES] = {EACH_FEATURE(NAME)};
 
 features features_of(const form *f, const gpu_model *gpu)
 {
-    double element = catalog_type(f->type)->bytes, inputs = 1 + f->operation.nothers;
+    double element = catalog_type(f->type)->bytes,
+           inputs = 1 + f->operation.nothers + f->operation.has_mask;
     double count = (double)form_mean_count(f), results = (double)f->results;
     double multiprocessors = gpu->multiprocessors;
     innermost run = features_innermost(f);

@@ -25,6 +25,7 @@ local types = require("types")
 ---@field tally ("folded"|"integers"|"floats")? how it can be taken in any order: see families/tallies.cu.in
 ---@field has_f32_terms boolean? the floats that it adds up
 ---@field counts_present boolean? from_tally needs the count of the items that are present
+---@field is_counted boolean? fragments/counting.cu.in stands in for it
 ---@field ignores_count boolean? its finish needs no count of the elements
 ---@field add_passes fun(plan: Plan)?
 
@@ -36,7 +37,7 @@ function operators.scope(problem)
     return { problem = problem, value = problem.value, result = problem.result, types = types }
 end
 
----An exact sum and a merge each stand in for the operator, whose own template they may use.
+---An exact sum, a merge and a count of a mask each stand in for the operator, whose own template they may use.
 ---@param problem Problem
 ---@return Operator
 function operators.describe(problem)
@@ -47,6 +48,10 @@ function operators.describe(problem)
         scope.operator = operator
         operator = select(2, expand("exact/bounds", scope))
         operator.tally = nil
+    elseif problem.has_mask and (problem.partial or not operator.ignores_count) then
+        local alignment = operator.accumulator_bytes % 16 == 0 and 16 or 8
+        operator.accumulator_bytes = (operator.accumulator_bytes + 7 + alignment) // alignment * alignment
+        operator.is_counted, operator.tally = true, nil
     elseif problem.merges then -- with the count of elements
         operator.accumulator_bytes = (operator.accumulator_bytes + 8 + 15) // 16 * 16
     end

@@ -51,6 +51,7 @@ local types = require("types")
 ---@field map string?
 ---@field code string?
 ---@field indexed boolean
+---@field has_mask boolean the input `where` says which elements are present
 ---@field skipnan boolean
 ---@field exact boolean
 ---@field partial boolean each result is a state
@@ -113,7 +114,7 @@ local function sort_operands(problem)
         if operand.is_written then
             table.insert(problem.outputs, operand)
         elseif operand.lies_as == operand.name and not operand.is_list then
-            operand.alias = operand.name:upper()
+            operand.alias = operand.name == "where" and "Mask" or operand.name:upper()
             local struct = "Input" .. (operand.name == "x" and "" or operand.alias)
             operand.struct = operand.type.category == "struct" and struct or nil
             table.insert(problem.inputs, operand)
@@ -136,8 +137,8 @@ return function(problem)
     problem.kept[1] = problem.kept[1] or nowhere(problem)
     problem.reduced[1] = problem.reduced[1] or nowhere(problem)
     problem.closest = problem.layout == "columns" and problem.kept[1] or problem.reduced[1]
-    problem.may_be_absent = problem.skipnan
-    problem.may_be_empty = segments ~= nil or problem.merges
+    problem.may_be_absent = problem.skipnan or problem.has_mask
+    problem.may_be_empty = segments ~= nil or problem.has_mask or problem.merges
     problem.may_fault = problem.merges
         or segments ~= nil
         or problem.largest_result and problem.takes_initial and types.is_integer(problem.result)
@@ -153,6 +154,9 @@ return function(problem)
     problem.operator = operators.describe(problem)
     problem.accumulator_bytes = problem.operator.accumulator_bytes
     problem.item_bytes = problem.operator.item_bytes or problem.value.bytes
+    if problem.has_mask then -- which adds a flag, and padding
+        problem.item_bytes = problem.item_bytes + math.min(problem.item_bytes & -problem.item_bytes, 16)
+    end
     local total = problem.accumulator_bytes
     problem.partial_bytes = segments and 2 * total + (total % 16 == 0 and 16 or 8) or total
     return problem

@@ -80,6 +80,8 @@ inline f32 f16_to_f32(u16 bits) {
     return __uint_as_float(sign | __float_as_uint(magnitude));
 }
 
+inline f32 e4m3_to_f32(u8 bits) { return 256 * f16_to_f32((bits & 0x7f) == 0x7f ? 0x7e00 : (bits & 0x80) << 8 | (bits & 0x7f) << 7); }
+
 inline u16 f32_to_f16(f32 value) {
     u32 sign = __float_as_uint(value) >> 16 & 0x8000, rest = __float_as_uint(value) & 0x7fffffff;
     if (value != value)

@@ -91,3 +91,8 @@ def test_a_grouping_suits_only_its_own_length_and_groups() -> None:
         gsum.count()
     with pytest.raises(gsum.Error, match=r"keys\[0\]"):
         gsum.group(gpu(KEYS), 2).offsets.tolist()
+
+
+def test_an_empty_group_keeps_the_bits_of_its_initial_value() -> None:
+    sums = to_host(gsum.sum(gpu(X), keys=gpu(KEYS), groups=3, initial=-0.0))
+    assert sums.tobytes() == np.array([6, -0.0, 16], "f4").tobytes()

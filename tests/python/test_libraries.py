@@ -18,7 +18,7 @@ from arrays import Tensor as Description
 from watch import python_calls
 
 HOST = np.arange(12, dtype="f4").reshape(3, 4)
-DTYPES = {t.numpy_name: f"torch.{t.numpy_name}" for t in gsum._types.TYPES}
+DTYPES = {t.numpy_name: f"torch.{t.numpy_name}" for t in gsum._types.TYPES.values()}
 Borrow = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object, ctypes.POINTER(Description))
 
 

@@ -1,7 +1,7 @@
 /* Groups of seeded keys agree with the reference, for any method, and never vary.
  * tests/run: slow, sanitize, 4 shards */
-#include "tests/segments/cuts.h"
 #include "tests/support/configs.h"
+#include "tests/support/cuts.h"
 
 #include <float.h>
 #include <inttypes.h>

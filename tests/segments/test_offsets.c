@@ -1,7 +1,7 @@
 /* Offsets and indices stay on the device: they may change, be counted there, or be wrong.
  * tests/run: sanitize */
-#include "tests/segments/cuts.h"
 #include "tests/support/configs.h"
+#include "tests/support/cuts.h"
 
 #include <inttypes.h>
 #include <math.h>

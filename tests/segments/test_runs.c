@@ -1,7 +1,7 @@
 /* The runs of equal keys, and reductions by them.
  * tests/run: sanitize */
-#include "tests/segments/cuts.h"
 #include "tests/support/configs.h"
+#include "tests/support/cuts.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 /* Segments of seeded lengths, widths, strides, operators and configs agree with the reference.
  * tests/run: slow, sanitize, 4 shards */
-#include "tests/segments/cuts.h"
 #include "tests/support/configs.h"
+#include "tests/support/cuts.h"
 
 #include <inttypes.h>
 #include <stdio.h>

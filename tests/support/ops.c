@@ -30,6 +30,8 @@ static const struct row {
     [GSUM_MINMAX] = {"minmax", 0, TAKES_INITIAL | NEEDS_ELEMENTS | HAS_PAIR | ORDERS},
     [GSUM_MEANVAR] = {"meanvar", GSUM_F64, TAKES_DDOF | HAS_PAIR | ONLY_REALS},
     [GSUM_COUNT] = {"count", GSUM_I64, TAKES_INITIAL | TESTS_TRUTH},
+    [GSUM_COUNT_NAN] = {"count_nan", GSUM_I64, TAKES_INITIAL | TESTS_TRUTH},
+    [GSUM_ABSMAX] = {"absmax", GSUM_I64, TAKES_INITIAL | GIVES_REAL},
     [GSUM_CUSTOM] = {"custom", 0, TAKES_INITIAL},
 };
 
@@ -110,7 +112,8 @@ gsum_type op_random_result_type(gsum_op op, gsum_type type, rng *random)
         gsum_type result_type = rng_between(random, GSUM_BOOL, GSUM_C128);
         bool holds_any_place = type_bytes(result_type) >= 4;
         if (op_gives(op, type, result_type) &&
-            (holds_any_place || !(op_has(op, HAS_INDEX) || op == GSUM_COUNT_NONZERO)))
+            (holds_any_place || !(op_has(op, HAS_INDEX) || op == GSUM_COUNT_NONZERO ||
+                                  op == GSUM_COUNT || op == GSUM_COUNT_NAN)))
             return result_type;
     }
 }

@@ -12,7 +12,8 @@ enum { GUARD_BYTES = 256 };
 
 typedef enum role {
     ARRAY_INPUT,
-    ARRAY_RESULT = ARRAY_INPUT + 1 + GSUM_MAX_OTHERS,
+    ARRAY_WHERE = ARRAY_INPUT + 1 + GSUM_MAX_OTHERS,
+    ARRAY_RESULT,
     ARRAY_SECOND,
     ARRAY_INITIAL,
     ARRAY_OFFSETS,
@@ -140,8 +141,23 @@ static void make_lists(stage *s)
               g->index_type);
 }
 
+/* It leaves in all, none, few or half of the elements. Any byte but 0 is true. */
+static void make_mask(stage *s)
+{
+    static const int sixty_fourths[] = {32, 32, 1, 63, 0, 64, 8};
+    size_t before = (size_t)s->t->input_shift;
+    array a = s->arrays[ARRAY_WHERE] = new_array(&s->r.where.all, GSUM_BOOL, before, 0, 0xff);
+    rng random = rng_seeded(s->t->seed + 77);
+    int share = sixty_fourths[s->t->seed % COUNT(sixty_fourths)];
+    for (size_t i = before; i < a.bytes; i++)
+        a.host[i] =
+            rng_between(&random, 0, 63) < share ? (unsigned char)rng_between(&random, 1, 255) : 0;
+}
+
 static void make_inputs(stage *s)
 {
+    if (s->r.where.type)
+        make_mask(s);
     if (s->t->problem.segments)
         make_lists(s);
     const gsum_type *parameter_types = s->t->problem.parameter_types;
@@ -248,7 +264,8 @@ static gsum_extras extras_of(const stage *s)
                           .offsets = on_device(s, ARRAY_OFFSETS),
                           .ends = on_device(s, ARRAY_ENDS),
                           .indices = on_device(s, ARRAY_INDICES),
-                          .keys = on_device(s, ARRAY_KEYS)};
+                          .keys = on_device(s, ARRAY_KEYS),
+                          .where = on_device(s, ARRAY_WHERE)};
     for (int i = 0; i < GSUM_MAX_OTHERS; i++)
         extras.others[i] = on_device(s, 1 + i);
     for (int i = 0; i < GSUM_MAX_PARAMETERS && s->t->problem.parameter_types[i]; i++)
@@ -319,6 +336,7 @@ static answers answers_of(const stage *s, int64_t index)
                       .map = t->map,
                       .parameters = t->parameters,
                       .cut = t->cut};
+    given.where = origin_in(s->arrays[ARRAY_WHERE].host, &s->arrays[ARRAY_WHERE]);
     for (int i = 0; i < COUNT(given.inputs); i++)
         given.inputs[i] = origin_in(s->arrays[i].host, &s->arrays[i]);
     if (!t->expected || result_arrays(s) == 2 || type_is_complex(s->r.result_type))
@@ -439,7 +457,8 @@ trial_record trial_run(const trial *t)
 trial_record trial_run_variations(trial t, rng *random)
 {
     reference r = reference_for(&t);
-    bool must_start = walk_count(&r.reduced) == 0 && r.cut_axis < 0 && op_has(r.op, NEEDS_ELEMENTS);
+    bool must_start = walk_count(&r.reduced) == 0 && r.cut_axis < 0 && !r.where.type &&
+                      op_has(r.op, NEEDS_ELEMENTS);
     bool may_start = op_has(r.op, TAKES_INITIAL);
     trial_initial last = op_has(r.op, HAS_PAIR) ? INITIAL_PER_RESULT : INITIAL_IN_RESULT;
     t.seed = rng_next(random);

@@ -92,7 +92,7 @@ static gsum_status fill(rig *r, CUdeviceptr start, size_t bytes, const void *fir
 static gsum_status fill_input(rig *r, int input)
 {
     const rig_array *a = &r->inputs[input];
-    pattern_make(&r->data[input], &r->form, input);
+    pattern_make(&r->data[input], &r->form, a->role);
     return fill(r, a->start, array_bytes(r, a), r->data[input].bytes, (size_t)(PERIOD * a->size));
 }
 

@@ -177,6 +177,7 @@ static const struct recipe {
     [GSUM_MINMAX] = {contender, NONE},
     [GSUM_MEANVAR] = {small, NONE},
     [GSUM_COUNT] = {sometimes_zero, NONE},
+    [GSUM_ABSMAX] = {small, LARGEST},
     [GSUM_RUNS] = {key, NONE},
 };
 
@@ -188,21 +189,21 @@ bool pattern_is_predictable(const form *f)
         form_axis axis = *form_axis_at(f, i);
         alike &= axis.strides[ROLE_Y] == axis.strides[ROLE_X];
     }
-    return alike && !does->digest && !operation_mixes_types(does, f->op) &&
+    return alike && !does->has_mask && !does->digest && !operation_mixes_types(does, f->op) &&
            does->value_type == f->type && (size_t)f->op < sizeof recipes / sizeof *recipes &&
            recipes[f->op].element;
 }
 
-void pattern_make(pattern *out, const form *f, int input)
+void pattern_make(pattern *out, const form *f, operand_role input)
 {
-    gsum_type type = f->operands[ROLE_X + input].type;
+    gsum_type type = f->operands[input].type;
     gsum_type unit = value_is(type, CATEGORY_STRUCT) ? value_part_type(type) : type;
     int count = PERIOD * (int)(value_size(type) / value_size(unit));
     bool predictable = pattern_is_predictable(f);
     for (int i = 0; i < count; i++) {
         number value = NAN;
         if (input > 0 || !is_gap(f, i))
-            value = !predictable ? small_of(unit, i, input)
+            value = !predictable ? small_of(unit, i, (int)input)
                     : input > 0  ? partner(f, i)
                                  : recipes[f->op].element(f, i);
         value_store(unit, value, out->bytes + (size_t)i * value_size(unit));

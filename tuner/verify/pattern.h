@@ -16,8 +16,8 @@ typedef struct pattern {
  * can the host work out the results, and is the data made to suit the operator. */
 bool pattern_is_predictable(const form *f);
 
-/* Makes one period of input 0, 1, 2 or 3. */
-void pattern_make(pattern *out, const form *f, int input);
+/* Makes one period of the input that has this role. */
+void pattern_make(pattern *out, const form *f, operand_role input);
 
 /* A value that shows in a result of `op`, however many elements that has. It is NaN where the
  * pattern alone is enough. With a user's code, odd turns give a low value and even turns a high. */

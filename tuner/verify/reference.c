@@ -139,6 +139,7 @@ static const struct model {
     [GSUM_ALL] = {truth, LEAST, total, 1, false},
     [GSUM_COUNT_NONZERO] = {truth, ADD, total, 0, false},
     [GSUM_COUNT] = {one, ADD, total, 0, false},
+    [GSUM_ABSMAX] = {magnitude, GREATEST, total, 0, false},
     [GSUM_AND] = {itself, BIT_AND, total, 0, false},
     [GSUM_OR] = {itself, BIT_OR, total, 0, false},
     [GSUM_XOR] = {itself, BIT_XOR, total, 0, false},
@@ -247,7 +248,7 @@ static long double allowed_error(const reference *r, number result, bool marked)
     bool inexact = value_is_inexact(f->type);
     bool narrow =
         inexact && value_part_type(f->type) != GSUM_F64 && value_part_type(r->type) != GSUM_F64;
-    bool irrational = r->op == GSUM_SUMABS && value_is(f->type, CATEGORY_COMPLEX);
+    bool irrational = m->term == magnitude && value_is(f->type, CATEGORY_COMPLEX);
     long double size = cabsl(result);
     if (!isfinite(size) || !(m->rounds || irrational || (marked && inexact && m->combine == ADD)))
         return 0;

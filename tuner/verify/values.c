@@ -9,10 +9,10 @@ _Static_assert(LDBL_MANT_DIG >= 64, "long double must hold every 64-bit integer"
 static const struct float_format {
     int fraction_bits, bias;
 } formats[] = {
-    [GSUM_F16] = {10, 15},
-    [GSUM_BF16] = {7, 127},
-    [GSUM_F32] = {23, 127},
-    [GSUM_F64] = {52, 1023},
+    [GSUM_F16] = {10, 15},   [GSUM_BF16] = {7, 127}, [GSUM_F32] = {23, 127},
+    [GSUM_F64] = {52, 1023}, [GSUM_E4M3] = {3, 7}, /* whose values from 256 on are taken for
+                                                      infinities and NaNs */
+    [GSUM_E5M2] = {2, 15},
 };
 
 static uint64_t sign_bit(gsum_type type)
@@ -41,7 +41,7 @@ static uint64_t encode_magnitude(struct float_format format, long double magnitu
 {
     int least = 1 - format.bias;
     if (isnan(magnitude))
-        return (uint64_t)(4 * format.bias + 3) << (format.fraction_bits - 1);
+        return ((uint64_t)(2 * format.bias + 2) << format.fraction_bits) - 1;
     int exponent = magnitude < scalbnl(1, least) ? least : ilogbl(magnitude);
     if (exponent > format.bias)
         return (uint64_t)(2 * format.bias + 1) << format.fraction_bits;

@@ -36,7 +36,8 @@ return {
     end,
 
     default = function(problem)
-        local config = { block = 128, items = 8, serial = 32 }
+        -- Too few single elements are in flight when a whole warp has a short segment.
+        local config = { block = 128, items = 8, serial = is_direct(problem) and 32 or 128 }
         config.vector = is_direct(problem) and problem.widest or problem.input.bytes
         while config.items > 1 and window_bytes(problem, config) > 6500 do
             config.items = config.items // 2

@@ -7,6 +7,7 @@ local passes = require("passes")
 local ceil_div, max, min = integers.ceil_div, integers.max, integers.min
 
 local MOST_IN_BLOCK = 1 << 20 -- elements, which a cell has room for
+local MOST_WAVES = 2 -- that a config can ask for
 local STRIP = 8 -- groups for each block of the second kernel
 
 -- KiB that a block may have. No more than 163 are used, since loads in flight need the rest as L1.
@@ -28,7 +29,7 @@ local function counts(problem)
 end
 
 ---Floats have a cell for each bin of 19 exponents. A block reads its elements again for those that
----its bins leave out, but with these bins at most 8 times.
+---its bins leave out, but with these bins at most 9 times.
 ---@param problem Problem
 ---@return integer fewest, integer most
 local function bins_of(problem)
@@ -55,8 +56,11 @@ local function add_passes(plan)
     while copies > 1 and copies * copy_bytes(problem, bins) > room do
         copies = copies // 2
     end
-    local wanted = min(plan.tiling.steps, config.grid * plan.gpu.multiprocessors)
-    local blocks = max(max(wanted, ceil_div(problem.count, MOST_IN_BLOCK)), 1)
+    -- Every block has totals of its own, so more than a few whole waves would only cost memory.
+    local per_sm = min(config.grid, MOST_WAVES * (1024 // config.block))
+    local wave = per_sm * plan.gpu.multiprocessors
+    local waves = max(ceil_div(problem.count, MOST_IN_BLOCK * wave), 1)
+    local blocks = max(min(plan.tiling.steps, waves * wave), 1)
     blocks = config.finish == "one" and 1 or blocks
     plan.shared_bytes = room
     passes.add_size(plan, "segments", groups)

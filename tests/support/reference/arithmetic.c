@@ -54,7 +54,7 @@ static answers only(answer a)
 static uint64_t integer_term(gsum_op op, const item *it)
 {
     if (op_has(op, TESTS_TRUTH))
-        return op == GSUM_COUNT || it->x != 0;
+        return op == GSUM_COUNT_NAN ? any_value_is_nan(it->x) : op == GSUM_COUNT || it->x != 0;
     uint64_t x = value_bits(op == GSUM_SUMABS ? fabsl(creall(it->x)) : creall(it->x));
     return op == GSUM_SUMSQ ? x * x : op == GSUM_DOT ? x * value_bits(creall(it->y)) : x;
 }
@@ -325,6 +325,18 @@ static answers extremes(const slice *s)
     return right;
 }
 
+static answers greatest_magnitude(const slice *s)
+{
+    value best = 0;
+    for (const item *it = s->items; it < s->items + s->count && !isnan(best); it++)
+        best = any_value_is_nan(it->x) ? NAN : fmaxl(best, cabsl(it->x));
+    answer a = type_is_integer(s->r->value_type)
+                   ? from_integer(s->r->result_type, best)
+                   : within(s, best, type_is_complex(s->r->value_type) ? best * 0x1p-51L : 0);
+    value initial = s->initial ? creall(*s->initial) : -INFINITY;
+    return only((answer){a.low < initial ? initial : a.low, a.high < initial ? initial : a.high});
+}
+
 static answers first_extreme(const slice *s)
 {
     bool least = s->r->op == GSUM_ARGMIN;
@@ -351,6 +363,8 @@ answers arithmetic_answers(const slice *s)
         [GSUM_ALL] = integer_total,
         [GSUM_COUNT_NONZERO] = integer_total,
         [GSUM_COUNT] = integer_total,
+        [GSUM_COUNT_NAN] = integer_total,
+        [GSUM_ABSMAX] = greatest_magnitude,
         [GSUM_AND] = integer_total,
         [GSUM_OR] = integer_total,
         [GSUM_XOR] = integer_total,

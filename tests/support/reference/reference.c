@@ -85,10 +85,10 @@ static bool is_gathered(const gsum_problem *p)
     return p->segments && p->segments->index_type && !p->segments->gathers_all;
 }
 
-static companion other_of(const gsum_problem *p, int i)
+static companion other_of(const gsum_problem *p, const gsum_other *other)
 {
-    const gsum_other *other = &p->others[i];
-    gsum_type type = p->op == GSUM_DOT && i == 0 ? p->type : other->type;
+    gsum_type type =
+        p->op == GSUM_DOT && other == p->others && !other->type ? p->type : other->type;
     if (other->layout == GSUM_LAYOUT_DEFAULT && is_gathered(p) && p->layout == GSUM_STRIDED)
         return companion_of(p, type, GSUM_ROW_MAJOR, NULL);
     if (other->layout == GSUM_LAYOUT_DEFAULT)
@@ -135,7 +135,8 @@ reference reference_of(const gsum_problem *p)
             gathered.shape[r.cut_axis] = p->segments->index_count;
     }
     for (int i = 0; i < GSUM_MAX_OTHERS; i++)
-        r.others[i] = other_of(&gathered, i);
+        r.others[i] = other_of(&gathered, &gathered.others[i]);
+    r.where = other_of(&gathered, &gathered.where);
     r.index = companion_of(&gathered, GSUM_I64, GSUM_ROW_MAJOR, NULL);
 
     gsum_layout layout = p->result_layout;
@@ -212,21 +213,27 @@ answers reference_answers(const reference *r, const operands *given, int64_t ind
         int64_t segment = take_segment(r, &index);
         first = cut->offsets[segment];
         count = (cut->ends ? cut->ends[segment] : cut->offsets[segment + 1]) - first;
-        if (count == 0 && given->initial)
-            return only_initial(*given->initial);
-        if (count == 0 && op_has(r->op, ORDERS))
-            return empty_extremes(r);
     }
     if (count > room) {
         free(items);
         items = allocate(count * sizeof *items);
         room = count;
     }
-    for (int64_t i = 0; i < count; i++) {
-        items[left] = item_at(r, given, index, first + i);
+    int64_t kept = 0;
+    for (int64_t at = first; at < first + count; at++) {
+        if (given->where && !given->where[companion_offset(
+                                &r->where, index, r->gathers_all ? given->cut.indices[at] : at)])
+            continue;
+        kept++;
+        items[left] = item_at(r, given, index, at);
         left +=
             !r->skipnan || !(any_value_is_nan(items[left].x) || any_value_is_nan(items[left].y));
     }
+    bool is_empty = kept == 0 && (r->cut_axis >= 0 || r->where.type);
+    if (is_empty && given->initial)
+        return only_initial(*given->initial);
+    if (is_empty && op_has(r->op, ORDERS))
+        return empty_extremes(r);
     slice s = {r, items, left, given->initial};
     return exact_applies(r) ? exact_answers(&s) : arithmetic_answers(&s);
 }

@@ -31,7 +31,7 @@ typedef struct reference {
     walk input;
     walk kept, reduced; /* the input's axes, parted */
     walk result;        /* the kept axes, with the result's strides */
-    companion others[GSUM_MAX_OTHERS], index;
+    companion others[GSUM_MAX_OTHERS], where, index;
     bool gathers_all;
     int cut_axis; /* that segments lie along; -1 without them */
 } reference;
@@ -61,6 +61,7 @@ typedef struct cutting {
 
 typedef struct operands {
     const void *inputs[1 + GSUM_MAX_OTHERS];
+    const unsigned char *where;
     const any_value *initial; /* may be NULL */
     host_map map;
     const any_value *parameters;

@@ -1,4 +1,4 @@
-#include "tests/segments/cuts.h"
+#include "tests/support/cuts.h"
 
 #include <math.h>
 #include <stdlib.h>
