@@ -78,6 +78,27 @@ __global__ void telescoping_kernel(void *array, gsum_type type, int64_t count, i
     });
 }
 
+// `share` of the values are not 0.
+__global__ void signs_kernel(__nv_bfloat16 *array, int64_t count, double share)
+{
+    FOR_EACH_IN_GRID(i, count)
+    {
+        double u = double(int64_t(random_bits(i))) * 0x1p-63;
+        array[i] = __nv_bfloat16(fabs(u) > share ? 0.0f : u < 0 ? -1.0f : 1.0f);
+    }
+}
+
+// The greatest exponents are left out, so that a sum is finite in any order.
+__global__ void all_exponents_kernel(float *array, int64_t count)
+{
+    constexpr int LOWEST = -126, HIGHEST = 110;
+    FOR_EACH_IN_GRID(i, count)
+    {
+        int power = LOWEST + int(random_bits(2 * i) % (HIGHEST - LOWEST + 1));
+        array[i] = ldexpf(float(int64_t(random_bits(2 * i + 1))) * 0x1p-62f, power);
+    }
+}
+
 // The Box-Muller transform, with the same scale.
 template <class T>
 __global__ void normal_kernel(T *array, int64_t count)
@@ -115,7 +136,9 @@ void fill_random(void *array, gsum_type type, size_t bytes, cudaStream_t stream,
 {
     int64_t parts = bytes / bytes_of(part_of(type));
     unsigned blocks = blocks_for(parts);
-    if (data != Data::NORMAL)
+    if (data == Data::ALL_EXPONENTS)
+        launch(all_exponents_kernel, blocks, stream, static_cast<float *>(array), parts);
+    else if (data != Data::NORMAL)
         launch(fill_kernel, blocks, stream, array, type, parts);
     else if (type == GSUM_F32)
         launch(normal_kernel<float>, blocks, stream, static_cast<float *>(array), parts);
@@ -125,6 +148,10 @@ void fill_random(void *array, gsum_type type, size_t bytes, cudaStream_t stream,
 
 Data usual_data(const Problem &problem)
 {
+    if (problem.segments.has_all_exponents)
+        return Data::ALL_EXPONENTS;
+    if (problem.segments.has_keys())
+        return problem.parsed.type == GSUM_BF16 ? Data::SIGNS : Data::NORMAL;
     if (problem.segments)
         return problem.parsed.flags & GSUM_EXACT ? Data::NORMAL : Data::TELESCOPING;
     gsum_op op = problem.parsed.op;
@@ -145,6 +172,14 @@ void fill_telescoping(void *array, const Problem &problem, size_t bytes, cudaStr
     int64_t count = bytes / bytes_of(problem.parsed.type);
     launch(telescoping_kernel, blocks_for(count), stream, array, problem.parsed.type, count,
            problem.segments.width);
+}
+
+void fill_signs(void *array, const Problem &problem, size_t bytes, cudaStream_t stream)
+{
+    constexpr double SIGNS_IN_GROUP = 1024; // so that 256 is 8 standard deviations of their sum
+    int64_t count = bytes / sizeof(__nv_bfloat16);
+    launch(signs_kernel, blocks_for(count), stream, static_cast<__nv_bfloat16 *>(array), count,
+           SIGNS_IN_GROUP / problem.segments.longest);
 }
 
 void fill_worst(void *array, const Problem &problem, cudaStream_t stream)

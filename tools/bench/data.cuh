@@ -3,9 +3,10 @@
 
 #include "tools/bench/problem.cuh"
 
-enum class Data { UNIFORM, NORMAL, WORST, TELLING, TELESCOPING };
+enum class Data { UNIFORM, NORMAL, WORST, TELLING, TELESCOPING, SIGNS, ALL_EXPONENTS };
 
-// An element's value depends only on its type and its index. Only f32 and f64 can be NORMAL.
+// An element's value depends only on its type and its index. Only f32 and f64 can be NORMAL,
+// and only f32 can have ALL_EXPONENTS.
 void fill_random(void *array, gsum_type type, size_t bytes, cudaStream_t stream,
                  Data data = Data::UNIFORM);
 
@@ -22,6 +23,11 @@ void fill_telling(void *array, const Problem &problem, size_t bytes, cudaStream_
 // bf16, or subtract prefix sums. On these they are exact, so they can be checked and counted.
 void fill_telescoping(void *array, const Problem &problem, size_t bytes, cudaStream_t stream);
 
-// Segments get TELESCOPING, or NORMAL if they are exact. Other problems get TELLING where it is
-// needed, or else UNIFORM.
+// For bf16 with keys, which some peers add up in bf16 and in any order. Values are 1 or -1, with
+// enough zeros among them that a group's sums stay within +-256, where those peers are exact.
+void fill_signs(void *array, const Problem &problem, size_t bytes, cudaStream_t stream);
+
+// Keys get NORMAL, or SIGNS for bf16, unless they ask for ALL_EXPONENTS. Other segments get
+// TELESCOPING, or NORMAL if they are exact. The rest get TELLING where it is needed, or else
+// UNIFORM.
 Data usual_data(const Problem &problem);

@@ -12,30 +12,13 @@ namespace
 
 constexpr double POWER_SHORTEST = 4, POWER_LONGEST = 4e6, POWER_EXPONENT = 1.1;
 
-// From 0 up to 1. It is SplitMix64, which draws the millions of lengths of a row quickly.
-double uniform(uint64_t index)
-{
-    uint64_t bits = (index + 1) * 0x9e3779b97f4a7c15;
-    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
-    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
-    return double((bits ^ bits >> 31) >> 11) * 0x1p-53;
-}
-
-// The N of a text that is `before`, N and `after`, or else 0.
-int number_between(const std::string &text, const std::string &before, const std::string &after)
-{
-    std::string digits = text.substr(std::min(before.size(), text.size()));
-    digits = digits.substr(0, std::min<size_t>(digits.find_first_not_of("0123456789"), 8));
-    return !digits.empty() && before + digits + after == text ? std::stoi(digits) : 0;
-}
-
 // `length` takes a uniform number.
 template <class Length>
 std::vector<int> cover(int rows, Length length)
 {
     std::vector<int> offsets = {0};
     for (int end = 0; end < rows; offsets.push_back(end))
-        end += std::min(int(length(uniform(offsets.size()))), rows - end);
+        end += std::min(int(length(uniform_at(offsets.size()))), rows - end);
     return offsets;
 }
 
@@ -43,12 +26,19 @@ std::vector<int> cut(int rows, int parts)
 {
     std::vector<int> offsets = {0, rows};
     for (int i = 1; i < parts; i++)
-        offsets.push_back(int(uniform(i) * rows));
+        offsets.push_back(int(uniform_at(i) * rows));
     std::sort(offsets.begin(), offsets.end());
     return offsets;
 }
 
 } // namespace
+
+int number_between(const std::string &text, const std::string &before, const std::string &after)
+{
+    std::string digits = text.substr(std::min(before.size(), text.size()));
+    digits = digits.substr(0, std::min<size_t>(digits.find_first_not_of("0123456789"), 8));
+    return !digits.empty() && before + digits + after == text ? std::stoi(digits) : 0;
+}
 
 std::vector<int> draw_offsets(const std::string &lengths, int rows)
 {
@@ -68,6 +58,6 @@ std::vector<int> draw_permutation(int count)
     std::vector<int> numbers(count);
     std::iota(numbers.begin(), numbers.end(), 0);
     for (int i = 1; i < count; i++)
-        std::swap(numbers[i], numbers[int(uniform(~uint64_t(i)) * (i + 1))]);
+        std::swap(numbers[i], numbers[int(uniform_at(~uint64_t(i)) * (i + 1))]);
     return numbers;
 }

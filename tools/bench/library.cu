@@ -96,8 +96,9 @@ EXPORT bench_time_call(void *(*call)(const void *, void *), int can_capture, dou
 EXPORT bench_time_peer(const char *name, double *time)
 {
     using Peers = std::map<std::string, Call (*)(const Trial &)>;
-    static const Peers ragged = {
-        {"cub", cub_ragged}, {"cub-hint", cub_hinted}, {"cub-by-key", cub_by_key}};
+    static const Peers ragged = {{"cub", cub_ragged},         {"cub-hint", cub_hinted},
+                                 {"cub-by-key", cub_by_key},  {"cub-sort", cub_sorted},
+                                 {"atomics", global_atomics}, {"shared-atomics", shared_atomics}};
     static const Peers dense = {
         {"cub",
          [](const Trial &t) { return (t.problem.kept.size > 1 ? cub_segmented : cub_whole)(t); }},

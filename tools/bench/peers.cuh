@@ -16,3 +16,8 @@ Call naive(const Trial &trial);            // one thread for each result
 Call cub_ragged(const Trial &trial); // DeviceSegmentedReduce
 Call cub_hinted(const Trial &trial); // the same, told the longest length
 Call cub_by_key(const Trial &trial); // ReduceByKey
+
+// For rows with keys.
+Call cub_sorted(const Trial &trial);     // DeviceRadixSort, and then ReduceByKey
+Call global_atomics(const Trial &trial); // float atomics on the results
+Call shared_atomics(const Trial &trial); // the same, on each block's sums in shared memory

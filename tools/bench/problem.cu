@@ -103,9 +103,11 @@ void Axes::add_outer(int64_t extent, int64_t stride, int64_t step)
 Problem::Problem(std::string text) : parsed(), segments(take_segments(text))
 {
     CHECK(gsum_problem_parse(&parsed, text.c_str()));
-    if (parsed.segments || parsed.op == GSUM_RUNS)
-        throw std::runtime_error("the benchmark draws its own segments: give lengths=, gathered= "
-                                 "or runs=");
+    if (parsed.segments || parsed.op == GSUM_RUNS || parsed.op == GSUM_GROUP)
+        throw std::runtime_error("the benchmark draws its own segments: give lengths=, gathered=, "
+                                 "runs=, keys= or grouped=");
+    if (parsed.op == GSUM_COUNT)
+        throw std::runtime_error("the benchmark has no reference for count");
     uint32_t flags = GSUM_OVERLAP | GSUM_SKIPNAN | (segments ? GSUM_EXACT : 0);
     if (parsed.result_layout || parsed.result_type || parsed.map || parsed.ddof ||
         parsed.flags & ~flags || parsed.others[0].layout ||

@@ -158,6 +158,21 @@ __global__ void segments_kernel(Input input, int64_t count, const int *offsets, 
     }
 }
 
+// Adds each element to the sums of its key, which start at 0.
+__global__ void keys_kernel(Input input, Keys keys, Expected *expected)
+{
+    const char *slice = input.first + blockIdx.y * input.slice_bytes;
+    int64_t width = input.kept.size;
+    FOR_EACH_IN_GRID(i, keys.count * width)
+    {
+        int64_t group = blockIdx.y * int64_t(keys.groups) + keys.at(i / width);
+        double x = load(slice, input.type, i).real;
+        Expected &total = expected[group * width + i % width];
+        atomicAdd(&total.value.real, x);
+        atomicAdd(&total.magnitude, fabs(x));
+    }
+}
+
 std::shared_ptr<Expected> sum_segments(const Problem &problem, const Input &input, int slices,
                                        cudaStream_t stream)
 {
@@ -165,6 +180,11 @@ std::shared_ptr<Expected> sum_segments(const Problem &problem, const Input &inpu
     auto list = [&](size_t at) { return reinterpret_cast<const int *>(input.first + at); };
     auto expected = device_array<Expected>(slices * problem.results);
     CHECK(cudaMemsetAsync(expected.get(), 0, slices * problem.results * sizeof(Expected), stream));
+    if (segments.has_keys()) { // the slices run side by side, since hot keys make each one slow
+        dim3 grid(blocks_for(problem.elements()) / (2 * slices) + 1, slices);
+        launch(keys_kernel, grid, stream, input, segments.keys, expected.get());
+        return expected;
+    }
     launch(segments_kernel, dim3(blocks_for(problem.elements() / MIN_CHAIN), slices), stream, input,
            segments.count, list(segments.offsets_at),
            segments.way == Segments::GATHERED ? list(segments.list_at) : nullptr, expected.get());
@@ -184,7 +204,8 @@ Tolerance tolerance_for(const Problem &problem, gsum_op op)
     bool cancels = op == GSUM_SUM || op == GSUM_MEAN || op == GSUM_DOT || op == GSUM_CUSTOM;
     double length = problem.segments ? problem.segments.longest : problem.reduced.size;
     double tighter = cancels ? std::min(1.0, 256 / std::sqrt(length)) : 1;
-    if (usual_data(problem) == Data::TELESCOPING) // an f32 holds every partial sum
+    Data data = usual_data(problem);
+    if (data == Data::TELESCOPING || data == Data::SIGNS) // an f32 holds every partial sum
         tighter = 0;
     switch (part_of(problem.parsed.type)) {
     case GSUM_F16:

@@ -21,8 +21,9 @@ bench: bench-programs
 	$(BENCH)/gsum-bench --output $(BENCH)/whole.jsonl; whole=$$?; \
 	$(BENCH_AXES) --output $(BENCH)/axes.jsonl; axes=$$?; \
 	$(BENCH_AXES) --output $(BENCH)/segments.jsonl tools/bench/rows/segments/*.txt; segments=$$?; \
+	$(BENCH_AXES) --output $(BENCH)/keys.jsonl tools/bench/rows/keys/*.txt; keys=$$?; \
 	$(BENCH_AXES) --output $(BENCH)/operators.jsonl tools/bench/rows/operators.txt && \
-	exit $$((whole | axes | segments))
+	exit $$((whole | axes | segments | keys))
 
 $(BENCH_CCCL):
 	$(call say,FETCH,CUB)
@@ -49,7 +50,8 @@ $(BENCH)/gsum-bench: $(BENCH_SHARED) \
 	$(BENCH_NVCC) $^ $(BENCH_LINK) -o $@
 
 # Its CUDA runtime is hidden, since PyTorch and CuPy bring their own.
-$(BENCH)/libgsum-bench.so: $(BENCH_SHARED) $(call bench_objects,library cub_segmented cub_ragged naive) \
+$(BENCH)/libgsum-bench.so: $(BENCH_SHARED) \
+    $(call bench_objects,library cub_segmented cub_ragged cub_sorted atomics naive) \
     | $(LIBGSUM)
 	@mkdir -p $(@D)
 	$(call say,LINK,$@)

@@ -2,6 +2,8 @@
 #include "tools/bench/lengths.h"
 #include "tools/bench/problem.cuh"
 
+#include <optional>
+
 namespace
 {
 
@@ -23,6 +25,79 @@ std::vector<int> keys_of(const std::vector<int> &offsets)
     return keys;
 }
 
+__global__ void keys_kernel(Keys keys, int *array)
+{
+    FOR_EACH_IN_GRID(i, keys.count)
+    {
+        array[i] = keys.at(i);
+    }
+}
+
+void write_keys(const Keys &keys, char *array, cudaStream_t stream)
+{
+    launch(keys_kernel, blocks_for(keys.count), stream, keys, reinterpret_cast<int *>(array));
+}
+
+// The reference never reads this grouping, so a mistake in it shows in the sums.
+void write_grouping(const Segments &s, char *input, cudaStream_t stream)
+{
+    auto keys = device_array(s.rows * sizeof(int));
+    write_keys(s.keys, keys.get(), stream);
+    std::string text = "group i32 " + std::to_string(s.rows) + " groups=" + std::to_string(s.count);
+    gsum_problem group = {};
+    gsum_extras extras = {};
+    extras.second_result = input + s.offsets_at;
+    CHECK(gsum_problem_parse(&group, text.c_str()));
+    CHECK(gsum_reduce(&group, keys.get(), input + s.list_at, &extras, stream));
+    CHECK(gsum_synchronize(stream));
+}
+
+void write_offsets_and_list(const Segments &segments, char *input, cudaStream_t stream)
+{
+    auto write = [&](size_t at, const std::vector<int> &numbers) {
+        size_t bytes = numbers.size() * sizeof(int);
+        CHECK(cudaMemcpyAsync(input + at, numbers.data(), bytes, cudaMemcpyHostToDevice, stream));
+        CHECK(cudaStreamSynchronize(stream));
+    };
+    std::vector<int> offsets = offsets_of(segments);
+    write(segments.offsets_at, offsets);
+    if (segments.way == Segments::GATHERED) // each row is read once, so the floor holds
+        write(segments.list_at, draw_permutation(segments.rows));
+    if (segments.way == Segments::RUNS)
+        write(segments.list_at, keys_of(offsets));
+}
+
+size_t list_bytes_of(const Segments &s)
+{
+    return s.way == Segments::OFFSETS ? 0 : s.rows * sizeof(int);
+}
+
+void count_segments(Segments &s)
+{
+    if (s.has_keys()) {
+        s.keys = parse_keys(s.lengths, s.rows);
+        s.count = s.keys.groups;
+        s.longest = std::ceil(s.keys.largest_group());
+        return;
+    }
+    std::vector<int> offsets = offsets_of(s);
+    s.count = offsets.size() - 1;
+    for (int64_t i = 0; i < s.count; i++)
+        s.longest = std::max<int64_t>(s.longest, offsets[i + 1] - offsets[i]);
+}
+
+// Removes a word that starts so, and gives the rest of it.
+std::optional<std::string> take_word(std::string &text, const std::string &word)
+{
+    size_t start = text.find(word);
+    if (start >= text.find('"')) // absent, or in quoted code
+        return {};
+    size_t value = start + word.size(), end = std::min(text.find(' ', value), text.size());
+    std::string rest = text.substr(value, end - value);
+    text.erase(start, end - start);
+    return rest;
+}
+
 void check_supported(const Problem &problem)
 {
     const gsum_problem &p = problem.parsed;
@@ -36,6 +111,10 @@ void check_supported(const Problem &problem)
         throw std::runtime_error("exact segments are for f32");
     if (problem.segments.way == Segments::RUNS && (is_matrix || p.type != GSUM_F32))
         throw std::runtime_error("runs are for a vector of f32");
+    if (p.flags & GSUM_EXACT && problem.segments.has_keys())
+        throw std::runtime_error("the benchmark has no exact rows with keys");
+    if (problem.segments.has_all_exponents && (is_matrix || p.type != GSUM_F32))
+        throw std::runtime_error("exponents=all is for a vector of f32");
 }
 
 } // namespace
@@ -45,17 +124,22 @@ Segments take_segments(std::string &text)
     static const std::pair<std::string, Segments::Way> WORDS[] = {
         {" lengths=", Segments::OFFSETS},
         {" gathered=", Segments::GATHERED},
-        {" runs=", Segments::RUNS}};
+        {" runs=", Segments::RUNS},
+        {" keys=", Segments::KEYS},
+        {" grouped=", Segments::GROUPED}};
     Segments segments;
     for (const auto &[word, way] : WORDS) {
-        size_t start = text.find(word);
-        if (start >= text.find('"')) // absent, or in quoted code
-            continue;
-        size_t value = start + word.size(), end = std::min(text.find(' ', value), text.size());
-        segments.way = way;
-        segments.lengths = text.substr(value, end - value);
-        text.erase(start, end - start);
-        break;
+        if (auto lengths = take_word(text, word)) {
+            segments.way = way;
+            segments.lengths = *lengths;
+            break;
+        }
+    }
+    if (segments.way == Segments::KEYS) {
+        auto exponents = take_word(text, " exponents=");
+        if (exponents && exponents != "all")
+            throw std::runtime_error("the exponents can only be 'all'");
+        segments.has_all_exponents = exponents.has_value();
     }
     return segments;
 }
@@ -66,13 +150,10 @@ void lay_out_segments(Problem &problem)
     Segments &s = problem.segments;
     s.rows = problem.reduced.size;
     s.width = problem.kept.size;
-    std::vector<int> offsets = offsets_of(s);
-    s.count = offsets.size() - 1;
-    for (int64_t i = 0; i < s.count; i++)
-        s.longest = std::max<int64_t>(s.longest, offsets[i + 1] - offsets[i]);
+    count_segments(s);
 
-    size_t offset_bytes = offsets.size() * sizeof(int);
-    size_t list_bytes = s.way == Segments::OFFSETS ? 0 : s.rows * sizeof(int);
+    size_t offset_bytes = s.way == Segments::KEYS ? 0 : (s.count + 1) * sizeof(int);
+    size_t list_bytes = list_bytes_of(s);
     s.offsets_at = problem.array_bytes;
     s.list_at = s.offsets_at + round_up(offset_bytes, ARRAY_ALIGNMENT);
     problem.input_bytes = s.list_at + list_bytes;
@@ -92,18 +173,15 @@ void lay_out_segments(Problem &problem)
 void write_segments(const Segments &segments, char *input, size_t stride, int slices,
                     cudaStream_t stream)
 {
-    auto write = [&](size_t at, const std::vector<int> &numbers) {
-        size_t bytes = numbers.size() * sizeof(int);
-        CHECK(cudaMemcpyAsync(input + at, numbers.data(), bytes, cudaMemcpyHostToDevice, stream));
-        for (int slice = 1; slice < slices; slice++)
-            CHECK(cudaMemcpyAsync(input + slice * stride + at, input + at, bytes,
-                                  cudaMemcpyDeviceToDevice, stream));
-        CHECK(cudaStreamSynchronize(stream));
-    };
-    std::vector<int> offsets = offsets_of(segments);
-    write(segments.offsets_at, offsets);
-    if (segments.way == Segments::GATHERED) // each row is read once, so the floor holds
-        write(segments.list_at, draw_permutation(segments.rows));
-    if (segments.way == Segments::RUNS)
-        write(segments.list_at, keys_of(offsets));
+    if (segments.way == Segments::KEYS)
+        write_keys(segments.keys, input + segments.list_at, stream);
+    else if (segments.way == Segments::GROUPED)
+        write_grouping(segments, input, stream);
+    else
+        write_offsets_and_list(segments, input, stream);
+    char *first = input + segments.offsets_at;
+    size_t bytes = segments.list_at + list_bytes_of(segments) - segments.offsets_at;
+    for (int slice = 1; slice < slices; slice++)
+        CHECK(cudaMemcpyAsync(first + slice * stride, first, bytes, cudaMemcpyDeviceToDevice,
+                              stream));
 }

@@ -1,16 +1,20 @@
-// The rows with segments, which have a word more than gsum's problems: WAY=LENGTHS.
+// The rows with segments, which have a word more than gsum's problems: WAY=LENGTHS or WAY=KEYS.
 #pragma once
 
 #include "tools/bench/cuda.cuh"
+#include "tools/bench/keys.h"
 
 struct Problem;
 
 struct Segments {
-    enum Way { NONE, OFFSETS, GATHERED, RUNS }; // "lengths", "gathered" and "runs"
+    // "lengths", "gathered", "runs", "keys" and "grouped", which is a kept grouping of keys
+    enum Way { NONE, OFFSETS, GATHERED, RUNS, KEYS, GROUPED };
 
     Way way = NONE;
-    std::string lengths; // as draw_offsets takes them
-    int64_t rows = 0, width = 0, count = 0, longest = 0;
+    std::string lengths; // as draw_offsets or parse_keys takes them
+    Keys keys;
+    bool has_all_exponents = false;                      // the further word "exponents=all"
+    int64_t rows = 0, width = 0, count = 0, longest = 0; // with keys, the longest is an estimate
 
     // Each slice of the input has its own copy of these i32 arrays, so that they too are cold.
     // The list holds the indices or the keys. Only the reference reads the offsets of runs.
@@ -23,6 +27,11 @@ struct Segments {
     {
         return way != NONE;
     }
+
+    bool has_keys() const
+    {
+        return way == KEYS || way == GROUPED;
+    }
 };
 
 // Not the run's own number, which a mistake could give as well.
@@ -31,7 +40,7 @@ __host__ __device__ inline int key_of_run(int64_t run)
     return int(2 * run + 1);
 }
 
-// Removes the word from the text, if it is there, and fills in the way and the lengths.
+// Removes the words from the text, if they are there, and fills in what they say.
 Segments take_segments(std::string &text);
 
 // Fills in the rest, and corrects the sizes that the problem would have without segments.

@@ -13,6 +13,7 @@ constexpr size_t PAGE = 2 << 20;
 constexpr int64_t MAX_SLICES = 200, MAX_RESULTS = 1 << 28;
 constexpr int STREAM_REPLAYS = 7, ALONE_CALLS = 11, WARM_TURNS = 100;
 constexpr double REPLAY_BUDGET = 8000; // a slow peer makes fewer calls, to keep a replay this short
+constexpr double SINGLE_CALL_TIME = 200'000; // a call that takes longer is not made again
 constexpr int SETTLING_READS = 10, SETTLING_TRIES = 50;
 constexpr double SETTLED = 1.02;
 constexpr long long GATE_TIMEOUT_CYCLES = 10'000'000;
@@ -121,6 +122,8 @@ char *Rig::input(const Problem &problem, Data data, size_t stride)
         fill_telling(input_.get(), problem, input_bytes, stream);
     } else if (data == Data::TELESCOPING) {
         fill_telescoping(input_.get(), problem, input_bytes, stream);
+    } else if (data == Data::SIGNS) {
+        fill_signs(input_.get(), problem, input_bytes, stream);
     } else if (data == Data::WORST) {
         for (size_t at = 0; at + stride <= input_bytes; at += stride)
             fill_worst(input_.get() + at, problem, stream);
@@ -273,13 +276,21 @@ double Trial::stream(const Call &call)
 
 double Trial::alone(const Call &call)
 {
-    call(input(0), results(0));
+    double wait; // leaves out the host's part of a first call, which may compile kernels
+    reference.verify({{results(0), 0}}, [&] {
+        call(input(0), results(0));
+        wait = host_time([&] { CHECK(cudaStreamSynchronize(rig.stream)); });
+    });
+    if (wait > SINGLE_CALL_TIME)
+        return wait;
     std::vector<double> samples;
     for (int i = 0; i < ALONE_CALLS; i++) {
         int slice = i % slices;
         reference.verify({{results(slice), slice}}, [&] {
             samples.push_back(rig.time_cold([&] { call(input(slice), results(slice)); }));
         });
+        if (i == 1 && std::min(samples[0], samples[1]) > REPLAY_BUDGET)
+            return std::min(samples[0], samples[1]);
     }
     return median(samples);
 }

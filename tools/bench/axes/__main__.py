@@ -1,4 +1,4 @@
-"""Times gsum's axes, operators and segments against its peers, and prints Markdown tables."""
+"""Times gsum's axes, operators, segments and keys against its peers, and prints Markdown tables."""
 
 import argparse
 import contextlib
@@ -29,6 +29,7 @@ EXAMPLES = f"""examples:
   {PROGRAM} run --peers pytorch,gemv --rows 4000x4000
   {PROGRAM} run tools/bench/rows/operators.txt --cache build/peers
   {PROGRAM} run tools/bench/rows/segments/*.txt --output segments.jsonl
+  {PROGRAM} run tools/bench/rows/keys/*.txt --output keys.jsonl
   {PROGRAM} workload tools/bench/rows/segments/flat.txt > flat.txt
   {PROGRAM} plot axes.jsonl sweep.svg
   {PROGRAM} shapes > shapes.txt
@@ -66,6 +67,7 @@ def read_rows(gsum: Gsum, harness: Harness, file: Path, compared: bool) -> list[
                 if problem.segments:
                     row.value_bytes = problem.value_bytes
                     row.mean_length = problem.shape[0] / problem.segments.count
+                    row.segment_count = problem.segments.count
                 apply_note(row, line.partition("#:")[2].strip())
                 rows.append(row)
             except BenchError as error:

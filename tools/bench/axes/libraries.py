@@ -20,7 +20,9 @@ MAX_DIMS = 8
 COLUMN_MAJOR, STRIDED = 2, 3
 CURRENT_DEVICE = -1
 EXACT = 2
-SEGMENTS_WORD = re.compile(r'([^"]*?) (lengths|gathered|runs)=\S*')
+LARGE_SCRATCH_BYTES = 16 << 20
+SEGMENTS_WORD = re.compile(r'([^"]*?) (lengths|gathered|runs|keys|grouped)=\S*')
+ALL_EXPONENTS = " exponents=all"
 # In the order of gsum_op.
 OPERATORS = ["sum", "prod", "min", "max", "mean", "argmin", "argmax", "any", "all", "count_nonzero"]
 OPERATORS += ["and", "or", "xor", "sumabs", "sumsq", "norm", "dot", "var", "std", "logsumexp"]
@@ -71,7 +73,10 @@ class GsumProblem(ctypes.Structure):
 
 class GsumExtras(ctypes.Structure):
     _fields_ = (
-        ("initial_and_workspace", c_uint64 * 4),
+        ("initial", c_void_p),
+        ("initial_place", c_int),
+        ("workspace", c_void_p),
+        ("workspace_bytes", c_size_t),
         ("others", c_void_p * 3),
         ("second_result", c_void_p),
         ("parameters_and_index_offset", c_uint64 * 9),
@@ -79,7 +84,8 @@ class GsumExtras(ctypes.Structure):
         ("ends", c_void_p),
         ("indices", c_void_p),
         ("segment_count", c_void_p),
-        ("reserved", c_uint64 * 3),
+        ("keys", c_void_p),
+        ("reserved", c_uint64 * 2),
     )
 
 
@@ -103,12 +109,16 @@ class GsumPlanInfo(ctypes.Structure):
 class Segments:
     """As in segments.cuh."""
 
-    way: str  # "lengths", "gathered" or "runs"
+    way: str  # "lengths", "gathered", "runs", "keys" or "grouped"
     count: int
     offsets_at: int
     list_at: int
     keys_at: int
     count_at: int
+
+    @property
+    def has_indices(self) -> bool:
+        return self.way in ("gathered", "grouped")
 
 
 @dataclass(frozen=True)
@@ -116,7 +126,7 @@ class Problem:
     """A problem as peers get it: a column-major array becomes its row-major transpose."""
 
     kind: str  # a key of peers.OF_KIND
-    texts: tuple[str, ...]  # gsum's problem, and after it any that finds its runs
+    texts: tuple[str, ...]  # gsum's problem, and after it any that finds its runs or its grouping
     segments: Segments | None
     operator: str
     input_type: Type
@@ -146,13 +156,19 @@ class Plan:
     handle: c_void_p
     config: str
     rung: str
+    workspace_bytes: int
 
 
-def _kind(parsed: GsumProblem, segments: Segments | None) -> str:
+def _kind(text: str, parsed: GsumProblem, segments: Segments | None) -> str:
     if not segments:
         return "dense"
     if parsed.flags & EXACT:
         return "exact segments"
+    if segments.way == "grouped":
+        return "kept groupings"
+    if segments.way == "keys":
+        vector = "keys with all exponents" if ALL_EXPONENTS in text else "keys"
+        return vector if parsed.ndim == 1 else "rows by key"
     plain = "flat segments" if parsed.ndim == 1 else "wide segments"
     return {"lengths": plain, "gathered": "gathered segments", "runs": "runs"}[segments.way]
 
@@ -160,6 +176,11 @@ def _kind(parsed: GsumProblem, segments: Segments | None) -> str:
 def _texts(dense: str, rows: int, segments: Segments) -> tuple[str, ...]:
     if segments.way == "runs":  # gsum is not told their number
         return f"{dense} segments={rows}", f"runs i32 {rows} segments={rows}"
+    if segments.way == "keys":
+        return (f"{dense} groups={segments.count}",)
+    if segments.way == "grouped":  # the harness runs the second, before anything is timed
+        kept = f"{dense} segments={segments.count} indices={rows} gathers_all"
+        return kept, f"group i32 {rows} groups={segments.count}"
     indices = f" indices={rows}" if segments.way == "gathered" else ""
     return (f"{dense} segments={segments.count}{indices}",)
 
@@ -181,7 +202,7 @@ class Gsum:
     def problem(self, text: str, harness: "Harness") -> Problem:
         result_type, sizes, places = harness.describe(text)
         word = SEGMENTS_WORD.match(text)
-        dense = word[1] + text[word.end() :] if word else text
+        dense = (word[1] + text[word.end() :]).replace(ALL_EXPONENTS, "") if word else text
         parsed = self._parse(dense)
         segments = Segments(word[2], *places) if word else None
         texts = _texts(dense, parsed.shape[0], segments) if segments else (text,)
@@ -194,7 +215,7 @@ class Gsum:
         strides = tuple(parsed.strides[:ndim]) if parsed.layout == STRIDED else None
         types = list(TYPES.values())
         both = types[parsed.type - 1], types[result_type - 1]
-        what = _kind(parsed, segments), texts, segments, OPERATORS[parsed.op]
+        what = _kind(text, parsed, segments), texts, segments, OPERATORS[parsed.op]
         return Problem(*what, *both, shape, strides, tuple(sorted(axes)), *sizes)
 
     def reload_tunings(self) -> None:
@@ -204,7 +225,7 @@ class Gsum:
         handle, info = c_void_p(), GsumPlanInfo()
         self._call("gsum_plan_create", byref(handle), byref(self._parse(text)), CURRENT_DEVICE)
         self._call("gsum_plan_describe", handle, byref(info))
-        return Plan(handle, info.config.decode(), info.rung_name.decode())
+        return Plan(handle, info.config.decode(), info.rung_name.decode(), info.workspace_bytes)
 
     def _run(self, plan: Plan, source: int, results: int, extras: GsumExtras, stream: int) -> None:
         arrays = c_void_p(source), c_void_p(results)
@@ -215,16 +236,23 @@ class Gsum:
         segments = problem.segments
         if segments and segments.way == "runs":
             return self._call_by_runs(plans, problem.shape[0], segments, harness)
+        # Each captured call would keep its own copy of a sort's scratch memory, and fill the GPU.
+        size, has_keys = plans[0].workspace_bytes, segments and segments.way == "keys"
+        workspace = harness.allocate(size) if has_keys and size > LARGE_SCRATCH_BYTES else None
 
         def run(source: int, results: int) -> int:
             extras = GsumExtras()
+            if workspace:
+                extras.workspace, extras.workspace_bytes = workspace.address, size
             if problem.operator == "dot":
                 extras.others[0] = source + problem.array_bytes
             if problem.result_bytes > problem.output_bytes:
                 extras.second_result = results + problem.output_bytes
-            if segments:
+            if segments and segments.way == "keys":
+                extras.keys = source + segments.list_at
+            elif segments:
                 extras.offsets = source + segments.offsets_at
-                extras.indices = source + segments.list_at if segments.way == "gathered" else None
+                extras.indices = source + segments.list_at if segments.has_indices else None
             self._run(plans[0], source, results, extras, harness.stream)
             return results
 

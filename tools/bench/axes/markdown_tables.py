@@ -14,6 +14,8 @@ RANDOM_SHAPES, TUNED_SHAPES = 200, 40
 FIRST_WIDTH, WIDTH = 44, 7
 MAX_LIKE_SLOWDOWN = 1.02
 SHORT_LENGTH = 16
+FEW_GROUPS = 10_000
+KEYED_KINDS = ("keys", "keys with all exponents", "rows by key")
 
 
 @dataclass
@@ -64,11 +66,14 @@ class RowPrinter:
         cells: dict[str, object] = {"microseconds between two kernels": row.problem}
         for name in names:
             status = row.outcomes[name].status
-            cells[name] = row.time(name) if status in ("timed", "unsuited") else status
+            heading = f"{name}*" if name in peers.DETERMINISTIC else name
+            cells[heading] = row.time(name) if status in ("timed", "unsuited") else status
         if row.kind == "exact segments":
             cells["over ordinary"] = _over_ordinary(row)
         elif len(names) > 1:
             cells |= {"speed": row.speed()}
+        if any(name in peers.DETERMINISTIC for name in names):
+            cells["over deterministic (*)"] = row.speed_over_fastest(peers.DETERMINISTIC)
         if row.kind != "dense":
             cells |= {"mean length": row.mean_length, "floor": row.floor(self._machine)}
         ours = row.outcomes["gsum"]
@@ -216,6 +221,52 @@ def _judge_segments(machine: Machine, rows: list[Row]) -> list[Verdict]:
     return verdicts + _judge("slowdown of exact segments", exact, 1.25, mean=False)
 
 
+def _judge_key_floors(machine: Machine, rows: list[Row]) -> list[Verdict]:
+    def of_kind(kind: str) -> list[Row]:
+        return [row for row in rows if row.kind == kind and row.is_large]
+
+    few = [row for row in of_kind("keys") if row.segment_count <= FEW_GROUPS]
+    many = [row for row in of_kind("keys") if row.segment_count > FEW_GROUPS]
+    verdicts = []
+    for name, chosen, bound in (
+        (f"keys, up to {FEW_GROUPS:,} groups", few, 1.3),
+        ("keys, more groups", many, 4),
+        ("keys with all exponents", of_kind("keys with all exponents"), None),
+        ("kept groupings", of_kind("kept groupings"), 1.3),
+    ):
+        floors = {row.problem: row.over_floor(machine) for row in chosen}
+        verdicts += _judge(f"slowdown from the floor, large {name}", floors, None, mean=True)
+        verdicts += _judge(f"slowdown from the floor, large {name}", floors, bound, mean=False)
+    return verdicts
+
+
+def _judge_key_speeds(machine: Machine, every_row: list[Row]) -> list[Verdict]:
+    rows = [row for row in every_row if row.kind in KEYED_KINDS and row.compared]
+    large, small = [row for row in rows if row.is_large], [row for row in rows if not row.is_large]
+    wide = [row for row in large if row.kind == "rows by key"]
+    kept = [row for row in every_row if row.kind == "kept groupings" and row.compared]
+    verdicts = []
+    for figure, chosen, rivals, mean, worst in (
+        (
+            "speed over index_add_, large rows by key",
+            wide,
+            ("index_add", "index_add-det"),
+            None,
+            2.5,
+        ),
+        ("speed, large keyed rows", large, peers.OF_KEYS, 2, 1),
+        ("speed, small keyed rows", small, peers.OF_KEYS, None, None),
+        ("speed over deterministic peers, keyed rows", rows, peers.DETERMINISTIC, None, 3),
+        ("speed over index_add-det, keyed rows", rows, ("index_add-det",), None, 3),
+        ("speed, kept groupings", kept, peers.OF_KIND["kept groupings"], None, None),
+    ):
+        speeds = {row.problem: row.speed_over_fastest(rivals) for row in chosen}
+        gap = _missing_peers(machine, chosen)
+        verdicts += _judge(figure, speeds, mean, mean=True, gap=gap)
+        verdicts += _judge(figure, speeds, worst, mean=False, gap=gap)
+    return verdicts
+
+
 def judge_run(machine: Machine, every_row: list[Row]) -> list[Verdict]:
     rows = [row for row in every_row if row.kind == "dense" and not row.random]
     compared = [row for row in rows if row.compared]
@@ -230,6 +281,8 @@ def judge_run(machine: Machine, every_row: list[Row]) -> list[Verdict]:
         *_judge("percent of theoretical", reading, 88, mean=False),
         *_judge("percent of a copy", writing, 95, mean=False),
         *_judge_segments(machine, every_row),
+        *_judge_key_floors(machine, every_row),
+        *_judge_key_speeds(machine, every_row),
         *(each for row in every_row for each in _judge_own_targets(machine, row, every_row)),
         *_judge_random(machine, [row for row in every_row if row.random]),
     ]

@@ -13,6 +13,7 @@ from collections.abc import Callable
 from ctypes import byref, c_double, c_float, c_size_t, c_void_p
 
 import cupy_arrays
+import key_peers
 import segment_peers
 import torch_calls
 from libraries import BenchError, Call, DeviceMemory, Harness, Problem
@@ -139,8 +140,19 @@ IN_PYTHON: dict[str, Callable[[Problem, Harness], Call | None]] = {
     "segment_reduce": segment_peers.segment_reduce,
     "embedding_bag": segment_peers.embedding_bag,
     "reduceat": segment_peers.reduceat,
+    "index_add": key_peers.index_add,
+    "index_add-det": key_peers.index_add_deterministic,
+    "scatter_reduce": key_peers.scatter_reduce,
+    "bincount": key_peers.bincount,
+    "cupy-bincount": key_peers.cupy_bincount,
 }
-UNCAPTURED = ("reduceat",)  # it copies a number from the host, which CuPy refuses in a capture
+# They copy numbers to or from the host, at least in some versions, which a capture refuses.
+UNCAPTURED = ("reduceat", "index_add-det", "bincount", "cupy-bincount")
+
+OF_ROWS_BY_KEY = ("index_add", "index_add-det", "scatter_reduce", "atomics", "shared-atomics")
+OF_KEYS = (*OF_ROWS_BY_KEY, "bincount", "cupy-bincount", "cub-sort")
+# By their own documentation. CUB's users report otherwise, so the first is also judged alone.
+DETERMINISTIC = ("index_add-det", "cub-sort")
 
 # The kinds of row, in the order that they run in. "ordinary" is gsum without `exact`.
 OF_KIND = {
@@ -150,5 +162,9 @@ OF_KIND = {
     "gathered segments": ("embedding_bag",),
     "runs": ("cub-by-key",),
     "exact segments": ("ordinary",),
+    "keys": OF_KEYS,
+    "keys with all exponents": OF_KEYS,
+    "rows by key": OF_ROWS_BY_KEY,
+    "kept groupings": ("embedding_bag",),
 }
 ALL = tuple(dict.fromkeys(name for names in OF_KIND.values() for name in names))

@@ -1,6 +1,7 @@
 """What a run measures, and its file: one line of JSON for the machine, then one for each row."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -44,6 +45,7 @@ class Row:
     kind: str = "dense"  # a key of peers.OF_KIND
     value_bytes: int = 0  # with segments, the input less its offsets, indices and keys
     mean_length: float = 0  # of those segments
+    segment_count: int = 0  # with keys, of the groups
 
     @property
     def moved_bytes(self) -> int:
@@ -82,6 +84,9 @@ class Row:
     def speed_over(self, peer: str) -> float | None:
         ours, theirs = self.time("gsum"), self.time(peer)
         return ratio(theirs, ours) if ours and theirs else None
+
+    def speed_over_fastest(self, peers: Iterable[str]) -> float | None:
+        return min(filter(None, map(self.speed_over, peers)), default=None)
 
     def percent_of_copy(self) -> float | None:
         ours, copy = self.time("gsum"), self.time("copy")

@@ -14,17 +14,13 @@ def _layout(problem: Problem) -> Segments:
     return problem.segments
 
 
-def _integers(torch: Any, address: int, count: int) -> Any:
-    return torch_calls.elements(torch, address, count * TYPES["i32"].bytes, TYPES["i32"])
-
-
 def _torch_call(torch: Any, problem: Problem, reduce: Callable[[Any, Any, int], Any]) -> Call:
     """`reduce` takes the values, the offsets and the slice's address."""
     segments, kept = _layout(problem), []
 
     def call(source: int, _: int) -> int:
         values = torch_calls.elements(torch, source, problem.value_bytes, problem.input_type)
-        offsets = _integers(torch, source + segments.offsets_at, segments.count + 1)
+        offsets = torch_calls.integers(torch, source + segments.offsets_at, segments.count + 1)
         kept.append(reduce(values.view(problem.shape), offsets, source))
         return int(kept[-1].data_ptr())
 
@@ -47,8 +43,9 @@ def embedding_bag(problem: Problem, harness: Harness) -> Call:
     in_order = torch.arange(rows, dtype=torch.int32, device="cuda")
 
     def reduce(values: Any, offsets: Any, source: int) -> Any:
-        is_gathered = segments.way == "gathered"
-        indices = _integers(torch, source + segments.list_at, rows) if is_gathered else in_order
+        indices = in_order
+        if segments.has_indices:
+            indices = torch_calls.integers(torch, source + segments.list_at, rows)
         bag = torch.nn.functional.embedding_bag
         return bag(indices, values, offsets, mode="sum", include_last_offset=True)
 

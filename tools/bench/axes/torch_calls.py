@@ -5,7 +5,7 @@ from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
-from libraries import Problem, Type
+from libraries import TYPES, Problem, Type
 
 # Takes the arrays, and a tensor to write into or None. Gives the result, or a pair of them.
 Reduce = Callable[[list[Any], Any], Any]
@@ -27,6 +27,10 @@ def elements(torch: Any, address: int, size: int, of: Type) -> Any:
     interface = {"shape": (size,), "typestr": "|u1", "data": (address, False), "version": 2}
     memory = torch.as_tensor(SimpleNamespace(__cuda_array_interface__=interface), device="cuda")
     return memory.view(getattr(torch, of.name))
+
+
+def integers(torch: Any, address: int, count: int) -> Any:
+    return elements(torch, address, count * TYPES["i32"].bytes, TYPES["i32"])
 
 
 def arrays(torch: Any, problem: Problem, address: int) -> list[Any]:
