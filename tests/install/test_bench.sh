@@ -1,6 +1,6 @@
 #!/bin/bash
 # The axis benchmark's verdicts, on made-up runs whose figures can be worked out by hand, and the
-# segments that it draws.
+# segments and keys that it draws.
 set -u
 command -v python3 >/dev/null || exit 77
 root=$(cd "$(dirname "$0")/../.." && pwd)
@@ -119,6 +119,57 @@ END
 sed 's/3, 5, 0/3, 2, 0/' ragged.jsonl >unhinted.jsonl
 claim flat_segments_need_the_hinted_cub "no (without CUB's hint)" report unhinted.jsonl
 
+# keyed KIND MIB GROUPS GSUM_TIME [NAME=TIME]...: likewise. Peers that are not named are slow.
+keyed() {
+    ragged "${@:1:4}" {index_add,index_add-det,scatter_reduce,atomics,shared-atomics}=9000 \
+        {bincount,cupy-bincount,cub-sort}=9000 "${@:5}" | sed "s/^{/{\"segment_count\": $3, /"
+}
+
+{
+    machine
+    keyed keys 1 100 10 atomics=5 cub-sort=25 index_add-det=70
+    keyed keys 256 10000 14 shared-atomics=112
+    keyed keys 256 10001 39 bincount=78
+    keyed 'keys with all exponents' 256 100 80 shared-atomics=40
+    keyed 'rows by key' 256 8192 20 atomics=40 index_add=100 index_add-det=80
+    ragged 'kept groupings' 256 8192 12 embedding_bag=6
+} >keyed.jsonl
+while read -r name pattern; do
+    claim "$name" "$pattern" report keyed.jsonl
+done <<'END'
+deterministic_peers_are_marked | index_add | index_add-det* | scatter_reduce |
+a_row_shows_its_speed_over_those | 25 | 0.50 | 2.50 |
+few_groups_have_a_tight_bound up to 10,000 groups, worst | 1.400 | <= 1.30 | no | 1 |
+more_groups_have_a_loose_one more groups, worst | 3.900 | <= 4.00 | yes | 1 |
+all_exponents_have_no_bound with all exponents, worst | 8.000 | | | 1 |
+kept_groupings_are_held_to_the_floor large kept groupings, worst | 1.200 | <= 1.30 | yes | 1 |
+the_faster_index_add_counts large rows by key, worst | 4.000 | >= 2.50 | yes | 1 |
+large_keyed_rows_share_a_mean large keyed rows, geometric mean | 2.000 |
+a_large_keyed_row_can_be_lost large keyed rows, worst | 0.500 | >= 1.00 | no | 4 |
+every_size_meets_deterministic_peers peers, keyed rows, worst | 2.500 | >= 3.00 | no | 5 |
+index_add_is_also_judged_alone index_add-det, keyed rows, worst | 4.000 | >= 3.00 | yes | 5 |
+END
+sed 's/"cupy-bincount": {"status": "timed"/"cupy-bincount": {"status": "absent"/' keyed.jsonl >absent.jsonl
+claim keyed_rows_need_every_peer 'no (without cupy-bincount)' report absent.jsonl
+
+cat >keys.cpp <<'END'
+#include "tools/bench/keys.h"
+#include "tools/bench/lengths.cpp"
+#include <cstdio>
+int main(int, char **argv)
+{
+    Keys keys = parse_keys(argv[1], 1 << 20);
+    std::vector<int> drawn(keys.count);
+    for (int i = 0; i < keys.count; i++)
+        drawn[i] = keys.at(i);
+    auto [least, most] = std::minmax_element(drawn.begin(), drawn.end());
+    double zeros = std::count(drawn.begin(), drawn.end(), 0);
+    printf("%d to %d, sorted %d, zeros %.2f, expected %.2f\n", *least, *most,
+           std::is_sorted(drawn.begin(), drawn.end()), zeros / keys.count,
+           keys.largest_group() / keys.count);
+}
+END
+
 cat >draw.cpp <<'END'
 #include "tools/bench/lengths.cpp"
 #include <cstdio>
@@ -145,9 +196,30 @@ if command -v "${CXX:=c++}" >/dev/null; then
     prints a_power_law_has_its_median 'least 4, median 7,' ./draw power # 4 * 2^(1 / 1.1) is 7.5
     prints parts_are_counted '11 cover 0 to 1048576' ./draw 11parts
     prints indices_name_each_row_once 'shuffled 1, distinct 1, 0 to 1048575' ./draw 1parts
+    "$CXX" -std=c++17 -O1 -I"$root" keys.cpp -o keys
+    prints keys_are_uniform '0 to 3, sorted 0, zeros 0.25, expected 0.25' ./keys 4uniform
+    prints zipf_keys_favour_the_first '0 to 1022, sorted 0, zeros 0.10, expected 0.10' ./keys 1023zipf
+    prints sorted_keys_share_evenly '0 to 9, sorted 1, zeros 0.10, expected 0.10' ./keys 10sorted
+    prints half_are_on_a_hot_key '0 to 999, sorted 0, zeros 0.50, expected 0.50' ./keys 1000hot
 else
     echo "ok the_drawing_of_lengths # SKIP it needs a C++ compiler"
 fi
+
+# The structs that the benchmark mirrors in ctypes must lie as the header's do.
+PYTHONPATH=$root/tools/bench/axes python3 -B - >mirrors.c <<'END'
+import ctypes, libraries
+print('#include "gsum.h"')
+for name, mirror in (("problem", libraries.GsumProblem), ("extras", libraries.GsumExtras),
+                     ("plan_info", libraries.GsumPlanInfo)):
+    print(f'_Static_assert(sizeof(gsum_{name}) == {ctypes.sizeof(mirror)}, "{name}");')
+    for field, _ in mirror._fields_:
+        if field != "rest" and "_and_" not in field:
+            offset = getattr(mirror, field).offset
+            print(f'_Static_assert(offsetof(gsum_{name}, {field}) == {offset}, "{field}");')
+print('#include <stdio.h>\nint main(void) { puts("they agree"); }')
+END
+"${CC:-cc}" -I"$root/include" mirrors.c -o mirrors
+prints the_mirrored_structs_match_the_header 'they agree' ./mirrors
 
 # moved ROW: the bytes that its floor counts, as read and written.
 # shellcheck disable=SC2317 # it is called through `prints`
@@ -166,6 +238,10 @@ if [[ -f $library && -z $(find "$root/tools/bench" -name '*.c[up]*' -newer "$lib
     prints keys_count_in_the_floor '[8000 32]' moved 'sum f32 1000 runs=3parts'
     claim the_standard_rows_are_sound 'runs i32 67108864 segments=67108864' \
         workload --build "$build" "$root"/tools/bench/rows/segments/*.txt
+    prints unsorted_keys_count_in_the_floor '[8000 28]' moved 'sum f32 1000 keys=7zipf'
+    prints a_grouping_counts_in_the_floor '[20016 48]' moved 'sum bf16 1000x8 axes=0 grouped=3hot'
+    claim the_keyed_rows_are_sound 'sum f32 2^26 groups=10305' \
+        workload --build "$build" "$root"/tools/bench/rows/keys/*.txt
     while IFS='|' read -r name text pattern; do
         echo "$text" >row.txt
         claim "$name" "$pattern" workload --build "$build" row.txt
@@ -177,6 +253,16 @@ another_axis_is_refused|sum f32 9x9 axes=1 lengths=0..4|along axis 0
 another_operator_is_refused|max f32 90 lengths=0..4|segments are for sums
 runs_of_rows_are_refused|sum f32 9x9 axes=0 runs=0..4|runs are for a vector
 a_count_of_segments_is_refused|sum f32 90 segments=4|draws its own segments
+gsum_gets_the_groups|sum f32 90 exponents=all keys=7hot|sum f32 90 groups=7
+gsum_gets_a_kept_grouping|sum f32 90 grouped=7zipf|sum f32 90 segments=7 indices=90 gathers_all
+a_grouping_can_be_tuned|sum f32 90 grouped=7zipf|group i32 90 groups=7
+unknown_keys_are_refused|sum f32 90 keys=7|the keys '7' are not
+no_groups_are_refused|sum f32 90 keys=0zipf|the keys '0zipf' are not
+a_count_of_groups_is_refused|sum f32 90 groups=4|draws its own segments
+unknown_exponents_are_refused|sum f32 90 keys=7hot exponents=few|can only be 'all'
+exponents_of_bf16_are_refused|sum bf16 90 keys=7hot exponents=all|for a vector of f32
+exact_keys_are_refused|sum f32 90 keys=7hot exact|no exact rows with keys
+count_is_refused|count f32 90|no reference for count
 END
 else
     echo "ok rows_with_segments # SKIP they need 'make bench-programs'"
