@@ -18,7 +18,8 @@ local function type_of(operand)
     if operand.alias or operand.type.name == "state" then
         return operand.alias or "State"
     end
-    return (operand.is_list or operand.name == "second_result") and types.stored(operand.type) or "Result"
+    local has_own_type = operand.is_list or operand.name == "second_result"
+    return has_own_type and types.stored(operand.type) or "Result"
 end
 
 ---@param plan Plan

@@ -125,7 +125,7 @@ function exact.add_passes(plan)
 
     local interleaved = axes.results_are_closer(problem)
     local side_by_side = interleaved and power_of_two(problem.lines, 1, 32) or 1
-    plan.complete = { block = block, items = items, interleaved = interleaved }
+    plan.complete = { block = block, team = 1, items = items, interleaved = interleaved }
     if problem.segments then
         plan.complete.team = block // side_by_side
         return require(problem.kind).add_complete_passes(plan, blocks)

@@ -22,7 +22,7 @@ local types = require("types")
 ---@field also_gives table<string, string>? other operators that its Acc serves, and their `finish`
 ---@field combination string? of two plain values a and b, for an exported header
 ---@field changes_values boolean? that combination is not of the elements themselves
----@field tally ("folded"|"integers"|"floats")? how it can be taken in any order: see families/tallies.cu.in
+---@field tally ("folded"|"integers"|"floats")? see families/tallies.cu.in
 ---@field has_f32_terms boolean? the floats that it adds up
 ---@field counts_present boolean? from_tally needs the count of the items that are present
 ---@field is_counted boolean? fragments/counting.cu.in stands in for it
@@ -37,7 +37,8 @@ function operators.scope(problem)
     return { problem = problem, value = problem.value, result = problem.result, types = types }
 end
 
----An exact sum, a merge and a count of a mask each stand in for the operator, whose own template they may use.
+---An exact sum, a merge and a count of a mask each stand in for the operator, whose own template
+---they may use.
 ---@param problem Problem
 ---@return Operator
 function operators.describe(problem)
@@ -49,8 +50,8 @@ function operators.describe(problem)
         operator = select(2, expand("exact/bounds", scope))
         operator.tally = nil
     elseif problem.has_mask and (problem.partial or not operator.ignores_count) then
-        local alignment = operator.accumulator_bytes % 16 == 0 and 16 or 8
-        operator.accumulator_bytes = (operator.accumulator_bytes + 7 + alignment) // alignment * alignment
+        local bytes = operator.accumulator_bytes
+        operator.accumulator_bytes = bytes % 16 == 0 and bytes + 16 or (bytes + 15) // 8 * 8
         operator.is_counted, operator.tally = true, nil
     elseif problem.merges then -- with the count of elements
         operator.accumulator_bytes = (operator.accumulator_bytes + 8 + 15) // 16 * 16

@@ -131,8 +131,8 @@ end
 ---@return Problem
 return function(problem)
     local bytes, segments = problem.input.bytes, problem.segments
-    local is_cut = segments and not segments.is_made
-    problem.lines = problem.results // (is_cut and integers.max(segments.count, 1) or 1)
+    local in_line = segments and not segments.is_made and integers.max(segments.count, 1) or 1
+    problem.lines = problem.results // in_line
     sort_operands(problem)
     problem.kept[1] = problem.kept[1] or nowhere(problem)
     problem.reduced[1] = problem.reduced[1] or nowhere(problem)
@@ -155,7 +155,8 @@ return function(problem)
     problem.accumulator_bytes = problem.operator.accumulator_bytes
     problem.item_bytes = problem.operator.item_bytes or problem.value.bytes
     if problem.has_mask then -- which adds a flag, and padding
-        problem.item_bytes = problem.item_bytes + math.min(problem.item_bytes & -problem.item_bytes, 16)
+        local item = problem.item_bytes
+        problem.item_bytes = item + math.min(item & -item, 16)
     end
     local total = problem.accumulator_bytes
     problem.partial_bytes = segments and 2 * total + (total % 16 == 0 and 16 or 8) or total

@@ -54,7 +54,8 @@ function segments.tiling(problem, config, slots, teams, step)
         return ceil_div(elements + count * segments.COST, teams * step)
     end
     local tiling = { slots = slots, teams = teams, tiles = ceil_div(problem.lines, slots) }
-    tiling.steps, tiling.registers = steps_for(problem.count), most_registers(problem, config, slots)
+    tiling.steps = steps_for(problem.count)
+    tiling.registers = most_registers(problem, config, slots)
     tiling.threads_at_once = tiling.registers and 768 or 512
     if problem.segments.has_ends then -- each of them may cover the whole axis
         tiling.most_steps = steps_for(min(problem.count, 1 << 30) * min(count, 1 << 30))
@@ -111,7 +112,7 @@ end
 ---@param plan Plan
 ---@param most_blocks integer
 function segments.add_complete_passes(plan, most_blocks)
-    local problem, complete = plan.problem, plan.complete
+    local problem, complete = plan.problem, assert(plan.complete)
     local side_by_side = complete.block // complete.team
     local tiles = ceil_div(problem.lines, side_by_side)
     local units = max(tiles, 1) * exact.parts(problem)

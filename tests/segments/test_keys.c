@@ -120,7 +120,7 @@ TEST(a_tally_has_room_for_a_blocks_largest_terms_all_in_one_cell)
     /* The first terms set the bins, and the others lie at the very top of them. */
     value *values = allocate(length * sizeof *values);
     for (int64_t i = 0; i < length; i++)
-        values[i] = -(2 - FLT_EPSILON) * (i < 1024 ? 1 : 8);
+        values[i] = -(2 - FLT_EPSILON) * (i < 1024 ? 1.0F : 8.0F);
     TRIAL(problem,
           length <= 1 << 20 ? "family=tallies,items=1,finish=one" : "family=tallies,items=1", cut,
           .values = values, .nvalues = (int)length);

@@ -287,7 +287,7 @@ TEST(places_may_lie_past_2_to_the_32)
 TEST(a_million_empty_segments_lie_beside_one_of_billions)
 {
     const int64_t empties = by_scale(3000, 100000, 1000000),
-                  far = by_scale(9000, 900000, 5ll << 30);
+                  far = by_scale(9000, 900000, 5LL << 30);
     int64_t *offsets = allocate((2 * empties + 2) * sizeof *offsets);
     int64_t *sums = allocate((2 * empties + 1) * sizeof *sums);
     for (int64_t s = empties + 1; s < 2 * empties + 2; s++)

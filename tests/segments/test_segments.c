@@ -157,7 +157,7 @@ TEST(an_exact_sum_that_cancels_is_right_across_many_blocks)
     static const int64_t offsets[] = {1, 6, 6, 36, 50001, 60000};
     static const char *const shapes[] = {"60000", "60000x2 axes=0 order=F", "60000x3 axes=0"};
     for (int i = 0; i < COUNT(shapes); i++)
-        TRIAL(problem_of("sum f32 %s segments=5 exact", shapes[i]), "", {offsets},
+        TRIAL(problem_of("sum f32 %s segments=5 exact", shapes[i]), "", {.offsets = offsets},
               VALUES(0x1p100, 1, -0x1p100, 0x1p-30, 3));
 }
 

@@ -125,7 +125,7 @@ TEST(a_recipe_gives_what_selection_would_for_every_size_that_it_serves)
     for (int i = 0; i < problems; i++) {
         const gpu_model *gpu = &gpus[i % COUNT(gpus)];
         gsum_problem problem = random_problem(&random);
-        gsum_segments segments, other_segments;
+        gsum_segments segments = {0}, other_segments;
         if (i % 5 == 0)
             randomise_segments(&problem, &segments, &random);
         config_choice made = {.builds = true};

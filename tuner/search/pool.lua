@@ -125,7 +125,8 @@ kernels.wide_keys = kernels.wide_segments
 
 local grids = { one = { 8, 1024 }, last = { 2, 4, 8, 32 }, two = { 2, 4, 8 } }
 grids.tallies = { 1, 2, 4 }
-grids.shares = { 4, 6, 8, 16, 32 } -- for segments, whose shares are long and had better all run at once
+-- For segments, whose shares are long and had better all run at once.
+grids.shares = { 4, 6, 8, 16, 32 }
 
 ---@param problem Problem
 ---@return string key of `kernels`

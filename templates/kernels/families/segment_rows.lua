@@ -31,10 +31,13 @@ return {
     default = function(problem)
         local element = problem.input.bytes
         local vector = math.min(problem.widest // element, 4)
-        while vector > 1 and (vector * problem.partial_bytes > 192 or not is_aligned(problem, vector)) do
+        local most = 192 // problem.partial_bytes
+        while vector > 1 and (vector > most or not is_aligned(problem, vector)) do
             vector = vector // 2
         end
-        local most_lanes = problem.count < 512 and 128 or axes.results_are_closer(problem) and 32 or 1
+        local most_lanes = problem.count < 512 and 128
+            or axes.results_are_closer(problem) and 32
+            or 1
         local lanes = power_of_two(ceil_div(problem.lines, vector), 1, most_lanes)
         return { block = 128, lanes = lanes, items = 8, vector = vector * element }
     end,
@@ -49,6 +52,7 @@ return {
 
     tiling = function(problem, config)
         local slots = config.lanes * (config.vector // problem.input.bytes)
-        return segments.tiling(problem, config, slots, config.block // config.lanes, 4 * config.items)
+        local teams = config.block // config.lanes
+        return segments.tiling(problem, config, slots, teams, 4 * config.items)
     end,
 }

@@ -2,7 +2,6 @@
 -- shared memory, where each thread folds one short segment. The whole warp folds a long one.
 
 local axes = require("axes")
-local integers = require("integers")
 local segments = require("segments")
 
 ---Whether the elements of a segment are consecutive in memory.
@@ -32,7 +31,8 @@ return {
         return problem.item_bytes <= 32
             and problem.accumulator_bytes <= 64
             and not (problem.segments.has_ends and minds_gaps)
-            and (problem.lines <= 1 or problem.count >= 512 and not axes.results_are_closer(problem))
+            and (problem.lines <= 1
+                or problem.count >= 512 and not axes.results_are_closer(problem))
     end,
 
     default = function(problem)

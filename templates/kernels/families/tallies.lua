@@ -35,8 +35,10 @@ end
 local function bins_of(problem)
     if problem.operator.tally ~= "floats" then
         return 1, 1
+    elseif problem.operator.has_f32_terms then
+        return 2, 14
     end
-    return table.unpack(problem.operator.has_f32_terms and { 2, 14 } or { 16, 16 })
+    return 16, 16
 end
 
 ---@param problem Problem
@@ -107,6 +109,8 @@ return {
 
     tiling = function(problem, config)
         local steps = ceil_div(problem.count, config.block * config.items)
-        return { slots = 1, tiles = 1, steps = steps, teams = 0, counts = counts(problem), tallies = true }
+        local tiling = { slots = 1, tiles = 1, steps = steps, teams = 0, tallies = true }
+        tiling.counts = counts(problem)
+        return tiling
     end,
 }

@@ -208,7 +208,7 @@ answers reference_answers(const reference *r, const operands *given, int64_t ind
     static item *items;
     static int64_t room;
     int64_t first = 0, count = walk_count(&r->reduced), left = 0;
-    if (r->cut_axis >= 0) {
+    if (r->cut_axis >= 0 && given->cut.offsets) {
         const cutting *cut = &given->cut;
         int64_t segment = take_segment(r, &index);
         first = cut->offsets[segment];
