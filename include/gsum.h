@@ -111,8 +111,11 @@ typedef enum gsum_op {
     GSUM_COUNT = 25, /* of the elements that are present; i64; takes GSUM_NO_INPUT with no map */
     GSUM_COUNT_NAN = 26, /* i64 for any input */
     GSUM_ABSMAX = 27,    /* the greatest |x|, or 0 for no elements; as GSUM_SUM; real */
+    GSUM_STATS = 28,     /* several of the above in one pass: see gsum_problem.stats */
     GSUM_OP_32_BITS = 0x7fffffff
 } gsum_op;
+
+#define GSUM_STAT(op) (1U << (op))
 
 typedef enum gsum_layout {
     GSUM_LAYOUT_DEFAULT = 0, /* row-major; a result is column-major if its input is */
@@ -229,7 +232,12 @@ typedef struct gsum_problem {
 
     int32_t ddof; /* a variance divides by the count minus this, and minus ddof_fraction */
 
-    uint32_t reserved[11];
+    /* The operators of GSUM_STATS, such as GSUM_STAT(GSUM_MIN) | GSUM_STAT(GSUM_VAR). A call's
+     * `result` is then an array of pointers on the host, and result[GSUM_MIN] says where those
+     * results go. They all have one layout. `result_type` is not for indices, counts or truths. */
+    uint32_t stats;
+
+    uint32_t reserved[10];
 
     /* A mask, if its type is GSUM_BOOL. Where it is false, the element is absent: it is not looked
      * at, and not counted. A result may then have no elements, as a segment may. */
@@ -361,7 +369,8 @@ typedef struct gsum_plan_info {
     size_t workspace_bytes; /* 0 if the plan needs no scratch memory */
     size_t result_bytes;    /* one result as stored, which with GSUM_PARTIAL is a whole state */
     const char *rung_name;  /* "pinned", "tuned", ... */
-    uint64_t reserved[6];
+    uint8_t stat_types[32]; /* for GSUM_STATS, the gsum_type of each operator's results, or 0 */
+    uint64_t reserved[2];
 } gsum_plan_info;
 
 gsum_status gsum_plan_describe(const gsum_plan *plan, gsum_plan_info *info);

@@ -158,7 +158,8 @@ static bool absorb(dimension *inner, const dimension *outer)
 /* Gives the number of dimensions that are left. */
 static int merge(call *c, dimension *dimensions, int count)
 {
-    bool indexed = catalog_op_has(c->problem.op, OP_ARG) || c->problem.map;
+    bool indexed = catalog_op_has(c->problem.op, OP_ARG) || c->problem.map ||
+                   (c->problem.stats & (GSUM_STAT(GSUM_ARGMIN) | GSUM_STAT(GSUM_ARGMAX)));
     uint64_t elements = 1;
     for (int i = count - 1; i >= 0; elements *= extent_in(c, &dimensions[i--], ROLE_INDEX))
         dimensions[i].strides[ROLE_INDEX] = indexed ? (int64_t)elements : 0;

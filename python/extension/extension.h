@@ -14,7 +14,7 @@ enum { MOST_AXES = 64, NO_DEVICE = -1 };
 #define OPTIONS(X)                                                                                 \
     X(axis) X(dtype) X(out) X(keepdims) X(stream) X(exact) X(skipnan) X(ddof) X(values) X(op)      \
     X(map) X(code) X(others) X(parameters) X(map_dtype) X(accumulator_bytes) X(struct)             \
-    X(result_fields) X(groups)
+    X(result_fields) X(groups) X(ops)
 #define NUMBERED(name) ARG_##name,
 enum { ARG_last_role = ROLES - 1, OPTIONS(NUMBERED) ARGUMENTS };
 /* clang-format on */
@@ -40,11 +40,13 @@ typedef struct call {
     PyObject *given[ARGUMENTS]; /* NULL for one that was left out */
     PyObject *host_initial;
     int results, device, ndim;
+    gsum_op stats[MOST_RESULTS]; /* in the order that they were asked for */
     bool keepdims, known_eager;
     bool only_counts;       /* x stands for the keys */
     uint64_t reduced;       /* a bit for each of x's `ndim` axes */
     int64_t fields[ROLES];  /* of the struct that an array's last axis holds, or 0 */
     gsum_type result_dtype; /* of the result's array; GSUM_TYPE_DEFAULT until it is settled */
+    char name[16];          /* of one of `out` */
     gsum_stream stream;
     gsum_problem problem;
     gsum_segments segments; /* if the problem points at them */
@@ -73,9 +75,16 @@ PyObject *end_call(call *c, PyObject *result); /* which may be NULL, and is pass
 
 /* problem.c: fills in all of the call's problem, and the addresses of the arrays that are given. */
 bool read_problem(call *c);
-bool read_arrays(call *c);                             /* which is one of its steps */
-const char *name_of(const call *c, operand_role role); /* as the caller wrote it */
-bool is_sequence(call *c, PyObject *value);            /* which an array is not */
+bool read_arrays(call *c);                       /* which is one of its steps */
+const char *name_of(call *c, operand_role role); /* as the caller wrote it */
+bool is_sequence(call *c, PyObject *value);      /* which an array is not */
+
+/* The role of the result that the caller gets at this place. Those of stats go by their numbers. */
+static inline operand_role result_role(const call *c, int place)
+{
+    uint32_t set = c->problem.stats;
+    return ROLE_RESULT + (set ? __builtin_popcount(set & (GSUM_STAT(c->stats[place]) - 1)) : place);
+}
 
 /* axes.c: the first sets `reduced` and `result`, and the second the problem's shape and strides. */
 bool read_axes(call *c);

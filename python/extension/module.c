@@ -41,7 +41,8 @@ static PyObject *find_operator(PyObject *Py_UNUSED(module), PyObject *name)
         return NULL;
     char text[96];
     gsum_problem problem;
-    snprintf(text, sizeof text, "%.64s i32 1 segments=1", word);
+    snprintf(text, sizeof text, "%.64s i32 1 %s", word,
+             strcmp(word, "stats") != 0 ? "segments=1" : "of=sum");
     return check_status(gsum_problem_parse(&problem, text)) ? PyLong_FromLong(problem.op) : NULL;
 }
 

@@ -11,7 +11,7 @@
 
 typedef struct references {
     int count;
-    PyObject *objects[384];
+    PyObject *objects[1024];
 } references;
 
 /* Takes a new reference, or NULL, which the end of the call gives back. */

@@ -3,11 +3,14 @@
 
 #include <math.h>
 
-const char *name_of(const call *c, operand_role role)
+const char *name_of(call *c, operand_role role)
 {
     static const char *const others[] = {"others[0]", "others[1]", "others[2]"};
-    if (role == ROLE_RESULT || role == ROLE_SECOND)
-        return c->results == 1 ? "out" : role == ROLE_RESULT ? "out[0]" : "out[1]";
+    for (int i = 0; i < c->results; i++)
+        if (role == result_role(c, i)) {
+            PyOS_snprintf(c->name, sizeof c->name, c->results == 1 ? "out" : "out[%d]", i);
+            return c->name;
+        }
     if (c->given[ROLE_ENDS] && (role == ROLE_OFFSETS || role == ROLE_ENDS))
         return role == ROLE_OFFSETS ? "offsets[0]" : "offsets[1]";
     if (role == ROLE_X && (c->only_counts || catalog_op_has(c->problem.op, OP_CUTS)))
@@ -34,6 +37,26 @@ static bool read_list(call *c, PyObject **items, const char *name, int limit)
            RAISE(PyExc_ValueError, "%s has too many items: the limit is %d", name, limit);
 }
 
+static bool read_stats(call *c, PyObject *ops)
+{
+    if (PyUnicode_Check(ops))
+        return RAISE(PyExc_TypeError, "ops must be a tuple or a list, such as [%R]", ops);
+    if (!read_list(c, &ops, "ops", MOST_RESULTS))
+        return false;
+    for (c->results = 0; c->results < PyTuple_Size(ops); c->results++) {
+        PyObject *op = PyTuple_GetItem(ops, c->results);
+        gsum_op number =
+            (gsum_op)integer_of(CALL(c, hooks, "operator_number", "(OO)", op, Py_None));
+        if (PyErr_Occurred())
+            return blame("ops");
+        if (op == Py_None || (c->problem.stats & GSUM_STAT(number)))
+            return RAISE(PyExc_ValueError, "ops must name each operator once, but has %R", op);
+        c->problem.stats |= GSUM_STAT(number);
+        c->stats[c->results] = number;
+    }
+    return c->results > 0 || RAISE(PyExc_ValueError, "ops is empty");
+}
+
 /* Gives a role to each array that is not an argument of its own. */
 static bool assign_roles(call *c)
 {
@@ -44,11 +67,15 @@ static bool assign_roles(call *c)
         c->given[ROLE_Y + i] = PyTuple_GetItem(others, i);
 
     c->results = 1 + (catalog_op_has(c->problem.op, OP_SECOND) || is_true(c->given[ARG_values]));
+    if (c->given[ARG_ops] && !read_stats(c, c->given[ARG_ops]))
+        return false;
     if (is_given(out) && (PyTuple_Check(out) ? PyTuple_Size(out) : 1) != c->results)
         return RAISE(PyExc_TypeError, "out must be %s",
-                     c->results > 1 ? "a tuple of two arrays" : "one array");
+                     c->problem.stats ? "a tuple with an array for each operator"
+                     : c->results > 1 ? "a tuple of two arrays"
+                                      : "one array");
     for (int i = 0; is_given(out) && i < c->results; i++)
-        c->given[ROLE_RESULT + i] = PyTuple_Check(out) ? PyTuple_GetItem(out, i) : out;
+        c->given[result_role(c, i)] = PyTuple_Check(out) ? PyTuple_GetItem(out, i) : out;
 
     c->given[ROLE_WHERE] = is_given(c->given[ROLE_WHERE]) ? c->given[ROLE_WHERE] : NULL;
     PyObject *initial = c->given[ROLE_INITIAL];
@@ -103,7 +130,7 @@ static bool read_types(call *c)
     if (c->given[ROLE_WHERE] && c->problem.where.type != GSUM_BOOL)
         return RAISE(PyExc_TypeError, "where must be bool, not %S",
                      TYPE_NAME(c, c->problem.where.type));
-    gsum_type of_out = c->problem.result_type;
+    gsum_type of_out = c->problem.stats ? GSUM_TYPE_DEFAULT : c->problem.result_type;
     gsum_type chosen = is_given(dtype) ? TYPE_OF(c, dtype) : of_out;
     if (of_out && chosen != of_out)
         return RAISE(PyExc_TypeError, "dtype is %S, but out is %S", dtype, TYPE_NAME(c, of_out));
@@ -130,7 +157,7 @@ static bool check_overlap(call *c)
     }
     if (broadcast)
         return RAISE(PyExc_ValueError, "out overlaps itself: it has a stride of 0");
-    return c->results == 1 || c->views[ROLE_SECOND].address != out->address ||
+    return c->results == 1 || c->problem.stats || c->views[ROLE_SECOND].address != out->address ||
            RAISE(PyExc_ValueError, "out[1] overlaps out[0]");
 }
 
@@ -145,7 +172,7 @@ static bool check_outs(call *c)
             return RAISE(PyExc_ValueError, "out has shape %R, and the result %R",
                          SHAPE(c, &out->layout), SHAPE(c, &c->result));
         if (!same_steps(&out->layout, &c->views[ROLE_RESULT].layout))
-            return RAISE(PyExc_ValueError, "the two arrays of out must have the same strides");
+            return RAISE(PyExc_ValueError, "the arrays of out must have the same strides");
     }
     return !c->given[ROLE_RESULT] || check_overlap(c);
 }

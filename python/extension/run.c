@@ -25,7 +25,7 @@ bool plan_call(call *c)
 {
     if (!create_plan(c))
         return false;
-    if (c->result_dtype)
+    if (c->result_dtype || c->problem.stats)
         return true;
     c->result_dtype = nearest_type(c, c->info.result_type);
     if (PyErr_Occurred() || c->result_dtype == c->info.result_type)
@@ -86,15 +86,21 @@ PyObject *run_call(call *c)
         return PyErr_Format(PyExc_ValueError, "op=%R needs a second array: pass others=[y]",
                             c->given[ARG_op]);
     for (int i = 0; i < c->results; i++) {
-        operand_role role = ROLE_RESULT + i;
-        gsum_type type = i == 0 ? c->result_dtype : c->info.second_type;
+        operand_role role = result_role(c, i);
+        gsum_type type = c->problem.stats ? c->info.stat_types[c->stats[i]]
+                         : i == 0         ? c->result_dtype
+                                          : c->info.second_type;
         if (!(c->given[role] || make_result(c, role, type)) || !check_type(c, role, type))
             return NULL;
     }
     if (!place_initial(c) || !driver_launch(c, false))
         return NULL;
-    PyObject *first = c->given[ROLE_RESULT];
-    return c->results > 1 ? PyTuple_Pack(2, first, c->given[ROLE_SECOND]) : Py_NewRef(first);
+    if (c->results == 1 && !c->problem.stats)
+        return Py_NewRef(c->given[ROLE_RESULT]);
+    PyObject *results = PyTuple_New(c->results);
+    for (int i = 0; results && i < c->results; i++)
+        PyTuple_SetItem(results, i, Py_NewRef(c->given[result_role(c, i)]));
+    return results;
 }
 
 PyObject *explain_call(call *c)

@@ -119,6 +119,18 @@ def dot(
     """
 
 
+def stats(
+    x: Any, ops: Sequence[Operator], axis: Axis = None, *, dtype: Any = None, out: Any = None,
+    keepdims: bool = False, ddof: float = 0, exact: bool = False, skipnan: bool = False,
+    stream: Any = None, offsets: Any = None, indices: Any = None, keys: Any = None,
+    groups: int | None = None, where: Any = None,
+) -> Any:
+    """A tuple with the result of each of `ops`, such as ["min", "var"], from one pass over x.
+
+    dtype is for every result but indices, counts and truths.
+    """
+
+
 def reduce(
     x: Any, axis: Axis = None, *, op: Operator = None, map: str | None = None,
     code: str | None = None, others: Sequence[Any] = (), parameters: Sequence[Any] = (),

@@ -135,6 +135,21 @@ __attribute__((cold)) static gsum_status check_pair(const array_range *a, const 
                                      : "");
 }
 
+gsum_status arguments_spread(arguments *args, const form *f)
+{
+    void *const *by_op = args->result;
+    if (!by_op || args->extras.second_result)
+        return INVALID("stats takes a host array of pointers as its result, and no second_result");
+    for (int n = 0; n < operation_members(&f->operation, f->op); n++) {
+        gsum_op member = operation_member(&f->operation, f->op, n);
+        if (!by_op[member] && f->results > 0)
+            return INVALID("result[%d], which is for %s, is null", member,
+                           catalog_op(member)->name);
+        ROLE_POINTER(args, ROLE_RESULT + n) = by_op[member];
+    }
+    return GSUM_OK;
+}
+
 gsum_status arguments_check(const arguments *args, const form *f, size_t workspace_bytes,
                             bool to_host, array_list *out)
 {
@@ -144,7 +159,7 @@ gsum_status arguments_check(const arguments *args, const form *f, size_t workspa
     TRY(check_index_offset(extras->index_offset, f));
     TRY(check_parameters(extras, f));
     out->count = 0;
-    for (operand_role role = 0; role < ROLE_WORKSPACE; role++) {
+    for (operand_role role = 0; role < ROLE_WORKSPACE; role = form_next_role(f, role)) {
         const operand *o = &f->operands[role];
         const void *pointer = roles[role].argument ? ROLE_POINTER(args, role) : NULL;
         if (!o->type && pointer && role != ROLE_X)
@@ -155,8 +170,9 @@ gsum_status arguments_check(const arguments *args, const form *f, size_t workspa
     }
     TRY(add_workspace(out, extras, workspace_bytes));
     if (f->count == 0 && f->kind == KIND_DENSE && !does->has_mask && !extras->initial &&
-        !does->partial && catalog_op_has(f->op, OP_NONEMPTY))
-        return INVALID("the %s of an empty array %s", catalog_op(f->op)->name,
+        !does->partial && (does->traits & OP_NONEMPTY))
+        return INVALID("the %s of an empty array %s",
+                       does->stats ? "least or greatest" : catalog_op(f->op)->name,
                        does->takes_initial ? "needs an initial value" : "does not exist");
 
     for (const array_range *b = out->arrays + 1; b < out->arrays + out->count; b++)

@@ -23,3 +23,6 @@ bool arguments_has_gaps(const array_range *array, const form *f);
 /* Checks what needs no driver: nulls, alignment, overlap, and whether there is an answer. */
 gsum_status arguments_check(const arguments *args, const form *f, size_t workspace_bytes,
                             bool to_host, array_list *out);
+
+/* For stats, whose `result` is a host array of pointers: gives each of those its role. */
+gsum_status arguments_spread(arguments *args, const form *f);

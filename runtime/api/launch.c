@@ -29,7 +29,7 @@ static size_t size_of(gsum_type type)
 static void bind_arguments(const form *f, const arguments *args, kernel_call *call)
 {
     const gsum_extras *extras = &args->extras;
-    for (operand_role role = 0; role < ROLES; role++) {
+    for (operand_role role = 0; role < ROLES; role = form_next_role(f, role)) {
         const operand *o = &f->operands[role];
         const void *pointer = o->type ? ROLE_POINTER(args, role) : NULL;
         bool is_one_value =

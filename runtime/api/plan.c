@@ -145,6 +145,8 @@ gsum_status gsum_plan_describe(const gsum_plan *plan, gsum_plan_info *info)
         .result_bytes = (size_t)catalog_type(plan->form.result_type)->bytes,
         .rung_name = select_rung_name(plan->selection.rung),
     };
+    for (gsum_op op = GSUM_SUM; does->stats >> op; op++)
+        info->stat_types[op] = does->stats >> op & 1 ? operation_member_type(does, op) : 0;
     return GSUM_OK;
 }
 

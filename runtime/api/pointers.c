@@ -107,6 +107,13 @@ static gsum_status check_host_reaches(uintptr_t pointer, const char *name, const
     return GSUM_OK;
 }
 
+gsum_status pointers_check_table(const void *result)
+{
+    return result ? check_host_reaches((uintptr_t)result, "result",
+                                       "stats takes a host array of pointers")
+                  : GSUM_OK;
+}
+
 static gsum_status check_host_values(const gsum_extras *extras)
 {
     if (extras->initial && extras->initial_place == GSUM_INITIAL_ON_HOST)

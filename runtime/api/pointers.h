@@ -6,3 +6,6 @@
 
 gsum_status pointers_check(const arguments *args, bool to_host, const array_list *list,
                            const form *f, const stream_scope *where);
+
+/* Refuses a `result` of stats that the host could not read. */
+gsum_status pointers_check_table(const void *result);

@@ -7,7 +7,7 @@
 
 static inline arguments arguments_of(const void *input, void *result, const gsum_extras *extras)
 {
-    return (arguments){input, result, extras ? *extras : (gsum_extras){0}};
+    return (arguments){input, result, extras ? *extras : (gsum_extras){0}, {0}};
 }
 
 /* What tells the context to a thread that has none. */
@@ -33,6 +33,8 @@ static gsum_status run_plan(const gsum_plan *plan, arguments args, bool to_host,
         return FAIL(GSUM_ERROR_INVALID, "plan is null");
     stream_scope where;
     array_list arrays;
+    if (plan->form.op == GSUM_STATS)
+        TRY(arguments_spread(&args, &plan->form));
     TRY(arguments_check(&args, &plan->form, scratch_bytes(plan->variant.scratch), to_host,
                         &arrays));
     TRY(context_enter(stream, telling_memory(&args), plan->device->ordinal, &where));
@@ -51,6 +53,10 @@ static gsum_status run_problem(const gsum_problem *problem, arguments args, bool
     gsum_plan *plan = NULL;
     TRY(context_enter(stream, telling_memory(&args), 0, &where));
     gsum_status status = plan_cache_get(problem, where.context->device, &plan);
+    if (status == GSUM_OK && problem->op == GSUM_STATS)
+        status = pointers_check_table(args.result);
+    if (status == GSUM_OK && problem->op == GSUM_STATS)
+        status = arguments_spread(&args, &plan->form);
     if (status == GSUM_OK)
         status = arguments_check(&args, &plan->form, scratch_bytes(plan->variant.scratch), to_host,
                                  &arrays);

@@ -92,9 +92,12 @@ static void set_operation(lua_State *lua, const operation *does, gsum_op op)
 {
     set_operator(lua, op);
     lua_newtable(lua);
-    for (int i = 0; i < 2 && catalog_op_has(op, OP_SECOND); i++) {
+    for (int i = 0; i < operation_members(does, op); i++) {
+        gsum_op member = operation_member(does, op, i);
         lua_newtable(lua);
-        set_operator(lua, catalog_op(op)->members[i]);
+        set_operator(lua, member);
+        set_type(lua, "result", operation_member_type(does, member));
+        set_flag(lua, "is_real", catalog_op_has(member, OP_REAL));
         lua_seti(lua, -2, i + 1);
     }
     lua_setfield(lua, -2, "members");

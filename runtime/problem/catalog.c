@@ -73,7 +73,9 @@ static const op_facts ops[] = {
     [GSUM_COUNT] = {"count", "sum", RESULT_INDEX, OP_INITIAL | OP_REAL, 1, ""},
     [GSUM_COUNT_NAN] = {"count_nan", "sum", RESULT_INDEX, OP_INITIAL | OP_REAL, 1, ""},
     [GSUM_ABSMAX] = {"absmax", "absmax", RESULT_WIDE_INTEGER, OP_INITIAL | OP_REAL, 1, "maxabs"},
+    [GSUM_STATS] = {"stats", "product", RESULT_AS_INPUT, 0, 0, ""},
 };
+_Static_assert(sizeof ops / sizeof *ops < 32, "gsum_problem.stats has a bit for each operator");
 
 static type_facts structs[CATALOG_LARGEST_STRUCT], states[CATALOG_LARGEST_STATE / 8 + 1];
 

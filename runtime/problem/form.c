@@ -97,7 +97,9 @@ static void list_operands(form *f)
     if (does->partial)
         return;
     list[ROLE_SECOND].type = does->second_type;
-    list[ROLE_SECOND].is_optional = !catalog_op_has(f->op, OP_SECOND);
+    list[ROLE_SECOND].is_optional = catalog_op_has(f->op, OP_ARG | OP_CUTS);
+    for (int n = 0; n < operation_members(does, f->op); n++)
+        list[ROLE_RESULT + n].type = operation_member_type(does, operation_member(does, f->op, n));
     list[ROLE_INITIAL].type = does->takes_initial ? f->result_type : GSUM_TYPE_DEFAULT;
     list[ROLE_INITIAL].is_optional = true;
 }

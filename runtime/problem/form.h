@@ -87,6 +87,13 @@ static inline const form_axis *form_axis_at(const form *f, int index)
     return index < f->nkept ? &f->kept[index] : &f->reduced[index - f->nkept];
 }
 
+/* For the loops of every call, which need not visit each result that stats could have. */
+static inline operand_role form_next_role(const form *f, operand_role role)
+{
+    bool ends_results = role >= ROLE_SECOND && role < ROLE_INITIAL && !f->operands[role].type;
+    return ends_results ? ROLE_INITIAL : role + 1;
+}
+
 static inline bool form_reduces_segments(const form *f)
 {
     return f->kind == KIND_SEGMENTS || f->kind == KIND_KEYS;

@@ -6,6 +6,8 @@
 
 #include <stdbool.h>
 
+enum { MOST_RESULTS = 22 }; /* of one problem: stats may have every operator that it takes */
+
 typedef enum operand_role {
     ROLE_X,
     ROLE_Y,
@@ -14,9 +16,9 @@ typedef enum operand_role {
     ROLE_WHERE,
     ROLE_INDEX, /* each element's row-major index, which has strides but no memory */
     ROLE_RESULT,
-    STRIDED_ROLES, /* the roles from here on have no strides of their own */
-    ROLE_SECOND = STRIDED_ROLES,
-    ROLE_INITIAL,
+    STRIDED_ROLES,               /* the roles from here on have no strides of their own */
+    ROLE_SECOND = STRIDED_ROLES, /* which the later results follow */
+    ROLE_INITIAL = ROLE_RESULT + MOST_RESULTS,
     ROLE_OFFSETS, /* this and the next four describe segments */
     ROLE_ENDS,
     ROLE_INDICES,
@@ -31,6 +33,7 @@ typedef struct arguments {
     const void *input;
     void *result;
     gsum_extras extras;
+    void *later_results[MOST_RESULTS - 2];
 } arguments;
 
 typedef struct role_facts {
@@ -50,6 +53,12 @@ typedef struct role_facts {
 
 #define OF_SEGMENTS(name, role) #name, #name, role, false, offsetof(arguments, extras.name), 0, 0, 0
 
+#define LATER(n)                                                                                   \
+    {                                                                                              \
+        "result_" #n, "a result of stats", ROLE_RESULT, true,                                      \
+            offsetof(arguments, later_results[(n)-3]), 0, 0, 0                                     \
+    }
+
 static const role_facts roles[ROLES] = {
     [ROLE_X] = {"x", "input", ROLE_X, false, offsetof(arguments, input),
                 IN_PROBLEM(type, layout, strides)},
@@ -63,6 +72,11 @@ static const role_facts roles[ROLES] = {
                      IN_PROBLEM(result_type, result_layout, result_strides)},
     [ROLE_SECOND] = {"second_result", "second_result", ROLE_RESULT, true,
                      offsetof(arguments, extras.second_result), 0, 0, 0},
+    /* clang-format off */
+    LATER(3), LATER(4), LATER(5), LATER(6), LATER(7), LATER(8), LATER(9), LATER(10),
+    LATER(11), LATER(12), LATER(13), LATER(14), LATER(15), LATER(16), LATER(17), LATER(18),
+    LATER(19), LATER(20), LATER(21), LATER(22),
+    /* clang-format on */
     [ROLE_INITIAL] = {"initial", "initial", ROLE_RESULT, false, offsetof(arguments, extras.initial),
                       0, 0, 0},
     [ROLE_OFFSETS] = {OF_SEGMENTS(offsets, ROLE_OFFSETS)},
@@ -74,6 +88,7 @@ static const role_facts roles[ROLES] = {
                         offsetof(arguments, extras.workspace), 0, 0, 0},
 };
 
+#undef LATER
 #undef OF_SEGMENTS
 #undef OTHER_INPUT
 #undef IN_PROBLEM

@@ -57,7 +57,7 @@ static gsum_status read_code(operation *out, const gsum_problem *p)
     TRY(intern(p->code, "code", &out->code));
     TRY(check_no_include(out->map, "map"));
     TRY(check_no_include(out->code, "code"));
-    out->indexed = catalog_op_has(p->op, OP_ARG) || (out->map && mentions_index(out->map));
+    out->indexed = (out->traits & OP_ARG) || (out->map && mentions_index(out->map));
     return GSUM_OK;
 }
 
@@ -206,6 +206,78 @@ static gsum_status read_exact(operation *out, gsum_op op)
     return GSUM_OK;
 }
 
+int operation_members(const operation *does, gsum_op op)
+{
+    return catalog_op_has(op, OP_SECOND) ? 2 : __builtin_popcount(does->stats);
+}
+
+gsum_op operation_member(const operation *does, gsum_op op, int n)
+{
+    if (op != GSUM_STATS)
+        return catalog_op(op)->members[n];
+    uint32_t left = does->stats;
+    while (n-- > 0)
+        left &= left - 1;
+    return (gsum_op)__builtin_ctz(left);
+}
+
+gsum_type operation_member_type(const operation *does, gsum_op member)
+{
+    result_rule gives = catalog_op(member)->result;
+    if (!does->stats)
+        return does->result_type;
+    return does->stats_type && gives != RESULT_BOOL && gives != RESULT_INDEX
+               ? does->stats_type
+               : catalog_default_result(member, does->value_type);
+}
+
+static gsum_status read_traits(operation *out, const gsum_problem *p)
+{
+    if (p->stats && p->op != GSUM_STATS)
+        return INVALID("only stats has a set of operators, and this is %s",
+                       catalog_op(p->op)->name);
+    if (!p->stats && p->op == GSUM_STATS)
+        return INVALID("stats needs at least one operator: in text, of=min,max");
+    out->stats = p->stats;
+    out->traits = catalog_op(p->op)->traits;
+    for (uint32_t left = p->stats; left; left &= left - 1) {
+        gsum_op op = (gsum_op)__builtin_ctz(left);
+        if (!catalog_op(op))
+            return INVALID("unknown operator %d in stats: make its bits with GSUM_STAT", (int)op);
+        if (op == GSUM_CUSTOM || op == GSUM_STATS ||
+            catalog_op_has(op, OP_SECOND | OP_PAIRS | OP_CUTS))
+            return INVALID("stats takes built-in operators of one input and one result, not %s",
+                           catalog_op(op)->name);
+        out->traits |= catalog_op(op)->traits;
+    }
+    if ((p->ddof != 0 || p->ddof_fraction != 0) && !(out->traits & OP_DDOF))
+        return INVALID("%s takes no ddof%s", catalog_op(p->op)->name,
+                       p->stats ? " without var or std" : "");
+    return GSUM_OK;
+}
+
+/* Each of its operators is checked as if it were alone. */
+static gsum_status read_stats(operation *out, const gsum_problem *p)
+{
+    if (p->flags & (GSUM_PARTIAL | GSUM_MERGE))
+        return INVALID("stats has no partial states: make them for each operator alone");
+    out->stats_type = p->result_type;
+    gsum_problem alone = *p;
+    for (int n = 0; n < operation_members(out, p->op); n++) {
+        alone.op = operation_member(out, p->op, n);
+        operation member = *out;
+        member.result_type = operation_member_type(out, alone.op);
+        TRY(read_built_in(&member, &alone));
+        if (p->flags & GSUM_EXACT)
+            TRY(read_exact(&member, alone.op));
+        if (member.exact)
+            return INVALID("stats cannot make %s exact: call it alone", catalog_op(alone.op)->name);
+        out->skipnan = member.skipnan;
+        out->result_type = n == 0 ? member.result_type : out->result_type;
+    }
+    return GSUM_OK;
+}
+
 /* The pieces have been through the map already. */
 static void forget_map(operation *out, gsum_op op)
 {
@@ -255,8 +327,6 @@ static gsum_status check_fields(const gsum_problem *p)
         return INVALID("only the elements to reduce may be 8-bit floats");
     if (p->flags & ~(GSUM_SKIPNAN | GSUM_EXACT | GSUM_PARTIAL | GSUM_MERGE | GSUM_OVERLAP))
         return INVALID("unknown flags 0x%x", (unsigned)p->flags);
-    if ((p->ddof != 0 || p->ddof_fraction != 0) && !catalog_op_has(p->op, OP_DDOF))
-        return INVALID("%s takes no ddof", catalog_op(p->op)->name);
     if (!(fabs(p->ddof_fraction) < 1))
         return INVALID("ddof_fraction must lie between -1 and 1: put the whole part in ddof");
     return GSUM_OK;
@@ -265,6 +335,7 @@ static gsum_status check_fields(const gsum_problem *p)
 gsum_status operation_from_problem(operation *out, const gsum_problem *p)
 {
     TRY(check_fields(p));
+    TRY(read_traits(out, p));
     TRY(read_code(out, p));
     TRY(read_others(out, p));
     TRY(read_mask(out, p));
@@ -292,6 +363,7 @@ gsum_status operation_from_problem(operation *out, const gsum_problem *p)
         out->key_type = p->segments->key_type;
     }
     TRY((p->op == GSUM_CUSTOM             ? read_custom
+         : p->op == GSUM_STATS            ? read_stats
          : catalog_op_has(p->op, OP_CUTS) ? read_cuts
                                           : read_built_in)(out, p));
     if (p->flags & GSUM_EXACT)
@@ -355,6 +427,8 @@ void operation_to_problem(const operation *does, gsum_problem *p)
     p->type = does->input_type;
     if (does->result_type != catalog_default_result(p->op, does->value_type))
         p->result_type = does->result_type;
+    p->result_type = does->stats ? does->stats_type : p->result_type;
+    p->stats = does->stats;
     if (!pairs && (does->value_type_given || (does->value_type != catalog_read_as(p->type) &&
                                               (does->map || p->op != GSUM_COUNT))))
         p->map_type = does->value_type;

@@ -11,6 +11,9 @@ typedef struct operation {
     gsum_type input_type, result_type; /* as the problem says, even where states take their place */
     gsum_type value_type;  /* what the operator is given: the map's type, or the inputs' */
     gsum_type second_type; /* GSUM_TYPE_DEFAULT if there is no second result */
+    uint32_t stats;        /* its operators; the first of them has the result_type */
+    gsum_type stats_type;  /* the result_type that stats was given */
+    unsigned traits;       /* of the operator, or of any of those */
     int nothers, nparameters;
     gsum_type other_types[GSUM_MAX_OTHERS], parameter_types[GSUM_MAX_PARAMETERS];
     const char *map, *code; /* interned, or NULL */
@@ -32,6 +35,11 @@ gsum_status operation_from_problem(operation *out, const gsum_problem *p);
 
 /* Whether it has the code that it needs to run. */
 gsum_status operation_check_code(const operation *does, gsum_op op, gsum_type input);
+
+/* How many operators a product has, and the one that gives its nth result. */
+int operation_members(const operation *does, gsum_op op);
+gsum_op operation_member(const operation *does, gsum_op op, int n);
+gsum_type operation_member_type(const operation *does, gsum_op member);
 
 /* Whether it is a dot of two types. */
 bool operation_mixes_types(const operation *does, gsum_op op);

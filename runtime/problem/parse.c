@@ -339,6 +339,13 @@ static gsum_status set_unquoted(setting s)
     return INVALID("%s needs double quotes, as in %s=\"...\"", s.name, s.name);
 }
 
+static gsum_status set_stats(setting s)
+{
+    for (gsum_op op = 0; s.text; s.problem->stats |= GSUM_STAT(op))
+        TRY(parse_op(strsep(&s.text, ","), &op));
+    return GSUM_OK;
+}
+
 /* They are applied in this order, whatever the order of the text. */
 static const struct option {
     const char *name, *aliases;
@@ -367,6 +374,7 @@ static const struct option {
     {"partial", "", set_flag, GSUM_PARTIAL},
     {"merge", "", set_flag, GSUM_MERGE},
     {"overlap", "", set_flag, GSUM_OVERLAP},
+    {"of", "", set_stats, 0},
     {"ddof", "", set_ddof, 0},
     {"map", "", set_unquoted, 0},
     {"code", "", set_unquoted, 0},

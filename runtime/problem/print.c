@@ -68,6 +68,8 @@ static void print_segments(problem_text *out, const gsum_segments *s)
 
 static void print_operation(problem_text *out, const gsum_problem *p)
 {
+    for (uint32_t left = p->stats; left; left &= left - 1)
+        append(out, "%s%s", left == p->stats ? " of=" : ",", catalog_op(__builtin_ctz(left))->name);
     for (int i = 0; i < GSUM_MAX_OTHERS; i++) {
         const char prefix[] = {"yzw"[i], '_', '\0'};
         if (p->others[i].type != GSUM_TYPE_DEFAULT)

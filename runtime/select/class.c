@@ -36,8 +36,13 @@ static char *append_operation(char *end, const form *f)
     end = stpcpy(end, catalog_type(does->input_type)->name);
     if (operation_mixes_types(does, f->op))
         end = stpcpy(stpcpy(end, " y="), catalog_type(does->other_types[0])->name);
-    if (!has_default_result(f))
-        end = stpcpy(stpcpy(end, " result="), catalog_type(does->result_type)->name);
+    if (does->stats) /* whose names would not fit */
+        end += sprintf(end, " set=%x", does->stats);
+    gsum_type asked = does->stats             ? does->stats_type
+                      : has_default_result(f) ? 0
+                                              : does->result_type;
+    if (asked)
+        end = stpcpy(stpcpy(end, " result="), catalog_type(asked)->name);
     end = stpcpy(stpcpy(end, does->skipnan ? " skipnan" : ""), does->exact ? " exact" : "");
     end = stpcpy(end, does->has_mask ? " where" : "");
     end = stpcpy(end, does->merges ? " merge" : does->exact && does->partial ? " partial" : "");

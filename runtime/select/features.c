@@ -47,9 +47,10 @@ int region_of(const form *f)
 /* 0 for a plain sum's work on each element, 1 for a few times that, and 2 for more. */
 static int operator_cost(const form *f)
 {
-    if (catalog_op_has(f->op, OP_COSTLY))
+    if ((f->operation.traits & OP_COSTLY) || __builtin_popcount(f->operation.stats) > 3)
         return 2;
-    return f->operation.exact || catalog_op_has(f->op, OP_ARG | OP_SECOND | OP_ROUNDS);
+    return f->operation.exact || f->operation.stats ||
+           catalog_op_has(f->op, OP_ARG | OP_SECOND | OP_ROUNDS);
 }
 
 #define EACH_FEATURE(X)                                                                            \

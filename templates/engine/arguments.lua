@@ -18,7 +18,7 @@ local function type_of(operand)
     if operand.alias or operand.type.name == "state" then
         return operand.alias or "State"
     end
-    local has_own_type = operand.is_list or operand.name == "second_result"
+    local has_own_type = operand.is_list or operand.is_written and operand.name ~= "result"
     return has_own_type and types.stored(operand.type) or "Result"
 end
 

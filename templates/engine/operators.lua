@@ -32,9 +32,28 @@ local types = require("types")
 local operators = {}
 
 ---@param problem Problem
+function operators.choose_arithmetic(problem)
+    problem.wraps = not types.inexact(problem.value) and types.is_integer(problem.result)
+    problem.in_f64 = types.is_double(problem.value) or types.is_double(problem.result)
+        or not types.inexact(problem.result)
+end
+
+---@param problem Problem
 ---@return table<string, any> values that every operator's template sees
 function operators.scope(problem)
-    return { problem = problem, value = problem.value, result = problem.result, types = types }
+    local scope = { problem = problem, value = problem.value, result = problem.result }
+    scope.types, scope.to_result = types, "to_" .. types.stored(problem.result)
+    return scope
+end
+
+---@param problem Problem
+---@param member Member
+---@return table<string, any> the same, for one operator of a product
+function operators.member_scope(problem, member)
+    local its = setmetatable({ op = member.op, result = member.result }, { __index = problem })
+    its.complex_total = problem.value.category == "complex" and not member.is_real
+    operators.choose_arithmetic(its)
+    return operators.scope(its)
 end
 
 ---An exact sum, a merge and a count of a mask each stand in for the operator, whose own template

@@ -35,12 +35,18 @@ local types = require("types")
 ---@field result_stride integer
 ---@field sources integer x's extent along the axis
 
+---@class Member
+---@field op string
+---@field template string
+---@field result Type
+---@field is_real boolean even for complex values
+
 ---@class Problem
 ---From runtime/problem/form.h and runtime/problem/operation.h. Any size may be traced.
 ---@field kind string
 ---@field op string
 ---@field template string the operator's
----@field members { op: string, template: string }[] if the operator is a product
+---@field members Member[] if the operator is a product
 ---@field operands Operand[]
 ---@field input Type
 ---@field parameters Type[]
@@ -143,9 +149,7 @@ return function(problem)
         or segments ~= nil
         or problem.largest_result and problem.takes_initial and types.is_integer(problem.result)
             and not problem.partial
-    problem.wraps = not types.inexact(problem.value) and types.is_integer(problem.result)
-    problem.in_f64 = types.is_double(problem.value) or types.is_double(problem.result)
-        or not types.inexact(problem.result)
+    operators.choose_arithmetic(problem)
     problem.widest = 16 % bytes == 0 and 16 or bytes
     problem.bytes = problem.count * problem.lines * problem.loaded_bytes
     local longest = segments and integers.max(problem.count, segments.sources) or problem.count

@@ -7,7 +7,6 @@ local parameters = require("parameters")
 local passes = require("passes")
 local prune = require("prune")
 local trace = require("trace")
-local types = require("types")
 
 local variant = {}
 
@@ -31,7 +30,7 @@ end
 ---@param config Config
 ---@return integer?
 local function most_registers(problem, config)
-    if problem.map or problem.code then
+    if problem.map or problem.code or problem.op == "stats" then
         return nil
     end
     local operator, loads = problem.operator, config.items or 1
@@ -61,7 +60,6 @@ function variant.source(s, plan)
     scope.most_registers = plan.tiling.registers
         or not problem.segments and most_registers(problem, config)
     scope.converts = problem.op ~= "custom" and (problem.map or problem.converts)
-    scope.to_result = "to_" .. types.stored(problem.result)
     scope.cache_qualifier = parameters.cache_policy(config.cache).qualifier
     return (expand(s.family.frame or "kernel", scope, prune))
 end

@@ -4,4 +4,5 @@
 # shellcheck source=run.sh
 source "$GSUM_SOURCE/tests/python/run.sh"
 
-GSUM_EMU_DEVICES=2 run_pytest test numpy.py exact.py arguments.py libraries.py segments.py keys.py
+GSUM_EMU_DEVICES=2 run_pytest test numpy.py exact.py arguments.py libraries.py segments.py keys.py \
+    masks.py stats.py

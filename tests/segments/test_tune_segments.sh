@@ -43,9 +43,16 @@ the_methods_for_keys_are_raced_and_checked() {
 }
 
 groups_that_fit_do_not_share_a_winner_with_those_that_do_not() {
-    GSUM_EMU_RULES="$few" exits 0 "${tuner[@]}" 'sum f64 9000 groups=1300'
-    exits 0 "$BUILD/bin/gsum-db" explain --device 0 'sum f64 9000 groups=1200'
+    GSUM_EMU_RULES="$few" exits 0 "${tuner[@]}" 'sum f64 4000 groups=1300'
+    exits 0 "$BUILD/bin/gsum-db" explain --device 0 'sum f64 4000 groups=1200'
     has "$(<out)" family=tallies
+}
+
+each_result_of_stats_is_checked_under_a_mask() {
+    local problem='stats f32 9000 segments=50 of=min,argmax,var where'
+    GSUM_EMU_RULES="$few;items=4:wrong" exits 0 "${tuner[@]}" "$problem"
+    same "$(field status)" tuned
+    same "$(outcomes items=4,)" wrong
 }
 
 a_survey_gives_segments_a_selector() {
@@ -65,7 +72,7 @@ a_header_cannot_have_segments_but_their_kernels_can_be_precompiled() {
 
 run_checks a_winner_is_checked_stored_and_explained \
     the_plain_kernel_that_others_are_compared_with_is_checked_by_the_host \
-    the_methods_for_keys_are_raced_and_checked \
+    the_methods_for_keys_are_raced_and_checked each_result_of_stats_is_checked_under_a_mask \
     groups_that_fit_do_not_share_a_winner_with_those_that_do_not \
     runs_are_tuned_and_a_config_that_lists_none_is_wrong a_survey_gives_segments_a_selector \
     a_header_cannot_have_segments_but_their_kernels_can_be_precompiled

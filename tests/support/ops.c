@@ -45,7 +45,8 @@ int op_count(void)
 
 gsum_op op_at(int64_t place)
 {
-    return (gsum_op)(place + (place >= GSUM_CUSTOM ? 3 : 0));
+    place += place >= GSUM_CUSTOM ? 3 : 0;
+    return (gsum_op)(place + (place >= GSUM_STATS));
 }
 
 static const struct row *row_of(gsum_op op)

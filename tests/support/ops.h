@@ -4,12 +4,12 @@
 #include "tests/support/suite.h"
 #include "tests/support/values.h"
 
-/* These count the catalog's operators but for GSUM_CUSTOM and the two that only make segments, so
- * that a new one cannot go untested. */
+/* These count the catalog's operators but for GSUM_CUSTOM, GSUM_STATS and the two that only make
+ * segments, so that a new one cannot go untested. */
 int op_count(void);
 gsum_op op_at(int64_t place);
 #define EACH_OP(op)                                                                                \
-    for (gsum_op op = GSUM_SUM; (op) < op_at(op_count()); (op) += 1 + 3 * ((op) + 1 == GSUM_CUSTOM))
+    for (gsum_op place_ = GSUM_SUM, op; (op) = op_at(place_), (int)place_ < op_count(); place_++)
 
 enum { MOST_OPS = 64 }; /* the size of a table that has a place for each */
 

@@ -76,6 +76,8 @@ gsum_status header_export(const gsum_problem *problem, const header_options *o)
         return FAIL(GSUM_ERROR_INVALID, "a header cannot be exact, partial or a merge");
     if (f.kind != KIND_DENSE)
         return FAIL(GSUM_ERROR_INVALID, "a header cannot have segments or keys: call libgsum");
+    if (f.op == GSUM_STATS)
+        return FAIL(GSUM_ERROR_INVALID, "a header has one operator, so it cannot be of stats");
     if (f.operation.has_mask || catalog_read_as(f.type) != f.type)
         return FAIL(GSUM_ERROR_INVALID,
                     "a header cannot have a mask or 8-bit floats: call libgsum");

@@ -9,7 +9,7 @@
 enum {
     RIG_MARGIN = 512, /* elements before the first slice and after the last; also their alignment */
     RIG_INPUTS = ROLE_INDEX,
-    RIG_OUTPUTS = 2,
+    RIG_OUTPUTS = MOST_RESULTS,
     RIG_LISTS = ROLE_KEYS - ROLE_OFFSETS + 1,
     RIG_EVENTS = 256
 };

@@ -85,7 +85,8 @@ class GsumExtras(ctypes.Structure):
         ("indices", c_void_p),
         ("segment_count", c_void_p),
         ("keys", c_void_p),
-        ("reserved", c_uint64 * 2),
+        ("where", c_void_p),
+        ("reserved", c_uint64 * 1),
     )
 
 
@@ -101,7 +102,8 @@ class GsumPlanInfo(ctypes.Structure):
         ("workspace_bytes", c_size_t),
         ("result_bytes", c_size_t),
         ("rung_name", c_char_p),
-        ("reserved", c_uint64 * 6),
+        ("stat_types", c_uint64 * 4),
+        ("reserved", c_uint64 * 2),
     )
 
 

@@ -1,0 +1,137 @@
+/* Several operators in one pass, in every family, against the reference for each alone.
+ * tests/run: slow, sanitize */
+#include "runtime/api/plan.h"
+#include "runtime/problem/text.h"
+#include "tests/support/families.h"
+#include "tests/support/gpu.h"
+#include "tests/support/ops.h"
+#include "tests/support/reference/reference.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static bool is_taken(gsum_op op, gsum_type type)
+{
+    return op_takes(op, type) && op != GSUM_DOT && !op_has(op, HAS_PAIR);
+}
+
+/* Small whole numbers, whose products stay finite, with a NaN now and then if it is skipped. */
+static void *draw_input(const gsum_problem *problem, int64_t length, rng *random)
+{
+    void *x = calloc((size_t)length, (size_t)type_bytes(problem->type));
+    for (int64_t i = 0; i < length; i++) {
+        value size = rng_one_in(random, (int)length / 3 + 1) ? 3 : 1;
+        bool is_nan = problem->flags && !type_is_integer(problem->type) && i % 7 == 3;
+        any_value_store(problem->type, x, i, is_nan ? NAN : rng_one_in(random, 2) ? size : -size);
+    }
+    return x;
+}
+
+static void assert_as_alone(gsum_problem problem, gsum_op op, const void *x, const void *got,
+                            const gsum_plan_info *info)
+{
+    problem_text text = problem_print(&problem);
+    bool has_spread = problem.stats & (GSUM_STAT(GSUM_VAR) | GSUM_STAT(GSUM_STD));
+    problem.op = op == GSUM_MEAN && has_spread && type_is_float(problem.type) ? GSUM_MEANVAR : op;
+    problem.stats = 0;
+    gsum_type type = op_result_type(op, problem.type);
+    assert_int_equal(info->stat_types[op], type);
+    reference r = reference_of(&problem);
+    for (int64_t i = 0; i < info->results; i++) {
+        answers right = reference_answers(&r, &(operands){.inputs = {x}}, i);
+        for (int part = 0; part < type_parts(type); part++) {
+            value found = any_value_part(any_value_load(type, got, i), part);
+            if (!answer_allows(right.of[0][part], found))
+                fail_test("'%s' with %s: %s number %d is %Lg, not %Lg", text.text, info->config,
+                          op_name(op), (int)i, found, right.of[0][part].low);
+        }
+    }
+}
+
+static void run_stats(const gsum_problem *problem, const char *settings, rng *random)
+{
+    form f;
+    gsum_plan *plan = NULL;
+    gsum_plan_info info;
+    void *results[MOST_OPS] = {0};
+    assert_ok(form_from_problem(&f, problem));
+    assert_ok(plan_create(&plan, &f, gpu_device, settings));
+    assert_ok(gsum_plan_describe(plan, &info));
+    int64_t length = f.operands[ROLE_X].length;
+    void *x = draw_input(problem, length, random);
+    void *on_device = gpu_copy_of(x, (size_t)(length * type_bytes(problem->type)));
+    EACH_OP (op)
+        results[op] = problem->stats & GSUM_STAT(op) ? malloc((size_t)info.results * 16) : NULL;
+    assert_ok(gsum_plan_run_to_host(plan, on_device, (void *)results, NULL, gpu_stream));
+    EACH_OP (op) {
+        if (results[op])
+            assert_as_alone(*problem, op, x, results[op], &info);
+        free(results[op]);
+    }
+    gsum_plan_destroy(plan), gpu_free(on_device), free(x);
+}
+
+TEST(random_sets_are_right_in_every_family)
+{
+    rng random = rng_seeded(1);
+    for (int round = 0; round < by_scale(3, 12, 12); round++)
+        EACH_FAMILY (s, &gpu_device->model) {
+            gsum_type type = op_random_type(GSUM_SUM, &random);
+            gsum_problem problem =
+                shape_problem(s->shape, GSUM_SUM, type, shape_extent(s->shape, 6000));
+            problem.op = GSUM_STATS;
+            problem.flags = rng_one_in(&random, 3) ? GSUM_SKIPNAN : 0;
+            while (__builtin_popcount(problem.stats) < 2 + round % 4) {
+                gsum_op op = op_at(rng_between(&random, 0, op_count() - 1));
+                problem.stats |= is_taken(op, type) ? GSUM_STAT(op) : 0;
+            }
+            config c;
+            if (config_of_family(&problem, &gpu_device->model, s->family, &c))
+                run_stats(&problem, c.text, &random);
+        }
+}
+
+TEST(all_the_operators_of_a_type_go_together)
+{
+    static const char *const problems[] = {"i8 9000", "bf16 40x70 axes=0", "c128 30x90 axes=1"};
+    rng random = rng_seeded(2);
+    for (int i = 0; i < COUNT(problems); i++) {
+        gsum_problem problem = problem_of("stats %s of=sum", problems[i]);
+        EACH_OP (op)
+            problem.stats |= is_taken(op, problem.type) ? GSUM_STAT(op) : 0;
+        run_stats(&problem, "", &random);
+    }
+}
+
+TEST(results_are_found_by_operator_and_mistakes_write_nothing)
+{
+    gsum_problem problem = problem_of("stats i32 100 of=argmax,count,sum");
+    int64_t *x = gpu_ramp(100), *out = gpu_poisoned(24);
+    void *results[32] = {[GSUM_SUM] = out + 2, [GSUM_ARGMAX] = out};
+    assert_refused(gsum_reduce(&problem, x, (void *)results, NULL, gpu_stream), GSUM_ERROR_INVALID,
+                   "count null");
+    results[GSUM_COUNT] = out;
+    assert_refused(gsum_reduce(&problem, x, (void *)results, NULL, gpu_stream), GSUM_ERROR_INVALID,
+                   "overlaps");
+    assert_refused(gsum_reduce(&problem, x, out, NULL, gpu_stream), GSUM_ERROR_INVALID,
+                   "host array");
+    assert_poisoned(out, 24);
+    results[GSUM_COUNT] = out + 1;
+    assert_ok(gsum_reduce(&problem, x, (void *)results, NULL, gpu_stream));
+    assert_true(gpu_read_i64(out) == 99 && gpu_read_i64(out + 1) == 100);
+    assert_int_equal(gpu_read_i64(out + 2), ramp_sum(100));
+    problem.shape[0] = 0;
+    assert_refused(gsum_reduce(&problem, x, (void *)results, NULL, gpu_stream), GSUM_ERROR_INVALID,
+                   "empty");
+    gpu_free(x), gpu_free(out);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(random_sets_are_right_in_every_family),
+        cmocka_unit_test(all_the_operators_of_a_type_go_together),
+        cmocka_unit_test(results_are_found_by_operator_and_mistakes_write_nothing),
+    };
+    return RUN_SUITE(tests, gpu_open);
+}
