@@ -36,7 +36,8 @@ $(BUILD)/$(LUA_NOTICE): $(CONFIG)
 
 install: all
 	install -D -m 755 -t '$(INSTALL_ROOT)/bin' $(INSTALLED_TOOLS:%=$(BUILD)/bin/%)
-	install -D -m 644 -t '$(INSTALL_ROOT)/include' include/gsum.h
+	install -D -m 644 -t '$(INSTALL_ROOT)/include' include/gsum.h include/gsum.hpp
+	install -D -m 644 -t '$(INSTALL_ROOT)/include/gsum' include/gsum/device_reduce.hpp
 	install -D -m 755 $(BUILD)/lib/$(SONAME) '$(INSTALL_ROOT)/lib/libgsum.so.$(VERSION)'
 	ln -sf libgsum.so.$(VERSION) '$(INSTALL_ROOT)/lib/$(SONAME)'
 	ln -sf $(SONAME) '$(INSTALL_ROOT)/lib/libgsum.so'
@@ -48,8 +49,8 @@ install: all
 	echo 'Installed gsum $(VERSION) in $(INSTALL_ROOT)'
 
 # Databases stay, the site's too.
-INSTALLED_FILES = $(INSTALLED_TOOLS:%=bin/%) include/gsum.h lib/libgsum.so lib/$(SONAME) \
-    lib/libgsum.so.$(VERSION) lib/gsum/libnvrtc* \
+INSTALLED_FILES = $(INSTALLED_TOOLS:%=bin/%) include/gsum.h include/gsum.hpp \
+    include/gsum/device_reduce.hpp lib/libgsum.so lib/$(SONAME) lib/libgsum.so.$(VERSION) lib/gsum/libnvrtc* \
     lib/pkgconfig/gsum.pc $(CMAKE_PACKAGE:%=lib/cmake/gsum/%) share/doc/gsum/$(LUA_NOTICE)
 
 uninstall:
@@ -57,6 +58,6 @@ uninstall:
 	    ls -d $(INSTALLED_FILES) 2>/dev/null | grep -q . || \
 	    { echo 'There is no gsum in $(INSTALL_ROOT): give the PREFIX that it was installed with'; exit; }; \
 	rm -f $(INSTALLED_FILES) && \
-	for folder in lib/gsum lib/cmake/gsum share/doc/gsum; do \
+	for folder in include/gsum lib/gsum lib/cmake/gsum share/doc/gsum; do \
 	    [ ! -d $$folder ] || rmdir --ignore-fail-on-non-empty $$folder || exit; done && \
 	echo 'Removed gsum from $(INSTALL_ROOT)'
