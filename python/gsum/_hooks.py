@@ -69,6 +69,11 @@ def export_dlpack(array: Any, stream: int) -> object:
 
 
 def refuse_host_array(array: object) -> NoReturn:
+    if isinstance(array, list | tuple):
+        raise TypeError(
+            f"gsum takes an array here, and not a {type(array).__name__}: "
+            "make one on the GPU, as with torch.tensor or torch.cat"
+        )
     raise not_on_gpu(
         array,
         "copy it there first, as with cupy.asarray(x) or torch.as_tensor(x, device='cuda'). "

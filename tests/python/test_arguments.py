@@ -7,7 +7,6 @@ import operator
 import os
 import pickle
 import pydoc
-import runpy
 import shutil
 import sys
 import weakref
@@ -418,16 +417,23 @@ def test_reductions_can_be_inspected_and_pickled() -> None:
 def test_the_wheel_has_luas_notice_and_no_deleted_module(
     tmp_path: Path, monkeypatch: pytest.MonkeyPatch
 ) -> None:
+    backend = pytest.importorskip("hatchling.build")
     package = shutil.copytree(Path(gsum.__file__).parent, tmp_path / "python/gsum")
     (package / "_deleted.py").touch()
     monkeypatch.chdir(Path(__file__).parents[2])
     monkeypatch.setenv("GSUM_BUILD", str(tmp_path))
     monkeypatch.setattr("subprocess.run", lambda *args, **how: None)  # the copy stands for make's
-    name = runpy.run_path("python/backend.py")["build_wheel"](str(tmp_path))
+    name = backend.build_wheel(str(tmp_path))
     with zipfile.ZipFile(tmp_path / name) as wheel:
         assert b"Lua.org" in wheel.read("gsum/LICENSE-Lua.txt")
         assert "gsum/_hooks.py" in wheel.namelist()
+        assert wheel.getinfo("gsum/bin/gsum-tune").external_attr >> 16 & 0o100
         assert "gsum/_deleted.py" not in wheel.namelist()
+
+
+def test_a_list_is_not_taken_for_an_array_on_the_host() -> None:
+    with pytest.raises(TypeError, match="an array here, and not a list"):
+        gsum.sum([X, X])
 
 
 def test_a_host_address_in_the_interface_is_refused() -> None:
