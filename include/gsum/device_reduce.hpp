@@ -4,8 +4,10 @@
 #define GSUM_DEVICE_REDUCE_HPP
 
 #include <cstring>
-#include <cuda/std/functional>
 #include <functional>
+#if __has_include(<cuda/std/functional>) /* which only nvcc finds by itself */
+#include <cuda/std/functional>
+#endif
 
 namespace gsum
 {
@@ -21,6 +23,16 @@ inline cudaError_t to_cuda(gsum_status status)
                                             : cudaErrorUnknown;
 }
 
+/* For CUB, the null stream follows the compiler's flag. For gsum.h it does not. */
+inline gsum_stream named(cudaStream_t stream)
+{
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+    return stream ? stream : cudaStreamPerThread;
+#else
+    return stream;
+#endif
+}
+
 /* What CUB gives for no elements: the type's greatest finite value for a minimum, or its least. */
 template <class T>
 T finite_limit(bool is_greatest)
@@ -33,7 +45,7 @@ T finite_limit(bool is_greatest)
         return value;
     } else {
         static_assert(std::is_arithmetic_v<T>, "these elements have no limit: use gsum::plan");
-        return is_greatest ? std::numeric_limits<T>::max() : std::numeric_limits<T>::lowest();
+        return is_greatest ? (std::numeric_limits<T>::max)() : std::numeric_limits<T>::lowest();
     }
 }
 
@@ -44,14 +56,14 @@ gsum_status store(T *place, T value, cudaStream_t stream)
     const gsum_problem problem = vector_problem<T, T>(GSUM_SUM, 0);
     gsum_extras extras{};
     extras.initial = &value;
-    return gsum_reduce(&problem, nullptr, place, &extras, stream);
+    return gsum_reduce(&problem, nullptr, place, &extras, named(stream));
 }
 
 template <class T, class Result>
 gsum_status fold(gsum_op op, const T *input, Result *result, int64_t count, cudaStream_t stream)
 {
     const gsum_problem problem = vector_problem<T, Result>(op, count);
-    return gsum_reduce(&problem, input, result, nullptr, stream);
+    return gsum_reduce(&problem, input, result, nullptr, named(stream));
 }
 
 template <class T, class Result>
@@ -72,7 +84,7 @@ gsum_status locate(gsum_op op, const T *input, T *value, Index *index, int64_t c
     const gsum_problem problem = vector_problem<T, Index>(op, count);
     gsum_extras extras{};
     extras.second_result = value;
-    return gsum_reduce(&problem, input, index, &extras, stream);
+    return gsum_reduce(&problem, input, index, &extras, named(stream));
 }
 
 /* `count_and_offsets` has room for the number of runs, and then for their offsets. */
@@ -91,9 +103,9 @@ gsum_status sum_runs(int64_t *count_and_offsets, const Key *keys, Key *unique, c
     gsum_extras found{}, given{};
     found.segment_count = given.segment_count = count_and_offsets;
     given.offsets = found.second_result = count_and_offsets + 1;
-    gsum_status status = gsum_reduce(&find, keys, unique, &found, stream);
+    gsum_status status = gsum_reduce(&find, keys, unique, &found, named(stream));
     if (status == GSUM_OK)
-        status = gsum_reduce(&add, values, sums, &given, stream);
+        status = gsum_reduce(&add, values, sums, &given, named(stream));
     return status == GSUM_OK ? fold(GSUM_SUM, count_and_offsets, runs, 1, stream) : status;
 }
 
@@ -101,8 +113,10 @@ template <class Op>
 inline constexpr bool adds = false;
 template <class T>
 inline constexpr bool adds<std::plus<T>> = true;
+#if __has_include(<cuda/std/functional>)
 template <class T>
 inline constexpr bool adds<::cuda::std::plus<T>> = true;
+#endif
 
 /* A call with no storage only asks how much it needs. One byte keeps that from being null. */
 inline cudaError_t ask(size_t &bytes, size_t needed = 1)

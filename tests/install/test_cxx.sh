@@ -66,6 +66,29 @@ calls_plans_and_cubs_signatures_are_right() {
     ./typed
 }
 
+a_host_file_may_use_cubs_signatures_on_its_threads_stream() {
+    [[ $nvcc ]] || skip "it needs the toolkit's headers"
+    cat >host.cpp <<'END'
+#include <cuda_runtime.h>
+#include <gsum.hpp>
+
+gsum_status gsum_reduce(const gsum_problem *, const void *, void *, const gsum_extras *, gsum_stream stream)
+{
+    return stream == cudaStreamPerThread ? GSUM_OK : GSUM_ERROR_INVALID;
+}
+
+int main()
+{
+    size_t bytes = 1;
+    int x = 0;
+    return gsum::DeviceReduce::Max(&x, bytes, &x, &x, 1);
+}
+END
+    "${cxx[@]}" -std=c++17 -DCUDA_API_PER_THREAD_DEFAULT_STREAM -I"$prefix/include" \
+        -isystem "$cuda_include" host.cpp -o host
+    ./host
+}
+
 # Each example becomes a function, among the names that the manual takes for granted.
 the_manuals_examples_compile_as_c_and_as_cuda() {
     cat >manual.c <<'END'
@@ -90,4 +113,5 @@ check the_example_runs_with_no_runtime
 check a_wrong_type_does_not_compile
 check its_result_types_are_the_librarys
 check calls_plans_and_cubs_signatures_are_right
+check a_host_file_may_use_cubs_signatures_on_its_threads_stream
 check the_manuals_examples_compile_as_c_and_as_cuda

@@ -431,11 +431,6 @@ def test_the_wheel_has_luas_notice_and_no_deleted_module(
         assert "gsum/_deleted.py" not in wheel.namelist()
 
 
-def test_a_list_is_not_taken_for_an_array_on_the_host() -> None:
-    with pytest.raises(TypeError, match="an array here, and not a list"):
-        gsum.sum([X, X])
-
-
 def test_a_host_address_in_the_interface_is_refused() -> None:
     liar = InterfaceArray(HOST)
     liar.address = HOST.ctypes.data
@@ -486,7 +481,7 @@ REFUSALS = {
         lambda: gsum.minmax(X, out=(zeros(()), zeros((), "f2"))),
     ),
     "a NumPy array": (TypeError, "cupy.asarray", lambda: gsum.sum(HOST)),
-    "a list": (TypeError, "list is not in", lambda: gsum.sum([1, 2])),
+    "a list": (TypeError, "and not a list", lambda: gsum.sum([1, 2])),
     "big-endian input": (TypeError, ">f4", lambda: gsum.sum(zeros(2, ">f4"))),
     "an unknown dtype": (TypeError, "no dtype", lambda: gsum.sum(X, dtype="text")),
     "an axis out of range": (ValueError, "axis 2 is out", lambda: gsum.sum(X, 2)),
