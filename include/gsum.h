@@ -96,8 +96,8 @@ typedef enum gsum_op {
     GSUM_AND = 10,          /* bitwise; the input's type; no floats */
     GSUM_OR = 11,           /* likewise */
     GSUM_XOR = 12,          /* likewise */
-    GSUM_SUMABS = 13,       /* of |x|; as GSUM_SUM; real */
-    GSUM_SUMSQ = 14,        /* of |x|^2; as GSUM_SUM; real */
+    GSUM_SUMABS = 13,       /* of |x|; as GSUM_SUM, but u64 for i64; real */
+    GSUM_SUMSQ = 14,        /* of |x|^2; as GSUM_SUM, but u64 for i64; real */
     GSUM_NORM = 15,         /* Euclidean; f64; real */
     GSUM_DOT = 16, /* of x * others[0], with no conjugate; as GSUM_SUM, of their common type */
     GSUM_VAR = 17, /* f64; real */
@@ -110,8 +110,9 @@ typedef enum gsum_op {
     GSUM_GROUP = 24,     /* sorts the places of some keys into groups: likewise */
     GSUM_COUNT = 25, /* of the elements that are present; i64; takes GSUM_NO_INPUT with no map */
     GSUM_COUNT_NAN = 26, /* i64 for any input */
-    GSUM_ABSMAX = 27,    /* the greatest |x|, or 0 for no elements; as GSUM_SUM; real */
-    GSUM_STATS = 28,     /* several of the above in one pass: see gsum_problem.stats */
+    GSUM_ABSMAX =
+        27, /* the greatest |x|, or 0 for no elements; as GSUM_SUM, but u64 for i64; real */
+    GSUM_STATS = 28, /* several of the above in one pass: see gsum_problem.stats */
     GSUM_OP_32_BITS = 0x7fffffff
 } gsum_op;
 

@@ -75,7 +75,7 @@ constexpr gsum_type result_type(gsum_op op, gsum_type input)
 {
     const gsum_type value = input == GSUM_E4M3 || input == GSUM_E5M2 ? GSUM_F32 : input;
     const gsum_type real = value == GSUM_C64 ? GSUM_F32 : value == GSUM_C128 ? GSUM_F64 : value;
-    const gsum_type wide = value >= GSUM_U8 ? GSUM_U64 : GSUM_I64;
+    const gsum_type wide = value >= (op == GSUM_ABSMAX ? GSUM_I64 : GSUM_U8) ? GSUM_U64 : GSUM_I64;
     const bool is_integer = value < GSUM_F16;
     switch (op) {
     case GSUM_SUM:
@@ -108,17 +108,15 @@ constexpr gsum_type result_type(gsum_op op, gsum_type input)
     }
 }
 
-template <gsum_op Op, class T>
-using result_t = std::tuple_element_t<result_type(Op, type_of<T>), detail::types>;
-
 namespace detail
 {
 
 template <class T>
 constexpr gsum_type known_type()
 {
-    static_assert(type_of<T> != GSUM_TYPE_DEFAULT, "gsum has no such type of element");
-    return type_of<T>;
+    constexpr gsum_type type = type_of<std::remove_cv_t<std::remove_reference_t<T>>>;
+    static_assert(type != GSUM_TYPE_DEFAULT, "gsum has no such type of element");
+    return type;
 }
 
 template <class T, class Result>
@@ -134,6 +132,9 @@ gsum_problem vector_problem(gsum_op op, int64_t count)
 }
 
 } // namespace detail
+
+template <gsum_op Op, class T>
+using result_t = std::tuple_element_t<result_type(Op, detail::known_type<T>()), detail::types>;
 
 /* One operator, for `count` consecutive elements. */
 template <gsum_op Op>
@@ -220,7 +221,7 @@ class plan
     static void settle([[maybe_unused]] gsum_type &field, [[maybe_unused]] const char *complaint)
     {
         if constexpr (!std::is_void_v<Element>) {
-            if (field != GSUM_TYPE_DEFAULT && field != type_of<Element>)
+            if (field != GSUM_TYPE_DEFAULT && field != detail::known_type<Element>())
                 throw error(GSUM_ERROR_INVALID, complaint);
             field = detail::known_type<Element>();
         }

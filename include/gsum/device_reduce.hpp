@@ -37,11 +37,16 @@ inline gsum_stream named(cudaStream_t stream)
 template <class T>
 T finite_limit(bool is_greatest)
 {
-    if constexpr (type_of<T> == GSUM_F16 || type_of<T> == GSUM_BF16) {
-        const uint16_t bits =
-            (type_of<T> == GSUM_F16 ? 0x7bff : 0x7f7f) | (is_greatest ? 0 : 0x8000);
+    constexpr gsum_type type = type_of<T>;
+    constexpr uint16_t greatest = type == GSUM_F16    ? 0x7bff
+                                  : type == GSUM_BF16 ? 0x7f7f
+                                  : type == GSUM_E4M3 ? 0x7e
+                                  : type == GSUM_E5M2 ? 0x7b
+                                                      : 0;
+    if constexpr (greatest != 0) {
+        const uint16_t bits = greatest | !is_greatest << (8 * sizeof(T) - 1);
         T value;
-        std::memcpy(static_cast<void *>(&value), &bits, sizeof bits);
+        std::memcpy(static_cast<void *>(&value), &bits, sizeof value);
         return value;
     } else {
         static_assert(std::is_arithmetic_v<T>, "these elements have no limit: use gsum::plan");

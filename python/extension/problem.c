@@ -50,7 +50,8 @@ static bool read_stats(call *c, PyObject *ops)
         if (PyErr_Occurred())
             return blame("ops");
         if (op == Py_None || (c->problem.stats & GSUM_STAT(number)))
-            return RAISE(PyExc_ValueError, "ops must name each operator once, but has %R", op);
+            return RAISE(PyExc_ValueError, "ops must name each operator once, but has %R%s", op,
+                         op == Py_None ? "" : " twice");
         c->problem.stats |= GSUM_STAT(number);
         c->stats[c->results] = number;
     }
@@ -77,7 +78,8 @@ static bool assign_roles(call *c)
     for (int i = 0; is_given(out) && i < c->results; i++)
         c->given[result_role(c, i)] = PyTuple_Check(out) ? PyTuple_GetItem(out, i) : out;
 
-    c->given[ROLE_WHERE] = is_given(c->given[ROLE_WHERE]) ? c->given[ROLE_WHERE] : NULL;
+    if (!is_given(c->given[ROLE_WHERE]) || c->given[ROLE_WHERE] == Py_True) /* NumPy's default */
+        c->given[ROLE_WHERE] = NULL;
     PyObject *initial = c->given[ROLE_INITIAL];
     if (!is_given(initial) || !is_true(CALL(c, hooks, "is_on_gpu", "(O)", initial))) {
         c->host_initial = initial;

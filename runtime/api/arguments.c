@@ -7,11 +7,15 @@
 #include <inttypes.h>
 
 static inline gsum_status add_array(array_list *list, operand_role role, const void *address,
-                                    operand o)
+                                    operand o, const form *f)
 {
     if (o.length == 0)
         return GSUM_OK;
-    const char *name = roles[role].argument;
+    bool is_stat = f->operation.stats && role >= ROLE_RESULT && role < ROLE_INITIAL;
+    const char *name =
+        is_stat
+            ? catalog_op(operation_member(&f->operation, f->op, (int)(role - ROLE_RESULT)))->name
+            : roles[role].argument;
     int bytes = catalog_type(o.type)->bytes;
     int alignment = (bytes | 16) & -(bytes | 16);
     uintptr_t pointer = (uintptr_t)address;
@@ -23,7 +27,8 @@ static inline gsum_status add_array(array_list *list, operand_role role, const v
         return INVALID("%s %p is not aligned to %d bytes", name, address, alignment);
     if (low > pointer || end < pointer)
         return INVALID("%s overflows the address space", name);
-    list->arrays[list->count++] = (array_range){role, o.type, o.is_written, pointer, low, end};
+    list->arrays[list->count++] =
+        (array_range){role, o.type, o.is_written, pointer, low, end, name};
     return GSUM_OK;
 }
 
@@ -69,9 +74,9 @@ static gsum_status add_initial(array_list *list, const arguments *args, bool to_
     bool per_result = extras->initial_place == GSUM_INITIAL_PER_RESULT || f->results <= 1;
     if (per_result && extras->initial == args->result && !extras->second_result)
         return GSUM_OK;
-    return add_array(list, ROLE_INITIAL, extras->initial,
-                     per_result ? f->operands[ROLE_INITIAL]
-                                : (operand){.type = f->result_type, .length = 1});
+    return add_array(
+        list, ROLE_INITIAL, extras->initial,
+        per_result ? f->operands[ROLE_INITIAL] : (operand){.type = f->result_type, .length = 1}, f);
 }
 
 static gsum_status check_parameters(const gsum_extras *extras, const form *f)
@@ -92,7 +97,8 @@ static gsum_status check_index_offset(int64_t offset, const form *f)
     return GSUM_OK;
 }
 
-static gsum_status add_workspace(array_list *list, const gsum_extras *extras, size_t needed)
+static gsum_status add_workspace(array_list *list, const gsum_extras *extras, size_t needed,
+                                 const form *f)
 {
     if (!extras->workspace)
         return GSUM_OK;
@@ -100,7 +106,7 @@ static gsum_status add_workspace(array_list *list, const gsum_extras *extras, si
         return INVALID("workspace has %zu bytes, and this problem needs %zu",
                        extras->workspace_bytes, needed);
     return add_array(list, ROLE_WORKSPACE, extras->workspace,
-                     (operand){.type = GSUM_U8, .is_written = true, .length = (int64_t)needed});
+                     (operand){.type = GSUM_U8, .is_written = true, .length = (int64_t)needed}, f);
 }
 
 static footprint footprint_of(const array_range *array, const form *f)
@@ -129,7 +135,7 @@ __attribute__((cold)) static gsum_status check_pair(const array_range *a, const 
     if (!(a->is_written || b->is_written) || !footprints_meet(&print_a, &print_b))
         return GSUM_OK;
     bool meant_to_continue = b->role == ROLE_INITIAL && !catalog_op_has(f->op, OP_SECOND);
-    return INVALID("%s overlaps the %s%s", roles[b->role].argument, roles[a->role].argument,
+    return INVALID("%s overlaps the %s%s", b->name, a->name,
                    meant_to_continue ? ": to continue from the results, pass the same pointer with "
                                        "GSUM_INITIAL_PER_RESULT"
                                      : "");
@@ -166,9 +172,9 @@ gsum_status arguments_check(const arguments *args, const form *f, size_t workspa
             return refuse_array(role, f);
         if (o->type && (pointer || !o->is_optional))
             TRY(role == ROLE_INITIAL ? add_initial(out, args, to_host, f)
-                                     : add_array(out, role, pointer, *o));
+                                     : add_array(out, role, pointer, *o, f));
     }
-    TRY(add_workspace(out, extras, workspace_bytes));
+    TRY(add_workspace(out, extras, workspace_bytes, f));
     if (f->count == 0 && f->kind == KIND_DENSE && !does->has_mask && !extras->initial &&
         !does->partial && (does->traits & OP_NONEMPTY))
         return INVALID("the %s of an empty array %s",

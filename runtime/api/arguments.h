@@ -9,6 +9,7 @@ typedef struct array_range {
     gsum_type type;
     bool is_written;
     uintptr_t pointer, low, end;
+    const char *name; /* in messages; a result of stats has its operator's */
 } array_range;
 
 /* The arrays that a call touches, in the order of their roles. A host initial value is not one. */

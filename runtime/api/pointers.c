@@ -53,7 +53,7 @@ static bool may_be_reachable(const array_range *array, const stream_scope *where
 static gsum_status judge_unreached(const array_range *array, const stream_scope *where)
 {
     const device *dev = where->context->device;
-    const char *name = roles[array->role].argument;
+    const char *name = array->name;
     allocation found;
     TRY(look_up(array->low, WHERE_AND_WHAT, &found));
     if (found.type != 0)
@@ -92,8 +92,8 @@ static gsum_status check_device_reaches(const array_range *array, const form *f,
         uintptr_t next = arguments_has_gaps(array, f) ? array->end - 1 : end;
         TRY(look_up(next, WHERE, &found));
         if (found.on_device != next)
-            return INVALID("%s runs %" PRIuPTR " bytes past the end of its allocation",
-                           roles[array->role].argument, array->end - end);
+            return INVALID("%s runs %" PRIuPTR " bytes past the end of its allocation", array->name,
+                           array->end - end);
     }
     return GSUM_OK;
 }
@@ -129,8 +129,7 @@ gsum_status pointers_check(const arguments *args, bool to_host, const array_list
 {
     for (const array_range *array = list->arrays; array < list->arrays + list->count; array++) {
         if (to_host && array->is_written && array->role != ROLE_WORKSPACE)
-            TRY(check_host_reaches(array->pointer, roles[array->role].argument,
-                                   "use the call without _to_host"));
+            TRY(check_host_reaches(array->pointer, array->name, "use the call without _to_host"));
         else
             TRY(check_device_reaches(array, f, where));
     }

@@ -160,5 +160,7 @@ gsum_type catalog_default_result(gsum_op op, gsum_type value)
         return value;
     if (rule == RESULT_FLOAT)
         return GSUM_F64;
+    if (op == GSUM_ABSMAX && value == GSUM_I64) /* which cannot hold its own least magnitude */
+        return GSUM_U64;
     return category == CATEGORY_UNSIGNED ? GSUM_U64 : GSUM_I64;
 }

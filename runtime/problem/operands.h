@@ -65,7 +65,7 @@ static const role_facts roles[ROLES] = {
     [ROLE_Y] = {OTHER_INPUT("y", 0)},
     [ROLE_Z] = {OTHER_INPUT("z", 1)},
     [ROLE_W] = {OTHER_INPUT("w", 2)},
-    [ROLE_WHERE] = {"where", "where", ROLE_WHERE, false, offsetof(arguments, extras.where),
+    [ROLE_WHERE] = {"where", "where mask", ROLE_WHERE, false, offsetof(arguments, extras.where),
                     IN_PROBLEM(where.type, where.layout, where.strides)},
     [ROLE_INDEX] = {"i", NULL, ROLE_INDEX, false, 0, 0, 0, 0},
     [ROLE_RESULT] = {"result", "result", ROLE_RESULT, true, offsetof(arguments, result),

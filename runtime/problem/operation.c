@@ -89,7 +89,7 @@ static gsum_status read_mask(operation *out, const gsum_problem *p)
     if (out->has_mask && p->where.type != GSUM_BOOL)
         return INVALID("where must have the type bool");
     if (out->has_mask && (p->type == GSUM_NO_INPUT || catalog_op_has(p->op, OP_CUTS)))
-        return INVALID("where needs an input to reduce");
+        return INVALID("where is only for a reduction of an input array");
     return GSUM_OK;
 }
 

@@ -15,6 +15,8 @@ static_assert(gsum::type_of<bool> == GSUM_BOOL && gsum::type_of<__nv_bfloat16> =
 static_assert(gsum::type_of<__nv_fp8_e5m2> == GSUM_E5M2 && !gsum::type_of<long double>);
 static_assert(std::is_same_v<gsum::result_t<GSUM_NORM, std::complex<float>>, float>);
 
+static_assert(std::is_same_v<gsum::result_t<GSUM_SUM, const float &>, float>);
+
 template <class T>
 static T *upload(const std::vector<T> &values)
 {
@@ -106,6 +108,9 @@ static void cubs_signatures_give_cubs_answers()
     __half *halves = upload<__half>({0.0F, 0.0F});
     TWICE(Max, halves, halves + 1, 0);
     EXPECT(float(fetch(halves + 1)) == -65504);
+    float *least = upload<float>({0});
+    TWICE(Max, upload(std::vector<__nv_fp8_e4m3>(1)), least, 0);
+    EXPECT(fetch(least) == -448);
     size_t bytes = 1;
     EXPECT(gsum::DeviceReduce::Sum(x, bytes, x, out, -1) == cudaErrorInvalidValue);
 }

@@ -63,6 +63,9 @@ def test_absmax_and_count_nan() -> None:
     assert np.isnan(gsum.absmax(gpu(X)).item())
     assert gsum.absmax(gpu(X[:4]), skipnan=True).item() == 7
     assert gsum.absmax(gpu(np.array([5, -128], "i1"))).item() == 128
+    assert gsum.absmax(gpu(np.array([-(2**63), 3])), initial=5).item() == 2**63
+    counts = gsum.stats(gpu(X), ["count", "count_nan"], skipnan=True, where=True)
+    assert [count.item() for count in counts] == [5, 1]
 
 
 @pytest.mark.parametrize(("kind", "values"), [(10, [1, -448, 2**-9]), (12, [0.5, -np.inf, 2**-16])])

@@ -54,7 +54,7 @@ def test_out_takes_an_array_for_each() -> None:
     assert [to_host(a).tolist() for a in out] == [[1, 0], [8, 15]]
     with pytest.raises(TypeError, match=r"out\[0\] is float32, and must be int64"):
         gsum.stats(gpu(X), ["argmin", "sum"], 1, out=out[::-1])
-    with pytest.raises(ValueError, match="overlaps"):
+    with pytest.raises(ValueError, match="min overlaps the sum"):
         gsum.stats(gpu(X), ["min", "sum"], 1, out=(out[1], out[1]))
 
 

@@ -80,7 +80,7 @@ gsum_type op_result_type(gsum_op op, gsum_type type)
         return usual;
     if (!type_is_integer(type) || !usual)
         return op_has(op, GIVES_REAL) ? type_part(type) : type;
-    return usual == GSUM_I64 && type >= GSUM_U8 ? GSUM_U64 : usual;
+    return usual == GSUM_I64 && type >= (op == GSUM_ABSMAX ? GSUM_I64 : GSUM_U8) ? GSUM_U64 : usual;
 }
 
 bool op_gives(gsum_op op, gsum_type type, gsum_type result_type)

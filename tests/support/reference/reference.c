@@ -117,7 +117,7 @@ reference reference_of(const gsum_problem *p)
     r.result_type = p->result_type ? p->result_type : op_result_type(p->op, r.value_type);
     if (op_has(p->op, HAS_INDEX | HAS_PAIR))
         r.second_type = op_has(p->op, HAS_INDEX) ? r.value_type : r.result_type;
-    r.skipnan = p->flags & GSUM_SKIPNAN;
+    r.skipnan = (p->flags & GSUM_SKIPNAN) && p->op != GSUM_COUNT_NAN;
     r.exact = p->flags & GSUM_EXACT;
     r.mapped = p->map != NULL;
     r.input = input.all;
