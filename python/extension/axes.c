@@ -132,11 +132,13 @@ static bool align(call *c, operand_role role, const layout *l, dimension *dimens
         dimensions[i].strides[role] = extent > 1 ? stride / fields : 0;
         left--;
     }
-    int64_t shape[MOST_AXES];
-    for (int i = 0; i < c->ndim && left > 0; i++)
+    if (left == 0)
+        return true;
+    int64_t shape[MOST_AXES] = {0};
+    for (int i = 0; i < c->ndim; i++)
         shape[i] = extent_in(c, &dimensions[i], role);
-    return left == 0 || RAISE(PyExc_ValueError, "%s has shape %R, which does not broadcast to %R",
-                              name_of(c, role), SHAPE(c, l), tuple_of(&c->held, shape, c->ndim));
+    return RAISE(PyExc_ValueError, "%s has shape %R, which does not broadcast to %R",
+                 name_of(c, role), SHAPE(c, l), tuple_of(&c->held, shape, c->ndim));
 }
 
 /* Makes `inner` stand for both, if the two step through every array as one would. */

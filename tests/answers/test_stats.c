@@ -60,15 +60,15 @@ static void run_stats(const gsum_problem *problem, const char *settings, rng *ra
     int64_t length = f.operands[ROLE_X].length;
     void *x = draw_input(problem, length, random);
     void *on_device = gpu_copy_of(x, (size_t)(length * type_bytes(problem->type)));
+    size_t each = (size_t)info.results * 16;
+    char *room = malloc(MOST_OPS * each);
     EACH_OP (op)
-        results[op] = problem->stats & GSUM_STAT(op) ? malloc((size_t)info.results * 16) : NULL;
+        results[op] = room + op * each;
     assert_ok(gsum_plan_run_to_host(plan, on_device, (void *)results, NULL, gpu_stream));
-    EACH_OP (op) {
-        if (results[op])
+    EACH_OP (op)
+        if (problem->stats & GSUM_STAT(op))
             assert_as_alone(*problem, op, x, results[op], &info);
-        free(results[op]);
-    }
-    gsum_plan_destroy(plan), gpu_free(on_device), free(x);
+    gsum_plan_destroy(plan), gpu_free(on_device), free(x), free(room);
 }
 
 TEST(random_sets_are_right_in_every_family)
