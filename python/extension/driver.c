@@ -130,13 +130,9 @@ static void order(scope *s, CUstream first, CUstream then)
 
 bool driver_launch(call *c, bool to_host)
 {
-    const arguments *a = &c->arguments;
-    void *by_op[32];
-    for (int i = 0; c->problem.stats && i < c->results; i++)
-        by_op[c->stats[i]] = c->views[result_role(c, i)].address;
-    gsum_extras extras = a->extras;
-    extras.second_result = c->problem.stats ? NULL : extras.second_result;
-    void *result = c->problem.stats ? (void *)by_op : a->result;
+    arguments *a = &c->arguments;
+    results_by_op by_op;
+    operands_gather_stats(a, c->problem.stats, by_op);
     CUstream others[ROLES];
     gsum_status status = GSUM_OK;
     scope s = enter(c->device);
@@ -148,8 +144,8 @@ bool driver_launch(call *c, bool to_host)
     for (int i = 0; i < count; i++)
         order(&s, others[i], c->stream);
     if (!s.failed)
-        status = (to_host ? gsum_plan_run_to_host : gsum_plan_run)(c->plan, a->input, result,
-                                                                   &extras, c->stream);
+        status = (to_host ? gsum_plan_run_to_host : gsum_plan_run)(c->plan, a->input, a->result,
+                                                                   &a->extras, c->stream);
     /* Else a library might read, reuse or free an array too soon, or a capture could not end. */
     for (int i = 0; i < count; i++)
         order(&s, c->stream, others[i]);

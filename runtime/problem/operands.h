@@ -98,3 +98,16 @@ static const role_facts roles[ROLES] = {
 #define ROLE_TYPE(problem, role) (*(gsum_type *)((char *)(problem) + roles[role].type))
 #define ROLE_LAYOUT(problem, role) (*(gsum_layout *)((char *)(problem) + roles[role].layout))
 #define ROLE_STRIDES(problem, role) ((int64_t *)((char *)(problem) + roles[role].strides))
+
+typedef void *results_by_op[32];
+
+/* Puts the results of this set of stats in `by_op`, as the public calls take them. */
+static inline void operands_gather_stats(arguments *args, uint32_t stats, results_by_op by_op)
+{
+    if (!stats)
+        return;
+    for (int role = ROLE_RESULT; stats; stats &= stats - 1, role++)
+        by_op[__builtin_ctz(stats)] = ROLE_POINTER(args, role);
+    args->result = (void *)by_op;
+    args->extras.second_result = NULL;
+}

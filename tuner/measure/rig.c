@@ -201,13 +201,8 @@ static gsum_status run(rig *r, const gsum_plan *plan, int slice, int shift, leng
     }
     for (int i = 0; i < plan->form.operation.nparameters; i++)
         args.extras.parameters[i] = r->parameters[i];
-    void *by_op[32];
-    if (plan->form.op == GSUM_STATS) {
-        for (int n = 0; n < r->noutputs; n++)
-            by_op[operation_member(&plan->form.operation, GSUM_STATS, n)] =
-                ROLE_POINTER(&args, ROLE_RESULT + n);
-        args.result = (void *)by_op, args.extras.second_result = NULL;
-    }
+    results_by_op by_op;
+    operands_gather_stats(&args, plan->form.operation.stats, by_op);
     return gsum_plan_run(plan, args.input, args.result, &args.extras, r->stream);
 }
 
