@@ -12,11 +12,11 @@ local defaults = {}
 ---@return Config
 function defaults.launch_of(problem, gpu, config, tiling)
     local chosen = { cache = "default", step = "shuffle", finish = "one", grid = 1024 }
-    local steps, finish = tiling.most_steps or tiling.steps, problem.segments and "two" or "last"
+    local steps = tiling.most_steps or tiling.steps
     if steps > 2 and tiling.tiles * config.block < gpu.multiprocessors * 512 then
         local threads = config.block >= 128 and tiling.threads_at_once or 1024
         local grid = math.max(threads // config.block, 1)
-        local split = { finish = finish, grid = grid, block = config.block }
+        local split = { finish = "last", grid = grid, block = config.block }
         if not launch.refuses(problem, gpu, split, tiling) then
             chosen.finish, chosen.grid = split.finish, split.grid
         end

@@ -47,7 +47,7 @@ end
 ---@param finish string
 ---@return integer bytes in which fragments/partials.cu.in hands on one total
 function launch.partial_size(problem, finish)
-    return problem.partial_bytes * (finish == "last" and 2 or 1)
+    return problem.partial_bytes * (finish == "last" and not problem.segments and 2 or 1)
 end
 
 ---@param problem Problem
@@ -78,10 +78,16 @@ end
 function launch.refuses(problem, gpu, config, tiling)
     local schedule = launch.schedule(problem, gpu, config, tiling)
     local block_steps = config.finish == "last" and 2 or 1
-    local exchanged = tiling.teams and tiling.teams * tiling.slots * problem.partial_bytes + 16
-        or block_steps * config.block * problem.accumulator_bytes
+    local exchanged = block_steps * config.block * problem.accumulator_bytes
+    if tiling.teams then
+        local edges = tiling.teams * tiling.slots * problem.partial_bytes + 32
+        local gathered = tiling.slots > 16 and config.block * problem.accumulator_bytes or 0
+        exchanged = edges + (config.finish == "last" and gathered or 0)
+    end
     if (tiling.shared_bytes or 0) + exchanged > MOST_SHARED_BYTES then
         return "it needs more than 48 KiB of shared memory"
+    elseif config.finish == "two" and (tiling.teams or 0) > 0 then
+        return "segments are joined by finish=last"
     elseif config.finish == "last" and tiling.tiles > MOST_SPLIT_TILES then
         return "finish=last serves at most " .. MOST_SPLIT_TILES .. " tiles of results"
     elseif schedule.partial_bytes > (MOST_PARTIAL_BYTES[config.finish] or 0) then

@@ -67,7 +67,7 @@ function parameters.values(problem, gpu)
         cache = cache_names(gpu),
         step = { "shuffle", "tree" }, -- how the threads of a block combine
         -- How blocks combine: see fragments/reduce.cu.in.
-        finish = problem.segments and { "one", "two" } or { "one", "last", "two" },
+        finish = { "one", "last", "two" },
         grid = { 1, 2, 3, 4, 6, 8, 16, 32, 64, 256, 1024 }, -- most blocks for each SM
     }
 end

@@ -8,7 +8,7 @@ local passes = require("passes")
 local ceil_div, max, min = integers.ceil_div, integers.max, integers.min
 
 local segments = {
-    COST = 2, -- of a segment, in elements: an offset is read, and a result is written
+    COST = 4, -- of a segment's offset and result, in the time of an element
     SCANNERS = 256, -- threads in a block of the passes that share out segments with ends
 }
 
@@ -17,13 +17,7 @@ local CUT_BYTES = 16 -- at most
 ---@param problem Problem
 ---@return integer bytes in a place along the axis, or a segment's number
 function segments.place_bytes(problem)
-    return problem.count < 1 << 30 and problem.segments.count < 1 << 30 and 4 or 8
-end
-
----@param problem Problem
----@return integer threads in a block of the pass that joins the splits
-function segments.finish_threads(problem)
-    return min(256, integers.power_of_two((16 << 10) // problem.partial_bytes + 1, 64, 512) // 2)
+    return problem.count < 1 << 30 and problem.segments.count < 1 << 29 and 4 or 8
 end
 
 ---Shares are long, so a launch is best when all of its blocks fit at once. A plain operator's do,
@@ -98,12 +92,12 @@ function segments.add_passes(plan, schedule)
     local reduce = { kernel = "gsum_reduce", template = "segments/reduce" }
     reduce.blocks, reduce.threads = schedule.blocks, config.block
     table.insert(plan.passes, reduce)
-    if config.finish == "two" then
-        local threads = segments.finish_threads(problem)
-        local rows = integers.power_of_two(schedule.splits, 1, threads)
-        local finish = { kernel = "gsum_finish", template = "segments/finish", threads = threads }
-        finish.blocks = ceil_div(problem.lines, threads // rows)
-        passes.add_size(plan, "finish_rows", rows)
+    if config.finish == "last" then
+        local tails = schedule.blocks * plan.tiling.slots * (problem.accumulator_bytes // 4)
+        passes.add_size(plan, "flags_from", tails)
+        plan.mailbox_bytes = ceil_div(tails + schedule.blocks, 2) * 16
+        local finish = { kernel = "gsum_finish", blocks = reduce.blocks, threads = config.block }
+        finish.for_workspace = true
         table.insert(plan.passes, finish)
     end
 end

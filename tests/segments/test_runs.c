@@ -74,7 +74,7 @@ TEST(keys_of_every_type_give_their_runs)
 TEST(runs_may_end_around_every_edge_in_any_config)
 {
     static const int64_t edges[] = {1, 32, 128, 1024, 2048, 8192, 16384};
-    static const char *const configs[] = {"", "block=32,items=1,grid=1", "block=1024,items=4"};
+    static const char *const configs[] = {"", "block=32,items=1,grid=1", "block=512,items=4"};
     rng random = rng_seeded(2);
     for (int c = 0; c < COUNT(configs); c++)
         for (int e = 0; e < COUNT(edges); e++)

@@ -106,9 +106,9 @@ TEST(random_layouts_are_right_with_random_configs)
 TEST(segments_may_end_just_before_at_and_after_every_edge)
 {
     static const char *const cases[][2] = {
-        {"sum i32 4200", "family=segments,block=64,items=2,vector=16,serial=4,finish=two,grid=2"},
+        {"sum i32 4200", "family=segments,block=64,items=2,vector=16,serial=4,finish=last,grid=2"},
         {"argmax i32 600x4 axes=0",
-         "family=segment_rows,block=32,lanes=2,items=4,vector=8,finish=two,grid=2"},
+         "family=segment_rows,block=32,lanes=2,items=4,vector=8,finish=last,grid=2"},
     };
     for (int i = 0; i < COUNT(cases); i++) {
         gsum_segments g = {.offset_type = GSUM_I32};

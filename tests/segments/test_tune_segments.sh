@@ -8,7 +8,7 @@ tuner=("$BUILD/bin/gsum-tune" --quick --json --max-memory 64KiB)
 problem='sum f32 4000 segments=90'
 
 # Shortens a search, by refusing to compile most configs.
-few='family=segment_rows&!items=1:reject;!block=128&family=segments:reject;!cache=default&segments:reject'
+few='family=segment_rows&!items=1:reject;!block=128&family=segments:reject;!cache=no_l1&family=segments:reject;!cache=default&segment_rows:reject'
 
 a_winner_is_checked_stored_and_explained() {
     GSUM_EMU_RULES="$few;items=4&serial=32:time=0.5;serial=16:wrong;serial=16:time=0.1" exits 0 "${tuner[@]}" "$problem"

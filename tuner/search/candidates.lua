@@ -90,7 +90,9 @@ function candidates.small_steps(s, centre, try)
         end
     end
     for _, grid in ipairs(centre.finish == "one" and { 2, 8, 64 } or { 1024 }) do
-        try({ finish = centre.finish == "one" and "two" or "one", grid = grid })
+        for _, finish in ipairs(centre.finish == "one" and { "two", "last" } or { "one" }) do
+            try({ finish = finish, grid = grid })
+        end
     end
 end
 

@@ -90,35 +90,37 @@ local kernels = {
         "strided 512 512 1 16 default last",
     },
     segments = {
-        "segments 128 8 16 32 default one two",
-        "segments 128 8 16 64 streaming two",
-        "segments 128 4 16 32 default one two",
-        "segments 256 4 16 16 no_l1 two",
-        "segments 128 2 16 16 default two",
-        "segments 128 8 1 32 default one two",
-        "segments 128 16 1 64 default two",
-        "segment_rows 128 1 8 1 default one two",
+        "segments 128 8 16 32 default one last",
+        "segments 128 8 16 32 no_l1 last",
+        "segments 128 4 16 32 default one last",
+        "segments 256 4 16 16 no_l1 last",
+        "segments 128 2 16 16 default last",
+        "segments 128 8 1 32 default one last",
+        "segments 128 16 1 64 default last",
+        "segment_rows 128 1 8 1 default one last",
         "segment_rows 128 128 8 1 default one",
     },
     wide_segments = {
-        "segment_rows 128 32 8 16 no_l1 one two",
-        "segment_rows 128 32 4 16 default two",
-        "segment_rows 128 32 8 8 default one two",
-        "segment_rows 128 8 8 16 default two",
-        "segment_rows 128 4 8 16 default two",
-        "segment_rows 128 1 8 16 default two",
-        "segment_rows 128 128 8 1 default one two",
-        "segment_rows 256 32 16 1 default one two",
-        "segment_rows 256 8 16 1 default two",
-        "segment_rows 256 4 8 1 default two",
+        "segment_rows 128 32 8 16 no_l1 one last",
+        "segment_rows 128 32 4 16 default last",
+        "segment_rows 128 32 8 8 default one last",
+        "segment_rows 128 8 8 16 default last",
+        "segment_rows 128 4 8 16 default last",
+        "segment_rows 128 4 8 16 ahead last",
+        "segment_rows 128 8 8 8 ahead last",
+        "segment_rows 128 1 8 16 default last",
+        "segment_rows 128 128 8 1 default one last",
+        "segment_rows 256 32 16 1 default one last",
+        "segment_rows 256 8 16 1 default last",
+        "segment_rows 256 4 8 1 default last",
     },
     keys = {
         "tallies 1024 8 default one two",
         "tallies 1024 4 no_l1 two",
         "tallies 512 8 default two",
         "tallies 256 4 default one two",
-        "segments 128 8 1 32 default one two",
-        "segments 128 16 1 64 default two",
+        "segments 128 8 1 32 default one last",
+        "segments 128 16 1 64 default last",
     },
 }
 kernels.wide_keys = kernels.wide_segments
@@ -126,7 +128,7 @@ kernels.wide_keys = kernels.wide_segments
 local grids = { one = { 8, 1024 }, last = { 2, 4, 8, 32 }, two = { 2, 4, 8 } }
 grids.tallies = { 1, 2, 4 }
 -- For segments, whose shares are long and had better all run at once.
-grids.shares = { 4, 6, 8, 16, 32 }
+grids.shares = { 2, 4, 6, 8, 16 }
 
 ---@param problem Problem
 ---@return string key of `kernels`
@@ -152,7 +154,7 @@ function pool.candidates(problem)
         local kernel = table.concat(parts, ",") .. ",cache=" .. words()
         for finish in words do
             local common = family.never_splits and "" or step .. ",finish=" .. finish
-            local for_shares = problem.segments and finish == "two" and grids.shares
+            local for_shares = problem.segments and finish == "last" and grids.shares
             for _, grid in ipairs(grids[family.name] or for_shares or grids[finish]) do
                 list[#list + 1] = kernel .. common .. ",grid=" .. grid
             end

@@ -148,6 +148,7 @@ local function trials_of(s, ruled, leader)
         { finish = leader.finish, grid = leader.grid },
         { finish = "one", grid = 1024 },
         { finish = "two", grid = 8 },
+        { finish = "last", grid = 8 },
     }
     for place, changes in ipairs(launches) do
         local config = space.merge(ruled, changes)

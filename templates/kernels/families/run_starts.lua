@@ -18,7 +18,9 @@ return {
     end,
 
     refuses = function(_, config)
-        return config.grid > 32 and "each block would add up the counts of too many others" or nil
+        return config.grid > 32 and "each block would add up the counts of too many others"
+            or config.block > 512 and "its list of runs would not fit in shared memory"
+            or nil
     end,
 
     tiling = function(problem, config)

@@ -28,7 +28,7 @@ return {
         return true
     end,
 
-    default = function(problem)
+    default = function(problem, gpu)
         local element = problem.input.bytes
         local vector = math.min(problem.widest // element, 4)
         local most = 192 // problem.partial_bytes
@@ -39,7 +39,10 @@ return {
             or axes.results_are_closer(problem) and 32
             or 1
         local lanes = power_of_two(ceil_div(problem.lines, vector), 1, most_lanes)
-        return { block = 128, lanes = lanes, items = 8, vector = vector * element }
+        local config = { block = 128, lanes = lanes, items = 8, vector = vector * element }
+        local is_narrow = lanes * config.vector < 256 and not problem.segments.is_gathered
+        config.cache = is_narrow and lanes > 1 and gpu.sm >= 80 and "ahead" or nil
+        return config
     end,
 
     refuses = function(problem, config)
@@ -53,6 +56,6 @@ return {
     tiling = function(problem, config)
         local slots = config.lanes * (config.vector // problem.input.bytes)
         local teams = config.block // config.lanes
-        return segments.tiling(problem, config, slots, teams, 4 * config.items)
+        return segments.tiling(problem, config, slots, teams, config.items)
     end,
 }

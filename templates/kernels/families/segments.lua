@@ -4,6 +4,9 @@
 local axes = require("axes")
 local segments = require("segments")
 
+local BATCHES = 4
+local SHORTEST_SHARE = 256 -- elements: a warp takes longer to start than to fold these
+
 ---Whether the elements of a segment are consecutive in memory.
 ---@param problem Problem
 ---@return boolean
@@ -16,12 +19,14 @@ end
 ---@return integer bytes in one warp's window
 local function window_bytes(problem, config)
     local staged = config.vector // problem.input.bytes * problem.item_bytes
-    return 32 * config.items * (staged + problem.accumulator_bytes) + 2 * staged + 32
+    return 32 * config.items * (staged + problem.accumulator_bytes) + 3 * staged + 32
+        + BATCHES * 64 * segments.place_bytes(problem)
 end
 
 ---@type Family
 return {
     parameters = { "block", "items", "vector", "serial" },
+    BATCHES = BATCHES,
     kinds = { "segments", "keys" },
     preference = 2,
 
@@ -35,11 +40,12 @@ return {
                 or problem.count >= 512 and not axes.results_are_closer(problem))
     end,
 
-    default = function(problem)
+    default = function(problem, gpu)
         -- Too few single elements are in flight when a whole warp has a short segment.
         local config = { block = 128, items = 8, serial = is_direct(problem) and 32 or 128 }
         config.vector = is_direct(problem) and problem.widest or problem.input.bytes
-        while config.items > 1 and window_bytes(problem, config) > 6500 do
+        config.cache = is_direct(problem) and gpu.sm >= 70 and "no_l1" or nil
+        while config.items > 1 and window_bytes(problem, config) > 8400 do
             config.items = config.items // 2
         end
         return config
@@ -52,8 +58,8 @@ return {
     end,
 
     tiling = function(problem, config)
-        local warps, window = config.block // 32, 32 * config.items * config.vector
-        local tiling = segments.tiling(problem, config, 1, warps, window // problem.input.bytes)
+        local warps = config.block // 32
+        local tiling = segments.tiling(problem, config, 1, warps, SHORTEST_SHARE)
         tiling.shared_bytes = warps * window_bytes(problem, config)
         return tiling
     end,
