@@ -17,6 +17,7 @@ local ceil_div, max, min = integers.ceil_div, integers.max, integers.min
 ---@field registers integer? the most that a thread may take, if the family sets that
 ---@field threads_at_once integer? on one SM, if that is not 1024
 ---@field shared_bytes integer? what the family's own template declares
+---@field fetches integer? blocks that each fetch the same sector, for a part of it
 ---@field sizes [string, integer][]? further members of Sizes
 
 ---@class Schedule
@@ -113,7 +114,10 @@ function launch.is_wasteful(problem, gpu, config, tiling)
     local in_a_block = ceil_div(tiling.tiles * splits, blocks) * ceil_div(tiling.steps, splits)
     local in_turn = max(ceil_div(blocks, at_once) * in_a_block, problem.bytes // blocks // SM_BYTES)
     local fewest = LAUNCH_LOADS + problem.bytes // (gpu.multiprocessors * BUS_BYTES)
-    return in_turn > 3 * fewest and "it would leave most of the GPU idle" or nil
+    local fetched = problem.bytes // (gpu.multiprocessors * SM_BYTES) * (tiling.fetches or 1)
+    return in_turn > 2 * fewest and "it would leave most of the GPU idle"
+        or fetched > 2 * fewest and "its loads would use too little of what they fetch"
+        or nil
 end
 
 return launch

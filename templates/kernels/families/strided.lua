@@ -5,6 +5,8 @@ local integers = require("integers")
 
 local ceil_div, power_of_two = integers.ceil_div, integers.power_of_two
 
+local SECTOR = 32 -- bytes that L2 gives at a time
+
 ---@type Family
 return {
     parameters = { "block", "team", "rows", "items" },
@@ -30,11 +32,14 @@ return {
 
     tiling = function(problem, config)
         local slots = config.block // config.team * config.rows
+        local interleaved, kept = axes.results_are_closer(problem), problem.kept[1]
+        local in_a_sector = interleaved and SECTOR // (kept.x * problem.input.bytes) or 1
         return {
             slots = slots,
             tiles = ceil_div(problem.results, slots),
             steps = ceil_div(problem.count, config.team * config.items),
-            interleaved = axes.results_are_closer(problem),
+            interleaved = interleaved,
+            fetches = integers.min(in_a_sector, kept.extent) // slots,
         }
     end,
 }
