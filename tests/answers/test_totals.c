@@ -74,6 +74,18 @@ TEST(floats_lose_no_digits_that_an_integer_result_holds)
     IN_FAMILIES("sum f32 1 result=i64", 16777216, 1, 1, 3, 1);
 }
 
+TEST(a_variance_tells_large_integers_apart)
+{
+    TRIAL(problem_of("var i64 2"), VALUES(0x1p62L + 1, 0x1p62L + 3), EXPECT(1));
+    TRIAL(problem_of("std u64 2"), VALUES(0x1p64L - 1, 0x1p64L - 5), EXPECT(2));
+    TRIAL(problem_of("var i64 2"), VALUES(-0x1p63L, 0x1p63L - 1), EXPECT(0x1p126));
+    TRIAL(problem_of("var i64 9000"), VALUES(-0x1p63L + 1), EXPECT(0));
+    TRIAL(problem_of("var u16 2^20"), VALUES(65535, 65533), EXPECT(1));
+    IN_FAMILIES("var i64 1", 1700000000123456789.0L, 1700000000123456790.0L,
+                1700000000123456700.0L);
+    IN_FAMILIES("meanvar u64 1", 0x1p64L - 1, 0x1p64L - 2, 0x1p64L - 1500);
+}
+
 TEST(a_mean_of_integers_into_an_integer_is_exact)
 {
     const value stamp = 1700000000123456789.0L;
@@ -250,6 +262,7 @@ int main(void)
         cmocka_unit_test(integers_do_not_wrap_into_a_float_result),
         cmocka_unit_test(a_product_of_integers_does_not_wrap_into_a_float_result),
         cmocka_unit_test(floats_lose_no_digits_that_an_integer_result_holds),
+        cmocka_unit_test(a_variance_tells_large_integers_apart),
         cmocka_unit_test(a_mean_of_integers_into_an_integer_is_exact),
         cmocka_unit_test(a_sum_of_narrow_floats_does_not_overflow_on_the_way),
         cmocka_unit_test(a_product_of_floats_neither_overflows_nor_underflows_on_the_way),
