@@ -88,6 +88,14 @@ __global__ void signs_kernel(__nv_bfloat16 *array, int64_t count, double share)
     }
 }
 
+__global__ void mask_kernel(char *first, size_t stride, int64_t count)
+{
+    FOR_EACH_IN_GRID(i, count)
+    {
+        first[blockIdx.y * stride + i] = char(random_bits(~i) >> 63);
+    }
+}
+
 // The greatest exponents are left out, so that a sum is finite in any order.
 __global__ void all_exponents_kernel(float *array, int64_t count)
 {
@@ -180,6 +188,13 @@ void fill_signs(void *array, const Problem &problem, size_t bytes, cudaStream_t 
     int64_t count = bytes / sizeof(__nv_bfloat16);
     launch(signs_kernel, blocks_for(count), stream, static_cast<__nv_bfloat16 *>(array), count,
            SIGNS_IN_GROUP / problem.segments.longest);
+}
+
+void fill_masks(char *input, const Problem &problem, size_t stride, int slices, cudaStream_t stream)
+{
+    int64_t count = problem.input_bytes - problem.array_bytes;
+    launch(mask_kernel, dim3(blocks_for(count), slices), stream, input + problem.array_bytes,
+           stride, count);
 }
 
 void fill_worst(void *array, const Problem &problem, cudaStream_t stream)

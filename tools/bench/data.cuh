@@ -27,6 +27,10 @@ void fill_telescoping(void *array, const Problem &problem, size_t bytes, cudaStr
 // enough zeros among them that a group's sums stay within +-256, where those peers are exact.
 void fill_signs(void *array, const Problem &problem, size_t bytes, cudaStream_t stream);
 
+// Puts a mask after the array in each slice. A random half of it is true.
+void fill_masks(char *input, const Problem &problem, size_t stride, int slices,
+                cudaStream_t stream);
+
 // Keys get NORMAL, or SIGNS for bf16, unless they ask for ALL_EXPONENTS. Other segments get
 // TELESCOPING, or NORMAL if they are exact. The rest get TELLING where it is needed, or else
 // UNIFORM.

@@ -35,13 +35,14 @@ EXPORT bench_start(cudaStream_t *stream, const char **gpu, int *cub)
 }
 
 // Needs no GPU. The order is that of the last fields of Problem in axes/libraries.py, and then of
-// Segments.
-EXPORT bench_describe(const char *text, gsum_type *result_type, size_t sizes[11])
+// Segments. `types` is indexed by operator, and gets the type of each that gives a result.
+EXPORT bench_describe(const char *text, gsum_type types[32], size_t sizes[11])
 {
     return guarded([&] {
         Problem p(text);
         const Segments &s = p.segments;
-        *result_type = p.result_type;
+        for (gsum_op op : p.outputs)
+            types[op] = p.output_type(op);
         for (size_t size :
              {p.array_bytes, p.output_bytes, p.input_bytes, p.result_bytes, p.read_bytes,
               p.written_bytes, size_t(s.count), s.offsets_at, s.list_at, s.keys_at, s.count_at})

@@ -10,9 +10,9 @@ static bool is_reduced(const gsum_problem &problem, int axis)
                        [&](int named) { return named == axis || named == axis - problem.ndim; });
 }
 
-static gsum_type result_type_of(gsum_op op, gsum_type type)
+gsum_type Problem::output_type(gsum_op op) const
 {
-    gsum_type real = is_integer(type) ? GSUM_F64 : part_of(type);
+    gsum_type type = parsed.type, real = is_integer(type) ? GSUM_F64 : part_of(type);
     switch (op) {
     case GSUM_SUM:
     case GSUM_PROD:
@@ -20,6 +20,7 @@ static gsum_type result_type_of(gsum_op op, gsum_type type)
         return is_integer(type) ? GSUM_I64 : type; // a u64 has the same bits
     case GSUM_SUMABS:
     case GSUM_SUMSQ:
+    case GSUM_ABSMAX:
         return is_integer(type) ? GSUM_I64 : real;
     case GSUM_MEAN:
         return is_integer(type) ? GSUM_F64 : type;
@@ -31,6 +32,7 @@ static gsum_type result_type_of(gsum_op op, gsum_type type)
     case GSUM_ARGMIN:
     case GSUM_ARGMAX:
     case GSUM_COUNT_NONZERO:
+    case GSUM_COUNT_NAN:
         return GSUM_I64;
     case GSUM_ANY:
     case GSUM_ALL:
@@ -49,7 +51,8 @@ struct Axis {
 static std::vector<Axis> axes_of(const gsum_problem &problem)
 {
     bool by_columns = problem.layout == GSUM_COLUMN_MAJOR;
-    bool gives_index = problem.op == GSUM_ARGMIN || problem.op == GSUM_ARGMAX;
+    uint32_t ops = problem.stats | GSUM_STAT(problem.op);
+    bool gives_index = ops & (GSUM_STAT(GSUM_ARGMIN) | GSUM_STAT(GSUM_ARGMAX));
     std::vector<Axis> axes;
     int64_t dense = 1;
     for (int i = 0; i < problem.ndim; i++) {
@@ -100,20 +103,34 @@ void Axes::add_outer(int64_t extent, int64_t stride, int64_t step)
     size *= extent;
 }
 
+static std::vector<gsum_op> outputs_of(const gsum_problem &problem)
+{
+    std::vector<gsum_op> set;
+    for (uint32_t left = problem.stats; left; left &= left - 1)
+        set.push_back(gsum_op(__builtin_ctz(left)));
+    return problem.op == GSUM_MINMAX    ? std::vector{GSUM_MIN, GSUM_MAX}
+           : problem.op == GSUM_MEANVAR ? std::vector{GSUM_MEAN, GSUM_VAR}
+           : set.empty()                ? std::vector{problem.op}
+                                        : set;
+}
+
 Problem::Problem(std::string text) : parsed(), segments(take_segments(text))
 {
     CHECK(gsum_problem_parse(&parsed, text.c_str()));
     if (parsed.segments || parsed.op == GSUM_RUNS || parsed.op == GSUM_GROUP)
         throw std::runtime_error("the benchmark draws its own segments: give lengths=, gathered=, "
                                  "runs=, keys= or grouped=");
-    if (parsed.op == GSUM_COUNT)
+    if (parsed.op == GSUM_COUNT || (parsed.stats & GSUM_STAT(GSUM_COUNT)))
         throw std::runtime_error("the benchmark has no reference for count");
-    uint32_t flags = GSUM_OVERLAP | GSUM_SKIPNAN | (segments ? GSUM_EXACT : 0);
+    if (parsed.where.layout || (parsed.where.type && (segments || parsed.op == GSUM_DOT)))
+        throw std::runtime_error(
+            "the benchmark's mask lies as its one input does, with no segments");
+    uint32_t flags = GSUM_OVERLAP | GSUM_SKIPNAN | GSUM_EXACT;
     if (parsed.result_layout || parsed.result_type || parsed.map || parsed.ddof ||
         parsed.flags & ~flags || parsed.others[0].layout ||
         (parsed.others[0].type && parsed.others[0].type != parsed.type) || parsed.type > GSUM_C128)
         throw std::runtime_error("the benchmark takes built-in types, and no option but axes, "
-                                 "order, strides, code, skipnan and overlap");
+                                 "order, strides, code, of, where, exact, skipnan and overlap");
 
     std::vector<Axis> axes = axes_of(parsed);
     int64_t span = 1;
@@ -122,19 +139,25 @@ Problem::Problem(std::string text) : parsed(), segments(take_segments(text))
         span += (axis.extent - 1) * axis.stride;
     }
 
-    outputs = parsed.op == GSUM_MINMAX    ? std::vector{GSUM_MIN, GSUM_MAX}
-              : parsed.op == GSUM_MEANVAR ? std::vector{GSUM_MEAN, GSUM_VAR}
-                                          : std::vector{parsed.op};
-    result_type = result_type_of(outputs[0], parsed.type);
+    outputs = outputs_of(parsed);
+    result_type = output_type(outputs[0]);
 
-    size_t arrays = parsed.op == GSUM_DOT ? 2 : 1;
-    size_t array = span * bytes_of(parsed.type), output = kept.size * bytes_of(result_type);
+    size_t arrays = parsed.op == GSUM_DOT ? 2 : 1, array = span * bytes_of(parsed.type), output = 0;
+    written_bytes = 0;
+    for (gsum_op op : outputs) {
+        size_t bytes = kept.size * bytes_of(output_type(op));
+        output = std::max(output, bytes);
+        written_bytes += bytes;
+    }
     array_bytes = round_up(array, ARRAY_ALIGNMENT);
     output_bytes = round_up(output, ARRAY_ALIGNMENT);
     input_bytes = (arrays - 1) * array_bytes + array;
     result_bytes = (outputs.size() - 1) * output_bytes + output;
     read_bytes = arrays * bytes_to_read(axes, bytes_of(parsed.type));
-    written_bytes = outputs.size() * output;
+    if (parsed.where.type) {
+        input_bytes = array_bytes + round_up(span, bytes_of(parsed.type));
+        read_bytes += bytes_to_read(axes, 1);
+    }
     results = kept.size;
     if (segments)
         lay_out_segments(*this);
@@ -145,6 +168,6 @@ bool Problem::suits_peers_in_cpp() const
     gsum_type type = parsed.type;
     bool is_float = type == GSUM_F16 || type == GSUM_F32 || type == GSUM_F64;
     bool is_byte = type == GSUM_I8 || type == GSUM_U8;
-    return parsed.layout != GSUM_STRIDED &&
+    return parsed.layout != GSUM_STRIDED && !parsed.where.type &&
            (parsed.op == GSUM_SUM ? is_float || is_byte : parsed.op == GSUM_MEAN && is_float);
 }

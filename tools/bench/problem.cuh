@@ -48,6 +48,8 @@ struct Problem {
 
     bool suits_peers_in_cpp() const;
 
+    gsum_type output_type(gsum_op op) const;
+
     // What each sum is multiplied by.
     double scale() const
     {
@@ -58,10 +60,10 @@ struct Problem {
     Segments segments;
     Axes kept, reduced;
     int64_t results;
-    std::vector<gsum_op> outputs; // the operator of the result, and of any second one
-    gsum_type result_type;
+    std::vector<gsum_op> outputs; // the operator of the result, and of any later ones
+    gsum_type result_type;        // of the first
 
-    // A second array or result follows the first, at this distance.
+    // A second array or a mask follows the first array, and each result the last, at this distance.
     size_t array_bytes, output_bytes;
     size_t input_bytes, result_bytes; // with gaps, and with any second one
     size_t read_bytes, written_bytes; // what the memory must move

@@ -24,6 +24,9 @@ __device__ Expected term_of(gsum_op op, Complex x, Complex y, uint64_t index)
     case GSUM_ALL:
     case GSUM_COUNT_NONZERO:
         return {x, 0, x.size() != 0};
+    case GSUM_COUNT_NAN:
+        return {x, 0, isnan(x.size())};
+    case GSUM_ABSMAX:
     case GSUM_SUMABS:
         return {{x.size(), 0}, x.size(), uint64_t(x.size())};
     case GSUM_SUMSQ:
@@ -41,7 +44,7 @@ __device__ Expected term_of(gsum_op op, Complex x, Complex y, uint64_t index)
     }
 }
 
-__device__ Expected combine(gsum_op op, Expected a, Expected b)
+__device__ Expected combine_terms(gsum_op op, Expected a, Expected b)
 {
     switch (op) {
     case GSUM_MIN:
@@ -49,6 +52,7 @@ __device__ Expected combine(gsum_op op, Expected a, Expected b)
         return a.value < b.value || (!(b.value < a.value) && a.bits < b.bits) ? a : b;
     case GSUM_MAX:
     case GSUM_ARGMAX:
+    case GSUM_ABSMAX:
         return b.value < a.value || (!(a.value < b.value) && a.bits < b.bits) ? a : b;
     case GSUM_PROD:
         return {a.value * b.value, 0, a.bits * b.bits};
@@ -70,9 +74,17 @@ __device__ Expected combine(gsum_op op, Expected a, Expected b)
     }
 }
 
-// The textbook variance is accurate enough, since its error is measured against the mean square.
-__device__ Expected finish(gsum_op op, Expected total, double count)
+__device__ Expected combine(gsum_op op, Expected a, Expected b)
 {
+    Expected total = a.count == 0 ? b : b.count == 0 ? a : combine_terms(op, a, b);
+    total.count = a.count + b.count;
+    return total;
+}
+
+// The textbook variance is accurate enough, since its error is measured against the mean square.
+__device__ Expected finish(gsum_op op, Expected total)
+{
+    double count = total.count;
     Complex mean = {total.value.real / count, total.value.imaginary / count};
     double magnitude = total.magnitude / count, variance = fmax(magnitude - mean.square(), 0.0);
     switch (op) {
@@ -96,6 +108,7 @@ struct Input {
     size_t slice_bytes, array_bytes;
     gsum_type type;
     Axes kept, reduced;
+    bool has_mask;
 };
 
 // `lanes` threads share each result. Neighbouring threads follow the innermost axis.
@@ -116,7 +129,8 @@ __global__ void reference_kernel(Input input, gsum_op op, int64_t lanes, Expecte
             Complex x = load(slice, input.type, at);
             Complex y = op == GSUM_DOT ? load(slice + input.array_bytes, input.type, at) : x;
             Expected term = term_of(op, x, y, gives_index ? reduced.place(i) : 0);
-            own = i == lane ? term : combine(op, own, term);
+            term.count = !input.has_mask || slice[input.array_bytes + at];
+            own = combine(op, own, term);
         }
         expected[(lane * gridDim.y + blockIdx.y) * kept.size + kept.place(result)] = own;
     }
@@ -226,7 +240,7 @@ struct Output {
     gsum_op op;
     gsum_type type;
     size_t offset;
-    int64_t count, length;
+    int64_t count;
     Tolerance tolerance;
 };
 
@@ -275,8 +289,7 @@ __global__ void compare_kernel(const Answer *answers, Output output, const Expec
     const char *results = static_cast<const char *>(answer.results) + output.offset;
     FOR_EACH_IN_GRID(i, output.count)
     {
-        Expected wanted =
-            finish(output.op, expected[answer.slice * output.count + i], output.length);
+        Expected wanted = finish(output.op, expected[answer.slice * output.count + i]);
         if (!is_right(results, i, output, wanted) && atomicAdd(&mistakes->count, 1ull) == 0) {
             mistakes->got = load(results, output.type, i).real;
             mistakes->wanted = is_integer(output.type) ? int64_t(wanted.bits) : wanted.value.real;
@@ -320,8 +333,13 @@ Reference::Reference(const Problem &problem, const char *input, size_t slice_byt
                      Data data, cudaStream_t stream)
     : problem_(problem), stream_(stream)
 {
-    Input source = {input,        slice_bytes,    problem.array_bytes, problem.parsed.type,
-                    problem.kept, problem.reduced};
+    Input source = {input,
+                    slice_bytes,
+                    problem.array_bytes,
+                    problem.parsed.type,
+                    problem.kept,
+                    problem.reduced,
+                    problem.parsed.where.type == GSUM_BOOL};
     if (problem.segments) {
         expected_ = {sum_segments(problem, source, slices, stream)};
         return;
@@ -356,8 +374,8 @@ void Reference::verify(const std::vector<Answer> &answers, const std::function<v
     work();
     for (size_t i = 0; i < expected_.size(); i++) {
         gsum_op op = problem_.outputs[i];
-        Output output = {op,    problem_.result_type,  i * problem_.output_bytes,
-                         count, problem_.reduced.size, tolerance_for(problem_, op)};
+        Output output = {op, problem_.output_type(op), i * problem_.output_bytes, count,
+                         tolerance_for(problem_, op)};
         launch(compare_kernel, grid, stream_, table.get(), output, expected_[i].get(),
                mistakes.get());
     }

@@ -5,9 +5,10 @@
 
 // What is known of some of one result's elements.
 struct Expected {
-    Complex value;    // the total of the operator's terms, or the extreme element
-    double magnitude; // the size that an error is measured against
-    uint64_t bits;    // the total in integers, or the extreme's index
+    Complex value;     // the total of the operator's terms, or the extreme element
+    double magnitude;  // the size that an error is measured against
+    uint64_t bits;     // the total in integers, or the extreme's index
+    int64_t count = 0; // of the elements; segments and keys leave it at 0
 };
 
 // Where one call put its results, and the slice of the input that it read.

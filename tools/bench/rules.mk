@@ -22,7 +22,7 @@ bench: bench-programs
 	$(BENCH_AXES) --output $(BENCH)/axes.jsonl; axes=$$?; \
 	$(BENCH_AXES) --output $(BENCH)/segments.jsonl tools/bench/rows/segments/*.txt; segments=$$?; \
 	$(BENCH_AXES) --output $(BENCH)/keys.jsonl tools/bench/rows/keys/*.txt; keys=$$?; \
-	$(BENCH_AXES) --output $(BENCH)/operators.jsonl tools/bench/rows/operators.txt && \
+	$(BENCH_AXES) --output $(BENCH)/operators.jsonl $(patsubst %,tools/bench/rows/%.txt,operators stats masks) && \
 	exit $$((whole | axes | segments | keys))
 
 $(BENCH_CCCL):

@@ -132,10 +132,13 @@ char *Rig::input(const Problem &problem, Data data, size_t stride)
     }
     input_type_ = type;
     input_data_ = data;
-    if (problem.segments) {
+    if (problem.segments || problem.parsed.where.type) {
         input_type_ = GSUM_TYPE_DEFAULT; // the next problem must fill it again
         int slices = count_slices(*this, problem, stride);
-        write_segments(problem.segments, input_.get(), stride, slices, stream);
+        if (problem.segments)
+            write_segments(problem.segments, input_.get(), stride, slices, stream);
+        else
+            fill_masks(input_.get(), problem, stride, slices, stream);
     }
     return input_.get();
 }

@@ -41,8 +41,11 @@ EXAMPLES = f"""examples:
 
 def apply_note(row: Row, note: str) -> None:
     word, _, value = note.partition(" ")
-    if word == "speed" and re.fullmatch(r"\d+(\.\d+)?", value):
+    is_number = re.fullmatch(r"\d+(\.\d+)?", value)
+    if word == "speed" and is_number:
         row.speed_target = float(value)
+    elif word == "floor" and is_number:
+        row.floor_target = float(value)
     elif word == "like" and value:
         row.like, row.compared = value, False
     elif note == "solo":
@@ -51,7 +54,8 @@ def apply_note(row: Row, note: str) -> None:
         row.random = True
     elif note:
         raise BenchError(
-            f"the note {note!r} is not 'solo', 'random', 'speed NUMBER' or 'like PROBLEM'"
+            f"the note {note!r} is not 'solo', 'random', 'speed NUMBER', 'floor NUMBER' "
+            "or 'like PROBLEM'"
         )
 
 

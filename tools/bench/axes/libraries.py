@@ -27,6 +27,8 @@ ALL_EXPONENTS = " exponents=all"
 OPERATORS = ["sum", "prod", "min", "max", "mean", "argmin", "argmax", "any", "all", "count_nonzero"]
 OPERATORS += ["and", "or", "xor", "sumabs", "sumsq", "norm", "dot", "var", "std", "logsumexp"]
 OPERATORS += ["minmax", "meanvar", "custom"]
+ALL_OPERATORS = [*OPERATORS, "runs", "group", "count", "count_nan", "absmax", "stats"]
+MASK_WORD = re.compile(r'[^"]* where\b')
 
 
 class Type(NamedTuple):
@@ -132,17 +134,22 @@ class Problem:
     segments: Segments | None
     operator: str
     input_type: Type
-    result_type: Type
+    has_mask: bool
+    outputs: tuple[tuple[str, Type], ...]  # the operator and the type of each result
     shape: tuple[int, ...]
     strides: tuple[int, ...] | None  # None if it is dense
     axes: tuple[int, ...]
-    # As in problem.cuh. A second array or result follows the first, at this distance.
+    # As in problem.cuh. A second array, a mask or a later result follows at this distance.
     array_bytes: int
     output_bytes: int
     input_bytes: int
     result_bytes: int
     read_bytes: int
     written_bytes: int
+
+    @property
+    def result_type(self) -> Type:
+        return self.outputs[0][1]
 
     @property
     def value_bytes(self) -> int:
@@ -163,7 +170,8 @@ class Plan:
 
 def _kind(text: str, parsed: GsumProblem, segments: Segments | None) -> str:
     if not segments:
-        return "dense"
+        is_stats = ALL_OPERATORS[parsed.op] == "stats"
+        return "masks" if MASK_WORD.match(text) else "stats" if is_stats else "dense"
     if parsed.flags & EXACT:
         return "exact segments"
     if segments.way == "grouped":
@@ -202,7 +210,7 @@ class Gsum:
         return parsed
 
     def problem(self, text: str, harness: "Harness") -> Problem:
-        result_type, sizes, places = harness.describe(text)
+        result_types, sizes, places = harness.describe(text)
         word = SEGMENTS_WORD.match(text)
         dense = (word[1] + text[word.end() :]).replace(ALL_EXPONENTS, "") if word else text
         parsed = self._parse(dense)
@@ -216,9 +224,11 @@ class Gsum:
             shape, axes = shape[::-1], [ndim - 1 - axis for axis in axes]
         strides = tuple(parsed.strides[:ndim]) if parsed.layout == STRIDED else None
         types = list(TYPES.values())
-        both = types[parsed.type - 1], types[result_type - 1]
-        what = _kind(text, parsed, segments), texts, segments, OPERATORS[parsed.op]
-        return Problem(*what, *both, shape, strides, tuple(sorted(axes)), *sizes)
+        named_types = zip(ALL_OPERATORS, result_types, strict=False)
+        outputs = tuple((name, types[each - 1]) for name, each in named_types if each)
+        arrays = types[parsed.type - 1], bool(MASK_WORD.match(text)), outputs
+        what = _kind(text, parsed, segments), texts, segments, ALL_OPERATORS[parsed.op]
+        return Problem(*what, *arrays, shape, strides, tuple(sorted(axes)), *sizes)
 
     def reload_tunings(self) -> None:
         self._call("gsum_reload_tunings")
@@ -248,14 +258,21 @@ class Gsum:
                 extras.workspace, extras.workspace_bytes = workspace.address, size
             if problem.operator == "dot":
                 extras.others[0] = source + problem.array_bytes
-            if problem.result_bytes > problem.output_bytes:
+            if problem.has_mask:
+                extras.where = source + problem.array_bytes
+            table = (c_void_p * len(ALL_OPERATORS))() if problem.operator == "stats" else None
+            if table:
+                for place, (name, _) in enumerate(problem.outputs):
+                    table[ALL_OPERATORS.index(name)] = results + place * problem.output_bytes
+            elif problem.result_bytes > problem.output_bytes:
                 extras.second_result = results + problem.output_bytes
             if segments and segments.way == "keys":
                 extras.keys = source + segments.list_at
             elif segments:
                 extras.offsets = source + segments.offsets_at
                 extras.indices = source + segments.list_at if segments.has_indices else None
-            self._run(plans[0], source, results, extras, harness.stream)
+            target = ctypes.addressof(table) if table else results
+            self._run(plans[0], source, target, extras, harness.stream)
             return results
 
         return run
@@ -317,11 +334,11 @@ class Harness:
         version = cub.value // 100000, cub.value // 100 % 1000, cub.value % 100
         return (gpu.value or b"").decode(), version
 
-    def describe(self, text: str) -> tuple[int, list[int], list[int]]:
-        """Gives the result's gsum_type, a Problem's sizes and its Segments'. It needs no GPU."""
-        result_type, sizes = c_int(), (c_size_t * 11)()
-        self._call("bench_describe", text.encode(), byref(result_type), sizes)
-        return result_type.value, sizes[:6], sizes[6:]
+    def describe(self, text: str) -> tuple[list[int], list[int], list[int]]:
+        """Gives each operator's gsum_type or 0, a Problem's sizes and its Segments', with no GPU."""
+        types, sizes = (c_int * 32)(), (c_size_t * 11)()
+        self._call("bench_describe", text.encode(), types, sizes)
+        return types[:], sizes[:6], sizes[6:]
 
     def wait(self) -> None:
         self._call("bench_wait")

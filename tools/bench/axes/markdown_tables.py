@@ -13,6 +13,7 @@ NEWEST_CUB, HINTED_CUB = [3, 2], [3, 5]
 RANDOM_SHAPES, TUNED_SHAPES = 200, 40
 FIRST_WIDTH, WIDTH = 44, 7
 MAX_LIKE_SLOWDOWN = 1.02
+MAX_MASK_SLOWDOWN = 1.10
 SHORT_LENGTH = 16
 FEW_GROUPS = 10_000
 KEYED_KINDS = ("keys", "keys with all exponents", "rows by key")
@@ -74,8 +75,10 @@ class RowPrinter:
             cells |= {"speed": row.speed()}
         if any(name in peers.DETERMINISTIC for name in names):
             cells["over deterministic (*)"] = row.speed_over_fastest(peers.DETERMINISTIC)
+        if row.mean_length:
+            cells["mean length"] = row.mean_length
         if row.kind != "dense":
-            cells |= {"mean length": row.mean_length, "floor": row.floor(self._machine)}
+            cells["floor"] = row.floor(self._machine)
         ours = row.outcomes["gsum"]
         cells["over floor"] = row.over_floor(self._machine)
         cells["percent"] = row.percent_of_theoretical(self._machine)
@@ -142,12 +145,27 @@ def _judge_own_targets(machine: Machine, row: Row, rows: list[Row]) -> list[Verd
     if row.speed_target:
         speed, gap = {row.problem: row.speed()}, _missing_peers(machine, [row])
         return _judge("speed of one row", speed, row.speed_target, mean=False, gap=gap)
+    if row.floor_target:
+        floor = {row.problem: row.over_floor(machine)}
+        return _judge("slowdown of one row from the floor", floor, row.floor_target, mean=False)
     if row.like:
         ours = row.time("gsum")
         theirs = next((other.time("gsum") for other in rows if other.problem == row.like), None)
         slowdown = {row.problem: ratio(ours, theirs) if ours and theirs else None}
         return _judge(f"slowdown from {row.like}", slowdown, MAX_LIKE_SLOWDOWN, mean=False)
     return []
+
+
+def _judge_masks(rows: list[Row]) -> list[Verdict]:
+    """A row with a mask may take longer than the same row without, by the share of its bytes."""
+    by_problem = {row.problem: row for row in rows}
+    slowdowns: dict[str, float | None] = {}
+    for row in rows:
+        if row.kind == "masks" and (plain := by_problem.get(row.problem.replace(" where", ""))):
+            ours, theirs = row.time("gsum"), plain.time("gsum")
+            share = row.moved_bytes / plain.moved_bytes
+            slowdowns[row.problem] = ratio(ours, theirs * share) if ours and theirs else None
+    return _judge("slowdown of a mask beyond its bytes", slowdowns, MAX_MASK_SLOWDOWN, mean=False)
 
 
 def _too_few(count: int, needed: int) -> str:
@@ -280,6 +298,7 @@ def judge_run(machine: Machine, every_row: list[Row]) -> list[Verdict]:
         *_judge("speed", speeds, 1 / 1.03, mean=False, gap=gap),
         *_judge("percent of theoretical", reading, 88, mean=False),
         *_judge("percent of a copy", writing, 95, mean=False),
+        *_judge_masks(every_row),
         *_judge_segments(machine, every_row),
         *_judge_key_floors(machine, every_row),
         *_judge_key_speeds(machine, every_row),

@@ -157,6 +157,8 @@ DETERMINISTIC = ("index_add-det", "cub-sort")
 # The kinds of row, in the order that they run in. "ordinary" is gsum without `exact`.
 OF_KIND = {
     "dense": ("pytorch", "compile", "cupy", "gemv", "cub", "cub-fixed", "naive"),
+    "stats": ("pytorch",),
+    "masks": ("pytorch",),
     "flat segments": ("cub", "cub-hint", "segment_reduce", "reduceat"),
     "wide segments": ("segment_reduce", "embedding_bag", "reduceat"),
     "gathered segments": ("embedding_bag",),

@@ -40,6 +40,7 @@ class Row:
     result_bytes: int
     outcomes: dict[str, Outcome] = field(default_factory=dict)
     speed_target: float | None = None
+    floor_target: float | None = None
     like: str = ""  # the problem of a row that this one must keep up with
     random: bool = False  # it is judged against the floor and eager PyTorch
     kind: str = "dense"  # a key of peers.OF_KIND
