@@ -231,6 +231,15 @@ gsum_type operation_member_type(const operation *does, gsum_op member)
                : catalog_default_result(member, does->value_type);
 }
 
+operation operation_of_member(const operation *does, gsum_op member)
+{
+    operation alone = *does;
+    alone.result_type = operation_member_type(does, member);
+    alone.exact = does->exact_stats & GSUM_STAT(member);
+    alone.stats = alone.exact_stats = 0;
+    return alone;
+}
+
 static gsum_status read_traits(operation *out, const gsum_problem *p)
 {
     if (p->stats && p->op != GSUM_STATS)
@@ -256,26 +265,27 @@ static gsum_status read_traits(operation *out, const gsum_problem *p)
     return GSUM_OK;
 }
 
-/* Each of its operators is checked as if it were alone. */
+/* Each of its operators is checked as if it were alone. One that cannot be exact is refused only
+ * if no other is made so, since the flag would then do nothing. */
 static gsum_status read_stats(operation *out, const gsum_problem *p)
 {
-    if (p->flags & (GSUM_PARTIAL | GSUM_MERGE))
-        return INVALID("stats has no partial states: make them for each operator alone");
+    if (p->flags & GSUM_MERGE)
+        return INVALID("stats does not merge: merge each operator's states with that operator");
+    gsum_status exactness = GSUM_OK;
     out->stats_type = p->result_type;
     gsum_problem alone = *p;
     for (int n = 0; n < operation_members(out, p->op); n++) {
         alone.op = operation_member(out, p->op, n);
-        operation member = *out;
-        member.result_type = operation_member_type(out, alone.op);
+        operation member = operation_of_member(out, alone.op);
         TRY(read_built_in(&member, &alone));
-        if (p->flags & GSUM_EXACT)
-            TRY(read_exact(&member, alone.op));
-        if (member.exact)
-            return INVALID("stats cannot make %s exact: call it alone", catalog_op(alone.op)->name);
+        if ((p->flags & GSUM_EXACT) && read_exact(&member, alone.op) != GSUM_OK)
+            exactness = GSUM_ERROR_INVALID;
+        out->exact_stats |= member.exact ? GSUM_STAT(alone.op) : 0;
         out->skipnan = member.skipnan;
         out->result_type = n == 0 ? member.result_type : out->result_type;
     }
-    return GSUM_OK;
+    out->exact = out->exact_stats != 0;
+    return out->exact ? GSUM_OK : exactness;
 }
 
 /* The pieces have been through the map already. */

@@ -12,6 +12,7 @@ typedef struct operation {
     gsum_type value_type;  /* what the operator is given: the map's type, or the inputs' */
     gsum_type second_type; /* GSUM_TYPE_DEFAULT if there is no second result */
     uint32_t stats;        /* its operators; the first of them has the result_type */
+    uint32_t exact_stats;  /* those of them that are made exact */
     gsum_type stats_type;  /* the result_type that stats was given */
     unsigned traits;       /* of the operator, or of any of those */
     int nothers, nparameters;
@@ -40,6 +41,9 @@ gsum_status operation_check_code(const operation *does, gsum_op op, gsum_type in
 int operation_members(const operation *does, gsum_op op);
 gsum_op operation_member(const operation *does, gsum_op op, int n);
 gsum_type operation_member_type(const operation *does, gsum_op member);
+
+/* What a problem with just that operator would do. */
+operation operation_of_member(const operation *does, gsum_op member);
 
 /* Whether it is a dot of two types. */
 bool operation_mixes_types(const operation *does, gsum_op op);

@@ -28,7 +28,14 @@ static int total_bytes(gsum_op op, const operation *does)
 
 int state_bytes(gsum_op op, const operation *does)
 {
-    return HEAD_BYTES + total_bytes(op, does);
+    return op == GSUM_STATS ? state_member_bytes(does, operation_member(does, op, 0))
+                            : HEAD_BYTES + total_bytes(op, does);
+}
+
+int state_member_bytes(const operation *does, gsum_op member)
+{
+    operation alone = operation_of_member(does, member);
+    return HEAD_BYTES + total_bytes(member, &alone);
 }
 
 /* FNV-1a, which unlike base/hash.h may never change. It is never 0, which stands for any code. */

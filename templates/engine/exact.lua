@@ -2,6 +2,8 @@
 
 local axes = require("axes")
 local integers = require("integers")
+local launch = require("launch")
+local operators = require("operators")
 local passes = require("passes")
 local types = require("types")
 
@@ -12,10 +14,33 @@ local exact = { COUNTING_CELLS = 5, CHECKING_CELLS = 2 } -- after the digits: se
 
 local SHARED_BYTES_OF_AN_SM = 200 << 10
 
+-- A block finishes its own unproven results if they have at most so many elements in all. That is
+-- slow, but saves every other call a launch.
+local MOST_IN_A_BLOCK = 1 << 18
+
+---The exact operators of stats, or else the problem's own. The complete method takes the parts of
+---all their results in turn.
+---@param problem Problem
+---@return Problem[]
+function exact.sums(problem)
+    if problem.op ~= "stats" then
+        return { problem }
+    end
+    local sums = {}
+    for _, member in ipairs(problem.members) do
+        sums[#sums + 1] = member.exact and operators.member_scope(problem, member).problem or nil
+    end
+    return sums
+end
+
 ---@param problem Problem
 ---@return integer
 function exact.parts(problem)
-    return problem.result.category == "complex" and 2 or 1
+    local parts = 0
+    for _, sum in ipairs(exact.sums(problem)) do
+        parts = parts + (sum.result.category == "complex" and 2 or 1)
+    end
+    return parts
 end
 
 ---@param problem Problem
@@ -34,7 +59,7 @@ end
 ---@param problem Problem
 ---@return boolean
 function exact.compensates(problem)
-    return not exact.has_narrow_terms(problem) or types.is_double(problem.result)
+    return not exact.has_narrow_terms(problem) or types.is_double(exact.sums(problem)[1].result)
 end
 
 ---@param problem Problem
@@ -71,7 +96,10 @@ local ranges = {
 ---@param problem Problem
 ---@return Range
 function exact.term_range(problem)
-    local products = problem.op == "sumsq" or problem.op == "dot"
+    local products = false
+    for _, sum in ipairs(exact.sums(problem)) do
+        products = products or sum.op == "sumsq" or sum.op == "dot"
+    end
     local name = exact.has_narrow_terms(problem) and "f32" or "f64"
     return ranges[products and name .. "_products" or name]
 end
@@ -113,12 +141,31 @@ end
 ---@field team integer
 ---@field items integer
 ---@field interleaved boolean
+---@field in_block boolean? the first kernel's blocks do it, each for its own results
+
+---@param plan Plan
+---@return integer? threads of a block that can finish its results, if it is to do that itself
+local function adders_in_a_block(plan)
+    local problem, config, tiling = plan.problem, plan.config, plan.tiling
+    if not config.method or config.finish == "two" or problem.segments or problem.partial then
+        return nil
+    end
+    local slots = tiling.most_slots or tiling.slots
+    local room = launch.spare_shared_bytes(problem, config, tiling) - 4 * slots - 16
+    local adders = math.min(exact.most_threads(problem), config.block)
+    while exact.shared_bytes(problem, adders) > room and adders >= 32 do
+        adders = adders // 2
+    end
+    local is_small = max(problem.count, 1) * problem.results <= MOST_IN_A_BLOCK
+    return is_small and adders >= 32 and adders or nil
+end
 
 ---Adds the pass that finishes the results which are not yet proven.
 ---@param plan Plan
 function exact.add_passes(plan)
     local problem, gpu, config = plan.problem, plan.gpu, plan.config
-    local block = config.method and exact.most_threads(problem) or config.block
+    local adders = adders_in_a_block(plan)
+    local block = adders or config.method and exact.most_threads(problem) or config.block
     local items = config.method and exact.loads(problem) or config.items
     local shared = exact.shared_bytes(problem, block)
     local blocks = min(SHARED_BYTES_OF_AN_SM // shared, 1024 // block) * gpu.multiprocessors
@@ -135,12 +182,15 @@ function exact.add_passes(plan)
     end
     local share = problem.merges and 4 or 64 -- elements that repay a thread's clearing its cells
     local team = power_of_two(problem.count // share, 1, block // side_by_side)
+    plan.complete.team, plan.complete.in_block = team, adders ~= nil
+    if adders then
+        return
+    end
     local tiles = ceil_div(problem.results, block // team)
     local units = max(tiles, 1) * exact.parts(problem)
     local steps = ceil_div(problem.count, team * share)
     local splits = max(min(blocks // units, steps), 1)
     local part_bytes = exact.shared_bytes(problem, 1) + 8 * exact.CHECKING_CELLS
-    plan.complete.team = team
     local cell_bytes = problem.results * exact.parts(problem) * part_bytes
     passes.reserve(plan, "cells", splits > 1 and cell_bytes or 0)
     passes.reserve(plan, "marks", problem.results)

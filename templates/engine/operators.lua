@@ -26,6 +26,7 @@ local types = require("types")
 ---@field has_f32_terms boolean? the floats that it adds up
 ---@field counts_present boolean? from_tally needs the count of the items that are present
 ---@field is_counted boolean? fragments/counting.cu.in stands in for it
+---@field stand_in string? that template, or another that takes the place of the operator's
 ---@field ignores_count boolean? its finish needs no count of the elements
 ---@field add_passes fun(plan: Plan)?
 
@@ -50,7 +51,12 @@ end
 ---@param member Member
 ---@return table<string, any> the same, for one operator of a product
 function operators.member_scope(problem, member)
-    local its = setmetatable({ op = member.op, result = member.result }, { __index = problem })
+    local its = { op = member.op, result = member.result, exact = member.exact }
+    if problem.op == "stats" then
+        its.needs_elements = member.needs_elements
+        its.state_bytes, its.state_tag = member.state_bytes, member.state_tag
+    end
+    setmetatable(its, { __index = problem })
     its.complex_total = problem.value.category == "complex" and not member.is_real
     operators.choose_arithmetic(its)
     return operators.scope(its)
@@ -64,14 +70,14 @@ function operators.describe(problem)
     local scope = operators.scope(problem)
     scope.describing = true
     local operator = select(2, expand("operators/" .. problem.template, scope))
-    if problem.exact then
+    if problem.exact and problem.op ~= "stats" then
         scope.operator = operator
         operator = select(2, expand("exact/bounds", scope))
-        operator.tally = nil
+        operator.stand_in = "exact/bounds"
     elseif problem.has_mask and (problem.partial or not operator.ignores_count) then
         local bytes = operator.accumulator_bytes
         operator.accumulator_bytes = bytes % 16 == 0 and bytes + 16 or (bytes + 15) // 8 * 8
-        operator.is_counted, operator.tally = true, nil
+        operator.is_counted, operator.stand_in, operator.tally = true, "fragments/counting", nil
     elseif problem.merges then -- with the count of elements
         operator.accumulator_bytes = (operator.accumulator_bytes + 8 + 15) // 16 * 16
     end

@@ -196,6 +196,12 @@ static int run_with_the_variable_set(void)
     gpu_open(NULL);
     TRIAL(problem_of("sum f64 4"), VALUES(0x1p500, 1, -0x1p500, 0x1.1p-53), EXPECT(1 + 0x1p-52));
     TRIAL(problem_of("prod f64 4"), VALUES(2), EXPECT(16));
+    gsum_problem set = problem_of("stats f64 4 of=sum,var");
+    double sum = 0, var = 0, *x = gpu_copy_of((double[]){0x1p500, 1, -0x1p500, 0x1.1p-53}, 32);
+    void *results[32] = {[GSUM_SUM] = &sum, [GSUM_VAR] = &var};
+    assert_ok(gsum_reduce_to_host(&set, x, (void *)results, NULL, gpu_stream));
+    assert_true(sum == 1 + 0x1p-52 && fabs(var / 0x1p999 - 1) < 1e-13);
+    gpu_free(x);
     return EXIT_SUCCESS;
 }
 
@@ -341,7 +347,8 @@ TEST(a_sum_of_integers_into_a_float_does_not_wrap_and_is_rounded_once)
     }
 }
 
-/* Without its last kernel, a plan must leave just the buried results as they were. */
+/* Without its last kernel, a plan must leave just the buried results as they were, and none that
+ * has a NaN or an infinity. */
 static void check_fast_pass(trial t)
 {
     reference r = reference_of(&t.problem);
@@ -355,6 +362,14 @@ static void check_fast_pass(trial t)
         fail_test("'%s' --set %s left %ld ordinary results unproven, and %ld for %ld buried ones",
                   problem_print(&t.problem).text, t.config, (long)ordinary, (long)hard,
                   (long)buried);
+    t.trap = 0;
+    static const value specials[][3] = {{1, NAN, 2}, {-INFINITY, 1, 2}, {INFINITY, 1, -INFINITY}};
+    for (int i = 0; i < COUNT(specials); i++) {
+        trial special = t;
+        special.values = specials[i], special.nvalues = COUNT(*specials);
+        assert_int_equal(trial_run(&special).unwritten, 0);
+    }
+    t.trap = TRAP_BURIED;
     t.only_fast = false;
     t.initial = INITIAL_IN_RESULT;
     t.initial_value = 0.1L;
@@ -367,7 +382,7 @@ static void check_fast_pass(trial t)
 
 TEST(the_complete_method_gets_the_hard_results_and_no_others)
 {
-    enum { WAYS = 3, TOO_LONG_TO_PROVE = 32 };
+    enum { WAYS = 3, TOO_LONG_TO_PROVE = 32, NEEDS_LAST_KERNEL = 270000 };
     label_set done = {0};
     EACH_SPECIMEN (s, &gpu_device->model) {
         trial t = {.problem = shape_problem(s->shape, GSUM_SUM, GSUM_F32, USUAL_EXTENT)};
@@ -375,6 +390,9 @@ TEST(the_complete_method_gets_the_hard_results_and_no_others)
         reference r = reference_of(&t.problem);
         if (walk_count(&r.reduced) < TOO_LONG_TO_PROVE || !label_set_add(&done, s->family))
             continue;
+        int64_t extent = shape_extent(s->shape, NEEDS_LAST_KERNEL);
+        t.problem = shape_problem(s->shape, GSUM_SUM, GSUM_F32, extent);
+        t.problem.flags = GSUM_EXACT;
         for (int way = 0; way < WAYS; way++) {
             t.problem.type = way == 2 ? GSUM_F64 : GSUM_F32;
             config c = config_with(&t.problem, s->family, methods[way % 2]);
@@ -385,6 +403,18 @@ TEST(the_complete_method_gets_the_hard_results_and_no_others)
     }
     EACH_FAMILY (s, &gpu_device->model)
         assert_true(label_set_has(&done, s->family));
+}
+
+TEST(a_small_sum_takes_one_launch_whatever_its_data)
+{
+    static const char *const texts[] = {"sum f32 2^10", "sum f64 2^18", "mean f32 200x300 axes=0"};
+    gpu_count_launches();
+    for (int i = 0; i < COUNT(texts); i++) {
+        trial t = {problem_of("%s exact", texts[i]), .trap = TRAP_BURIED};
+        gpu_launches = 0;
+        trial_run(&t);
+        assert_int_equal(gpu_launches, trial_is_mine(&t));
+    }
 }
 
 static void check_configs(const specimen *s, label family, rng *random)
@@ -446,6 +476,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(the_mean_of_integers_is_rounded_once),
         cmocka_unit_test(a_sum_of_integers_into_a_float_does_not_wrap_and_is_rounded_once),
         cmocka_unit_test(the_complete_method_gets_the_hard_results_and_no_others),
+        cmocka_unit_test(a_small_sum_takes_one_launch_whatever_its_data),
         cmocka_unit_test(every_config_gives_the_same_bits),
     };
     int status = RUN_SUITE(tests, gpu_open);

@@ -1,11 +1,11 @@
 /* Several operators in one pass, in every family, against the reference for each alone.
- * tests/run: slow, sanitize */
+ * tests/run: slow, sanitize, 12 shards */
 #include "runtime/api/plan.h"
 #include "runtime/problem/text.h"
 #include "tests/support/families.h"
 #include "tests/support/gpu.h"
 #include "tests/support/ops.h"
-#include "tests/support/reference/reference.h"
+#include "tests/support/traps.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -15,30 +15,61 @@ static bool is_taken(gsum_op op, gsum_type type)
     return op_takes(op, type) && op != GSUM_DOT && !op_has(op, HAS_PAIR);
 }
 
-/* Small whole numbers, whose products stay finite, with a NaN now and then if it is skipped. */
+/* Small whole numbers, whose products stay finite, with a NaN now and then if it is skipped. Exact
+ * sums get data that the bounds often cannot prove. */
 static void *draw_input(const gsum_problem *problem, int64_t length, rng *random)
 {
     void *x = calloc((size_t)length, (size_t)type_bytes(problem->type));
+    if (problem->flags & GSUM_EXACT) {
+        gsum_problem sum = *problem;
+        sum.op = GSUM_SUM, sum.stats = 0;
+        reference r = reference_of(&sum);
+        traps_fill(&r, TRAP_BURIED, random, x, NULL);
+        return x;
+    }
     for (int64_t i = 0; i < length; i++) {
         value size = rng_one_in(random, (int)length / 3 + 1) ? 3 : 1;
-        bool is_nan = problem->flags && !type_is_integer(problem->type) && i % 7 == 3;
+        bool is_nan =
+            (problem->flags & GSUM_SKIPNAN) && !type_is_integer(problem->type) && i % 7 == 3;
         any_value_store(problem->type, x, i, is_nan ? NAN : rng_one_in(random, 2) ? size : -size);
     }
     return x;
 }
 
-static void assert_as_alone(gsum_problem problem, gsum_op op, const void *x, const void *got,
-                            const gsum_plan_info *info)
+static gsum_problem alone(gsum_problem problem, gsum_op op)
 {
-    problem_text text = problem_print(&problem);
-    bool has_spread = problem.stats & (GSUM_STAT(GSUM_VAR) | GSUM_STAT(GSUM_STD));
-    problem.op = op == GSUM_MEAN && has_spread && type_is_float(problem.type) ? GSUM_MEANVAR : op;
-    problem.stats = 0;
+    bool adds = op == GSUM_SUM || op == GSUM_MEAN || op == GSUM_SUMSQ ||
+                (op == GSUM_SUMABS && !type_is_complex(problem.type));
+    problem.op = op, problem.stats = 0;
+    problem.flags &= GSUM_SKIPNAN | (adds ? GSUM_EXACT : 0);
+    return problem;
+}
+
+/* Replaces one operator's states by the results of merging each of them alone. */
+static void finish_states(const gsum_problem *problem, gsum_op op, int64_t results, void *states)
+{
+    gsum_problem merge = problem_of("sum f32 %dx1 axes=1 merge", (int)results);
+    merge.op = op, merge.type = problem->type, merge.flags |= alone(*problem, op).flags;
+    size_t bytes = 0;
+    assert_ok(gsum_state_bytes(&merge, &bytes));
+    void *on_device = gpu_copy_of(states, (size_t)results * bytes);
+    assert_ok(gsum_reduce_to_host(&merge, on_device, states, NULL, gpu_stream));
+    gpu_free(on_device);
+}
+
+static void assert_as_alone(const gsum_problem *set, gsum_op op, const operands *given,
+                            const void *got, const gsum_plan_info *info)
+{
+    problem_text text = problem_print(set);
+    gsum_problem problem = alone(*set, op);
+    bool shares = (set->stats & (GSUM_STAT(GSUM_VAR) | GSUM_STAT(GSUM_STD))) &&
+                  !(set->flags & (GSUM_EXACT | GSUM_PARTIAL));
+    problem.op = op == GSUM_MEAN && shares && type_is_float(problem.type) ? GSUM_MEANVAR : op;
     gsum_type type = op_result_type(op, problem.type);
     assert_int_equal(info->stat_types[op], type);
     reference r = reference_of(&problem);
     for (int64_t i = 0; i < info->results; i++) {
-        answers right = reference_answers(&r, &(operands){.inputs = {x}}, i);
+        answers right = reference_answers(&r, given, i);
         for (int part = 0; part < type_parts(type); part++) {
             value found = any_value_part(any_value_load(type, got, i), part);
             if (!answer_allows(right.of[0][part], found))
@@ -48,8 +79,12 @@ static void assert_as_alone(gsum_problem problem, gsum_op op, const void *x, con
     }
 }
 
-static void run_stats(const gsum_problem *problem, const char *settings, rng *random)
+static void run_stats(const gsum_problem *problem, const char *settings, uint64_t seed)
 {
+    enum { LARGEST_STATE = 1104 };
+    if (!shard_takes("%s", problem_print(problem).text))
+        return;
+    rng random = rng_seeded(seed);
     form f;
     gsum_plan *plan = NULL;
     gsum_plan_info info;
@@ -58,17 +93,27 @@ static void run_stats(const gsum_problem *problem, const char *settings, rng *ra
     assert_ok(plan_create(&plan, &f, gpu_device, settings));
     assert_ok(gsum_plan_describe(plan, &info));
     int64_t length = f.operands[ROLE_X].length;
-    void *x = draw_input(problem, length, random);
+    void *x = draw_input(problem, length, &random);
+    unsigned char *mask = problem->where.type ? malloc((size_t)length) : NULL;
+    for (int64_t i = 0; i < length && mask; i++)
+        mask[i] = !rng_one_in(&random, 9);
+    gsum_extras extras = {.where = mask ? gpu_copy_of(mask, (size_t)length) : NULL};
     void *on_device = gpu_copy_of(x, (size_t)(length * type_bytes(problem->type)));
-    size_t each = (size_t)info.results * 16;
+    size_t each = (size_t)info.results * (problem->flags & GSUM_PARTIAL ? LARGEST_STATE : 16);
     char *room = malloc(MOST_OPS * each);
     EACH_OP (op)
         results[op] = room + op * each;
-    assert_ok(gsum_plan_run_to_host(plan, on_device, (void *)results, NULL, gpu_stream));
-    EACH_OP (op)
-        if (problem->stats & GSUM_STAT(op))
-            assert_as_alone(*problem, op, x, results[op], &info);
-    gsum_plan_destroy(plan), gpu_free(on_device), free(x), free(room);
+    assert_ok(gsum_plan_run_to_host(plan, on_device, (void *)results, &extras, gpu_stream));
+    EACH_OP (op) {
+        if (!(problem->stats & GSUM_STAT(op)))
+            continue;
+        if (problem->flags & GSUM_PARTIAL)
+            finish_states(problem, op, info.results, results[op]);
+        assert_as_alone(problem, op, &(operands){{x}, .where = mask}, results[op], &info);
+    }
+    gsum_plan_destroy(plan), gpu_free(on_device), free(x), free(room), free(mask);
+    if (extras.where)
+        gpu_free((void *)extras.where);
 }
 
 TEST(random_sets_are_right_in_every_family)
@@ -87,20 +132,57 @@ TEST(random_sets_are_right_in_every_family)
             }
             config c;
             if (config_of_family(&problem, &gpu_device->model, s->family, &c))
-                run_stats(&problem, c.text, &random);
+                run_stats(&problem, c.text, (uint64_t)round);
         }
 }
 
 TEST(all_the_operators_of_a_type_go_together)
 {
     static const char *const problems[] = {"i8 9000", "bf16 40x70 axes=0", "c128 30x90 axes=1"};
-    rng random = rng_seeded(2);
     for (int i = 0; i < COUNT(problems); i++) {
         gsum_problem problem = problem_of("stats %s of=sum", problems[i]);
         EACH_OP (op)
             problem.stats |= is_taken(op, problem.type) ? GSUM_STAT(op) : 0;
-        run_stats(&problem, "", &random);
+        run_stats(&problem, "", 2);
     }
+}
+
+static void run_texts(const char *const *texts, int count)
+{
+    for (int i = 0; i < count; i++) {
+        gsum_problem problem = problem_of("stats %s", texts[i]);
+        run_stats(&problem, "", 3);
+    }
+}
+
+TEST(each_operator_is_exact_that_can_be)
+{
+    static const char *const texts[] = {"f32 9000 of=sum,max,mean,sumsq,var exact",
+                                        "f32 600x500 axes=0 of=sum,argmin,sumsq exact",
+                                        "c128 30x90 axes=1 of=sum,mean,sumsq exact",
+                                        "bf16 40x70 axes=0 of=min,mean,sumabs exact where"};
+    run_texts(texts, COUNT(texts));
+}
+
+TEST(each_operators_states_merge_with_that_operator)
+{
+    static const char *const texts[] = {"f32 9x700 axes=1 of=sum,argmax,sumsq exact partial",
+                                        "f64 70x5 axes=0 of=min,mean,var skipnan where partial",
+                                        "i16 3000 of=sum,std partial"};
+    run_texts(texts, COUNT(texts));
+}
+
+TEST(what_a_set_cannot_do_is_refused)
+{
+    gsum_plan *plan = NULL;
+    size_t bytes = 0;
+    gsum_problem problem = problem_of("stats f32 9 of=max,var");
+    problem.flags = GSUM_EXACT;
+    assert_refused(gsum_plan_create(&plan, &problem, 0), GSUM_ERROR_INVALID, "var exact");
+    problem.flags = GSUM_MERGE;
+    assert_refused(gsum_plan_create(&plan, &problem, 0), GSUM_ERROR_INVALID, "each operator");
+    problem.flags = GSUM_PARTIAL;
+    assert_refused(gsum_state_bytes(&problem, &bytes), GSUM_ERROR_INVALID, "each operator");
 }
 
 TEST(results_are_found_by_operator_and_mistakes_write_nothing)
@@ -131,6 +213,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_sets_are_right_in_every_family),
         cmocka_unit_test(all_the_operators_of_a_type_go_together),
+        cmocka_unit_test(each_operator_is_exact_that_can_be),
+        cmocka_unit_test(each_operators_states_merge_with_that_operator),
+        cmocka_unit_test(what_a_set_cannot_do_is_refused),
         cmocka_unit_test(results_are_found_by_operator_and_mistakes_write_nothing),
     };
     return RUN_SUITE(tests, gpu_open);

@@ -13,7 +13,7 @@ return {
     is_complete = true,
 
     fit = function(problem)
-        return problem.exact
+        return problem.exact and problem.op ~= "stats" -- whose other operators need a pass
     end,
 
     default = function(problem)
