@@ -147,7 +147,8 @@ end
 ---@return integer? threads of a block that can finish its results, if it is to do that itself
 local function adders_in_a_block(plan)
     local problem, config, tiling = plan.problem, plan.config, plan.tiling
-    if not config.method or config.finish == "two" or problem.segments or problem.partial then
+    local proves = config.method and not problem.partial
+    if not proves or config.finish == "two" or problem.kind ~= "dense" then
         return nil
     end
     local slots = tiling.most_slots or tiling.slots
