@@ -7,6 +7,7 @@ local parameters = require("parameters")
 local passes = require("passes")
 local prune = require("prune")
 local trace = require("trace")
+local types = require("types")
 
 local variant = {}
 
@@ -23,30 +24,43 @@ local function compiled_settings(s, config)
     return table.concat(parts, ",")
 end
 
----A limit on the kernel's registers, where the compiler would take more than it needs.
+---A limit on the kernel's registers, where the compiler would take more than it needs, or too few.
 ---Split tiles often have just the blocks that fit at once, and one register too many would leave
 ---some for a second wave. Sums of f32 would take many more for a second pass that they seldom need.
 ---@param problem Problem
 ---@param config Config
 ---@return integer?
 local function most_registers(problem, config)
-    if problem.map or problem.code or problem.op == "stats" then
+    if problem.map or problem.code or not config.items then
         return nil
     end
-    local operator, loads = problem.operator, config.items or 1
+    local operator, loads, total_bytes = problem.operator, config.items, problem.accumulator_bytes
     local in_a_load = (config.vector or problem.input.bytes) // problem.input.bytes
     local in_flight = loads * math.max(in_a_load * problem.loaded_bytes, 4)
-    local plain = config.items and problem.value.name == "f32"
-        and not (problem.may_be_absent or problem.in_f64 or problem.merges or problem.exact)
+    local f32 = problem.value.name == "f32"
+        and not (problem.skipnan or problem.in_f64 or problem.merges or problem.exact)
     local one_chain = problem.layout ~= "columns" and (config.rows or 1) == 1
-    local small = not operator.two_passes and problem.accumulator_bytes <= 8 and in_a_load <= 4
+    local small = not operator.two_passes and total_bytes <= 8 and in_a_load <= 4
     local columns = problem.layout == "columns" and not config.rows
     local long_rows = problem.layout == "rows" and one_chain and in_flight == 128 and loads <= 8
     local split = config.finish ~= "one" and (columns or long_rows)
-    if in_flight <= 128 and (plain and operator.redoes_in_f64 and one_chain or split and small) then
+    local redoes = operator.redoes_in_f64 and one_chain
+    local whole_split = problem.layout == "whole" and config.finish ~= "one"
+    local lightly_masked = whole_split and problem.has_mask and total_bytes <= 16
+        and not (operator.redoes_in_f64 or operator.two_passes and not operator.item)
+    if in_flight <= 128 and (f32 and redoes and total_bytes <= 24 or split and small) then
         return 64
+    elseif in_flight <= 128 and lightly_masked and not problem.exact then
+        return 64
+    elseif config.block > 256 then
+        return nil
     end
-    return plain and small and columns and in_flight == 256 and config.block <= 256 and 128 or nil
+    -- Left alone, the compiler takes just over 128 for several operators, and for exact f64 it
+    -- saves registers by waiting for its loads.
+    local heavy = redoes and total_bytes > 24 and total_bytes <= 64
+        or problem.exact and types.is_double(problem.value) and total_bytes <= 24
+    local wide_columns = f32 and not problem.has_mask and small and columns and in_flight == 256
+    return (whole_split and heavy and in_flight <= 128 or wide_columns) and 128 or nil
 end
 
 ---@param s Space

@@ -80,6 +80,8 @@ TEST(a_variance_tells_large_integers_apart)
     TRIAL(problem_of("std u64 2"), VALUES(0x1p64L - 1, 0x1p64L - 5), EXPECT(2));
     TRIAL(problem_of("var i64 2"), VALUES(-0x1p63L, 0x1p63L - 1), EXPECT(0x1p126));
     TRIAL(problem_of("var i64 9000"), VALUES(-0x1p63L + 1), EXPECT(0));
+    TRIAL(problem_of("var u32 2^20"), VALUES(0x1p32 - 1, 0x1p32 - 3), EXPECT(1));
+    TRIAL(problem_of("var i32 2^20"), VALUES(-0x1p31, -0x1p31 + 2), EXPECT(1));
     TRIAL(problem_of("var u16 2^20"), VALUES(65535, 65533), EXPECT(1));
     IN_FAMILIES("var i64 1", 1700000000123456789.0L, 1700000000123456790.0L,
                 1700000000123456700.0L);
