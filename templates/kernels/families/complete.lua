@@ -8,7 +8,7 @@ local ceil_div = integers.ceil_div
 ---@type Family
 return {
     parameters = { "block", "items" },
-    kinds = { "dense", "segments", "keys" },
+    kinds = { "dense", "segments", "keys", "list" },
     never_splits = true,
     is_complete = true,
 
