@@ -194,6 +194,29 @@ typedef struct gsum_segments {
     uint32_t reserved[9];
 } gsum_segments;
 
+/* A list is many arrays of one type, which one call reduces. The problem's shape is then only their
+ * number. A call's `input` is a host array of that many gsum_array, and so is each of its other
+ * inputs and its mask. They are read before the call returns. */
+typedef enum gsum_list {
+    GSUM_NO_LIST = 0,
+    GSUM_LIST_ALL = 1,  /* one result, as if the arrays were flattened and joined */
+    GSUM_LIST_EACH = 2, /* a vector, with a result for each array */
+    GSUM_LIST_32_BITS = 0x7fffffff
+} gsum_list;
+
+/* One array of a list: `{data, count}`, or `{data, 0, shape, strides, ndim}`. */
+typedef struct gsum_array {
+    const void *data;
+    int64_t count; /* of consecutive elements; 0 if there is a shape */
+
+    const int64_t *shape, *strides; /* with no strides it is row-major */
+    int32_t ndim;
+
+    /* 1: this call neither reads the array nor writes its result, though its elements keep their
+     * indices. So arrays of several types can share one list, at a call for each type. */
+    int32_t is_left_out;
+} gsum_array;
+
 /* What to compute. It names no memory, so one problem serves any number of arrays.
  * Strides count elements and may be negative; an input's may be zero. A pointer to an array always
  * points at the element whose indices are all 0. Entries past ndim or naxes must be zero. */
@@ -238,7 +261,9 @@ typedef struct gsum_problem {
      * results go. They all have one layout. `result_type` is not for indices, counts or truths. */
     uint32_t stats;
 
-    uint32_t reserved[10];
+    gsum_list list;
+
+    uint32_t reserved[9];
 
     /* A mask, if its type is GSUM_BOOL. Where it is false, the element is absent: it is not looked
      * at, and not counted. A result may then have no elements, as a segment may. */

@@ -6,16 +6,9 @@
 
 #include <inttypes.h>
 
-static inline gsum_status add_array(array_list *list, operand_role role, const void *address,
-                                    operand o, const form *f)
+gsum_status arguments_range(array_range *out, operand_role role, const void *address, operand o,
+                            const char *name)
 {
-    if (o.length == 0)
-        return GSUM_OK;
-    bool is_stat = f->operation.stats && role >= ROLE_RESULT && role < ROLE_INITIAL;
-    const char *name =
-        is_stat
-            ? catalog_op(operation_member(&f->operation, f->op, (int)(role - ROLE_RESULT)))->name
-            : roles[role].argument;
     int bytes = catalog_type(o.type)->bytes;
     int alignment = (bytes | 16) & -(bytes | 16);
     uintptr_t pointer = (uintptr_t)address;
@@ -27,8 +20,22 @@ static inline gsum_status add_array(array_list *list, operand_role role, const v
         return INVALID("%s %p is not aligned to %d bytes", name, address, alignment);
     if (low > pointer || end < pointer)
         return INVALID("%s overflows the address space", name);
-    list->arrays[list->count++] =
-        (array_range){role, o.type, o.is_written, pointer, low, end, name};
+    *out = (array_range){role, o.type, o.is_written, pointer, low, end, name};
+    return GSUM_OK;
+}
+
+static inline gsum_status add_array(array_list *list, operand_role role, const void *address,
+                                    operand o, const form *f)
+{
+    if (o.length == 0)
+        return GSUM_OK;
+    bool is_stat = f->operation.stats && role >= ROLE_RESULT && role < ROLE_INITIAL;
+    const char *name =
+        is_stat
+            ? catalog_op(operation_member(&f->operation, f->op, (int)(role - ROLE_RESULT)))->name
+            : roles[role].argument;
+    TRY(arguments_range(&list->arrays[list->count], role, address, o, name));
+    list->count++;
     return GSUM_OK;
 }
 
@@ -46,7 +53,7 @@ __attribute__((cold)) static gsum_status refuse_array(operand_role role, const f
                        roles[role].argument, op);
     if (role > ROLE_INITIAL)
         return INVALID("%s is given, but the problem %s", roles[role].argument,
-                       f->kind == KIND_DENSE  ? "has no segments"
+                       !form_has_segments(f)  ? "has no segments"
                        : f->kind == KIND_KEYS ? "has keys"
                        : role == ROLE_ENDS    ? "does not set has_ends in its segments"
                        : role == ROLE_KEYS    ? "has no key_type in its segments"
@@ -109,18 +116,20 @@ static gsum_status add_workspace(array_list *list, const gsum_extras *extras, si
                      (operand){.type = GSUM_U8, .is_written = true, .length = (int64_t)needed}, f);
 }
 
-static footprint footprint_of(const array_range *array, const form *f)
+footprint arguments_footprint(const array_range *array, const form *f)
 {
     int bytes = catalog_type(array->type)->bytes;
     int64_t length = (int64_t)(array->end - array->low) / bytes;
-    if (array->role == ROLE_WORKSPACE || length == 1)
+    if (array->role == ROLE_WORKSPACE || length == 1 || (f->list && array->role < ROLE_INDEX))
         return (footprint){array->low, bytes, 1, {{length, 1}}};
-    return form_footprint(f, array->role, (const void *)array->pointer);
+    footprint print = form_footprint(f, array->role, (const void *)array->pointer);
+    print.low = array->low, print.element_bytes = bytes; /* a list's array has a form of bytes */
+    return print;
 }
 
 bool arguments_has_gaps(const array_range *array, const form *f)
 {
-    footprint print = footprint_of(array, f);
+    footprint print = arguments_footprint(array, f);
     uint64_t bytes = (uint64_t)print.element_bytes;
     for (int i = 0; i < print.naxes; i++)
         bytes *= print.axes[i].stride ? (uint64_t)print.axes[i].extent : 1;
@@ -130,8 +139,8 @@ bool arguments_has_gaps(const array_range *array, const form *f)
 __attribute__((cold)) static gsum_status check_pair(const array_range *a, const array_range *b,
                                                     const form *f)
 {
-    footprint print_a = footprint_of(a, f);
-    footprint print_b = footprint_of(b, f);
+    footprint print_a = arguments_footprint(a, f);
+    footprint print_b = arguments_footprint(b, f);
     if (!(a->is_written || b->is_written) || !footprints_meet(&print_a, &print_b))
         return GSUM_OK;
     bool meant_to_continue = b->role == ROLE_INITIAL && !catalog_op_has(f->op, OP_SECOND);
@@ -156,11 +165,20 @@ gsum_status arguments_spread(arguments *args, const form *f)
     return GSUM_OK;
 }
 
+gsum_status arguments_check_empty(const arguments *args, const form *f)
+{
+    const operation *does = &f->operation;
+    if (does->has_mask || args->extras.initial || does->partial || !(does->traits & OP_NONEMPTY))
+        return GSUM_OK;
+    return INVALID("the %s of an empty array %s",
+                   does->stats ? "least or greatest" : catalog_op(f->op)->name,
+                   does->takes_initial ? "needs an initial value" : "does not exist");
+}
+
 gsum_status arguments_check(const arguments *args, const form *f, size_t workspace_bytes,
                             bool to_host, array_list *out)
 {
     const gsum_extras *extras = &args->extras;
-    const operation *does = &f->operation;
     TRY(validate_extras(extras));
     TRY(check_index_offset(extras->index_offset, f));
     TRY(check_parameters(extras, f));
@@ -175,11 +193,8 @@ gsum_status arguments_check(const arguments *args, const form *f, size_t workspa
                                      : add_array(out, role, pointer, *o, f));
     }
     TRY(add_workspace(out, extras, workspace_bytes, f));
-    if (f->count == 0 && f->kind == KIND_DENSE && !does->has_mask && !extras->initial &&
-        !does->partial && (does->traits & OP_NONEMPTY))
-        return INVALID("the %s of an empty array %s",
-                       does->stats ? "least or greatest" : catalog_op(f->op)->name,
-                       does->takes_initial ? "needs an initial value" : "does not exist");
+    if (f->count == 0 && f->kind == KIND_DENSE)
+        TRY(arguments_check_empty(args, f));
 
     for (const array_range *b = out->arrays + 1; b < out->arrays + out->count; b++)
         for (const array_range *a = out->arrays; a < b; a++)

@@ -1,6 +1,7 @@
 #include "runtime/api/launch.h"
 
 #include "base/error.h"
+#include "runtime/api/list.h"
 #include "runtime/problem/catalog.h"
 
 enum { GRAPHS_HOLD_DEPENDENT_LAUNCHES = 12030 }; /* from this driver on */
@@ -10,6 +11,8 @@ enum { ON_STREAM, IN_GRAPH, IN_WORKSPACE }; /* whose a call's scratch memory is 
 /* The kernels' first parameter, as a variant's call_offsets lay it out. */
 typedef struct kernel_call {
     const int16_t *offsets;
+    const int64_t *sizes;   /* their second */
+    const list_table *list; /* or NULL */
     _Alignas(8) char bytes[VARIANT_MAX_CALL_BYTES];
 } kernel_call;
 
@@ -82,8 +85,14 @@ static gsum_status launch_one(const gsum_plan *plan, int index, kernel_call *cal
                             .numAttrs = starts_early};
     bool at_home = plan->functions_context == where->context;
     CUfunction function = at_home ? plan->functions[index] : (CUfunction)plan->kernels[index];
-    void *parameters[] = {call->bytes, (void *)plan->variant.sizes};
+    void *parameters[] = {call->bytes, (void *)call->sizes};
     return CU(LaunchKernelEx, &shape, function, parameters, NULL);
+}
+
+/* A list's table follows what the kernels keep in plain scratch memory. */
+static size_t table_offset(const variant *v)
+{
+    return (v->scratch.plain + 15) / 16 * 16;
 }
 
 static gsum_status launch_passes(const gsum_plan *plan, kernel_call *call, int16_t owner,
@@ -93,6 +102,10 @@ static gsum_status launch_passes(const gsum_plan *plan, kernel_call *call, int16
     PUT(call, FIELD_SCRATCH, int16_t, owner);
     PUT(call, FIELD_MAILBOXES, CUdeviceptr, scratch.zeroed);
     PUT(call, FIELD_PLAIN, CUdeviceptr, scratch.plain);
+    if (call->list) {
+        PUT(call, FIELD_TABLE, CUdeviceptr, scratch.plain + table_offset(v));
+        TRY(list_send(call->list, scratch.plain + table_offset(v), where));
+    }
     for (int i = 0; i < v->npasses; i++)
         if (!v->passes[i].for_workspace || owner == IN_WORKSPACE)
             TRY(launch_one(plan, i, call, where));
@@ -103,16 +116,33 @@ static gsum_status launch_with_scratch(const gsum_plan *plan, kernel_call *call,
                                        const stream_scope *where)
 {
     scratch_pool *pool = where->context->scratch;
+    scratch_size size = plan->variant.scratch;
+    if (call->list)
+        size.plain = table_offset(&plan->variant) + list_bytes(call->list);
     if (where->capturing) {
         scratch_memory memory;
-        TRY(scratch_for_capture(pool, where->stream, plan->variant.scratch, &memory));
+        TRY(scratch_for_capture(pool, where->stream, size, &memory));
         return launch_passes(plan, call, IN_GRAPH, memory, where);
     }
     scratch_slot *slot = NULL;
-    TRY(scratch_for_stream(pool, where->stream, where->stream_id, plan->variant.scratch, &slot));
+    TRY(scratch_for_stream(pool, where->stream, where->stream_id, size, &slot));
     gsum_status status = launch_passes(plan, call, ON_STREAM, scratch_memory_of(slot), where);
     scratch_release(slot, where->stream);
     return status;
+}
+
+/* Only the call knows how many elements a list has, and that is the first of the sizes. */
+static gsum_status launch_list(const gsum_plan *plan, kernel_call *call, int64_t index_offset,
+                               const stream_scope *where)
+{
+    int64_t sizes[VARIANT_MAX_SIZES];
+    memcpy(sizes, plan->variant.sizes, (size_t)plan->variant.nsizes * sizeof *sizes);
+    sizes[0] = call->list->elements;
+    kernel_call own = *call;
+    own.sizes = sizes;
+    PUT(&own, FIELD_ENTRIES, uint32_t, call->list->entries);
+    PUT(&own, FIELD_INDEX_OFFSET, int64_t, index_offset + call->list->index_offset);
+    return launch_with_scratch(plan, &own, where);
 }
 
 gsum_status launch_plan(const gsum_plan *plan, const arguments *args, fault_note *note,
@@ -121,6 +151,8 @@ gsum_status launch_plan(const gsum_plan *plan, const arguments *args, fault_note
     const variant *v = &plan->variant;
     kernel_call call;
     call.offsets = v->call_offsets;
+    call.sizes = v->sizes;
+    call.list = v->npasses > 0 ? args->list : NULL;
     memset(call.bytes, 0, (size_t)v->call_bytes);
     bind_arguments(&plan->form, args, &call);
     fault_report report = faults_report_to(note);
@@ -131,6 +163,8 @@ gsum_status launch_plan(const gsum_plan *plan, const arguments *args, fault_note
     if (!plan->functions_context)
         find_functions((gsum_plan *)plan, where->context);
 
+    if (call.list)
+        return launch_list(plan, &call, args->extras.index_offset, where);
     CUdeviceptr workspace = (CUdeviceptr)args->extras.workspace;
     if (!workspace && scratch_bytes(v->scratch) > 0)
         return launch_with_scratch(plan, &call, where);

@@ -141,7 +141,7 @@ gsum_status gsum_plan_describe(const gsum_plan *plan, gsum_plan_info *info)
         .results = catalog_op_has(plan->form.op, OP_CUTS) ? plan->form.operands[ROLE_RESULT].length
                                                           : plan->form.results,
         .bytes = form_bytes(&plan->form),
-        .workspace_bytes = scratch_bytes(plan->variant.scratch),
+        .workspace_bytes = plan_workspace_bytes(plan),
         .result_bytes = (size_t)catalog_type(plan->form.result_type)->bytes,
         .rung_name = select_rung_name(plan->selection.rung),
     };

@@ -38,5 +38,11 @@ gsum_status plan_select(gsum_plan **out, const form *f, const device *dev, recip
 /* A plan for other sizes. NULL if its recipe does not serve them, or memory ran out. */
 gsum_plan *plan_resize(const gsum_plan *plan, const recipe *r, const form *f);
 
+/* A list uses gsum's own scratch memory, since a graph must keep its table there. */
+static inline size_t plan_workspace_bytes(const gsum_plan *plan)
+{
+    return plan->form.list ? 0 : scratch_bytes(plan->variant.scratch);
+}
+
 /* Equal for plans of one problem that launch the same code the same way. */
 uint64_t plan_fingerprint(const gsum_plan *plan);

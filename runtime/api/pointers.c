@@ -80,8 +80,7 @@ static uintptr_t end_of(const allocation *found)
 }
 
 /* An array may span mappings that lie side by side. Its gaps need not be mapped at all. */
-static gsum_status check_device_reaches(const array_range *array, const form *f,
-                                        const stream_scope *where)
+gsum_status pointers_check_array(const array_range *array, const form *f, const stream_scope *where)
 {
     allocation found;
     TRY(look_up(array->low, WHERE, &found));
@@ -131,7 +130,11 @@ gsum_status pointers_check(const arguments *args, bool to_host, const array_list
         if (to_host && array->is_written && array->role != ROLE_WORKSPACE)
             TRY(check_host_reaches(array->pointer, array->name, "use the call without _to_host"));
         else
-            TRY(check_device_reaches(array, f, where));
+            TRY(pointers_check_array(array, f, where));
     }
+    for (operand_role role = ROLE_X; f->list && role < ROLE_INDEX; role++)
+        if (ROLE_POINTER(args, role))
+            TRY(check_host_reaches((uintptr_t)ROLE_POINTER(args, role), roles[role].argument,
+                                   "a list is a host array of gsum_array"));
     return check_host_values(&args->extras);
 }

@@ -9,3 +9,7 @@ gsum_status pointers_check(const arguments *args, bool to_host, const array_list
 
 /* Refuses a `result` of stats that the host could not read. */
 gsum_status pointers_check_table(const void *result);
+
+/* For one array that is in no array_list. */
+gsum_status pointers_check_array(const array_range *array, const form *f,
+                                 const stream_scope *where);

@@ -1,19 +1,22 @@
 /* The public calls that run a reduction. */
 #include "base/error.h"
 #include "runtime/api/launch.h"
+#include "runtime/api/list.h"
 #include "runtime/api/plan_cache.h"
 #include "runtime/api/pointers.h"
 #include "runtime/api/to_host.h"
 
+#include <stdlib.h>
+
 static inline arguments arguments_of(const void *input, void *result, const gsum_extras *extras)
 {
-    return (arguments){input, result, extras ? *extras : (gsum_extras){0}, {0}};
+    return (arguments){input, result, extras ? *extras : (gsum_extras){0}, {0}, NULL};
 }
 
 /* What tells the context to a thread that has none. */
-static const void *telling_memory(const arguments *args)
+static const void *telling_memory(const arguments *args, gsum_list list)
 {
-    return args->input ? args->input : args->result;
+    return args->input && !list ? args->input : args->result;
 }
 
 static inline gsum_status dispatch(const gsum_plan *plan, const arguments *args, bool to_host,
@@ -27,6 +30,19 @@ static inline gsum_status dispatch(const gsum_plan *plan, const arguments *args,
     return to_host ? to_host_run(plan, args, where) : launch_plan(plan, args, NULL, where);
 }
 
+static gsum_status dispatch_list(const gsum_plan *plan, arguments *args, const array_list *arrays,
+                                 bool asks_driver, bool to_host, const stream_scope *where)
+{
+    list_table table = {0};
+    gsum_status status = list_read(&table, args, &plan->form, arrays, asks_driver ? where : NULL);
+    args->list = &table;
+    if (status == GSUM_OK)
+        status = dispatch(plan, args, to_host, where);
+    args->list = NULL;
+    free(table.words);
+    return status;
+}
+
 static gsum_status run_plan(const gsum_plan *plan, arguments args, bool to_host, gsum_stream stream)
 {
     if (!plan)
@@ -35,10 +51,12 @@ static gsum_status run_plan(const gsum_plan *plan, arguments args, bool to_host,
     array_list arrays;
     if (plan->form.op == GSUM_STATS)
         TRY(arguments_spread(&args, &plan->form));
-    TRY(arguments_check(&args, &plan->form, scratch_bytes(plan->variant.scratch), to_host,
-                        &arrays));
-    TRY(context_enter(stream, telling_memory(&args), plan->device->ordinal, &where));
-    gsum_status status = dispatch(plan, &args, to_host, &where);
+    TRY(arguments_check(&args, &plan->form, plan_workspace_bytes(plan), to_host, &arrays));
+    TRY(context_enter(stream, telling_memory(&args, plan->form.list), plan->device->ordinal,
+                      &where));
+    gsum_status status = plan->form.list
+                             ? dispatch_list(plan, &args, &arrays, false, to_host, &where)
+                             : dispatch(plan, &args, to_host, &where);
     context_leave(&where);
     return status;
 }
@@ -51,19 +69,19 @@ static gsum_status run_problem(const gsum_problem *problem, arguments args, bool
     stream_scope where;
     array_list arrays;
     gsum_plan *plan = NULL;
-    TRY(context_enter(stream, telling_memory(&args), 0, &where));
+    TRY(context_enter(stream, telling_memory(&args, problem->list), 0, &where));
     gsum_status status = plan_cache_get(problem, where.context->device, &plan);
     if (status == GSUM_OK && problem->op == GSUM_STATS)
         status = pointers_check_table(args.result);
     if (status == GSUM_OK && problem->op == GSUM_STATS)
         status = arguments_spread(&args, &plan->form);
     if (status == GSUM_OK)
-        status = arguments_check(&args, &plan->form, scratch_bytes(plan->variant.scratch), to_host,
-                                 &arrays);
+        status = arguments_check(&args, &plan->form, plan_workspace_bytes(plan), to_host, &arrays);
     if (status == GSUM_OK)
         status = pointers_check(&args, to_host, &arrays, &plan->form, &where);
     if (status == GSUM_OK)
-        status = dispatch(plan, &args, to_host, &where);
+        status = problem->list ? dispatch_list(plan, &args, &arrays, true, to_host, &where)
+                               : dispatch(plan, &args, to_host, &where);
     gsum_plan_destroy(plan);
     context_leave(&where);
     return status;

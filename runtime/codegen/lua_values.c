@@ -170,11 +170,9 @@ static void set_segments(lua_State *lua, const form *f)
 
 void push_problem(lua_State *lua, const form *f)
 {
-    static const char *const kinds[] = {[KIND_DENSE] = "dense",
-                                        [KIND_SEGMENTS] = "segments",
-                                        [KIND_KEYS] = "keys",
-                                        [KIND_RUNS] = "runs",
-                                        [KIND_GROUPING] = "grouping"};
+    static const char *const kinds[] = {
+        [KIND_DENSE] = "dense", [KIND_SEGMENTS] = "segments", [KIND_KEYS] = "keys",
+        [KIND_RUNS] = "runs",   [KIND_GROUPING] = "grouping", [KIND_LIST] = "list"};
     lua_newtable(lua);
     set_string(lua, "kind", kinds[f->kind]);
     set_type(lua, "input", f->type);
@@ -189,7 +187,8 @@ void push_problem(lua_State *lua, const form *f)
     set_operands(lua, f);
     set_axes(lua, "kept", f, f->kept, form_kept_in_inputs(f));
     set_axes(lua, "reduced", f, f->reduced, f->nreduced);
-    if (f->kind != KIND_DENSE)
+    set_flag(lua, "each", f->list == GSUM_LIST_EACH);
+    if (form_has_segments(f))
         set_segments(lua, f);
 }
 

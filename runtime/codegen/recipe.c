@@ -97,6 +97,8 @@ static void read_offsets(lua_State *lua, variant *v)
                                                    [FIELD_INITIAL_VALUE] = "initial_value",
                                                    [FIELD_INDEX_OFFSET] = "index_offset",
                                                    [FIELD_REPORT] = "report",
+                                                   [FIELD_TABLE] = "table",
+                                                   [FIELD_ENTRIES] = "entries",
                                                    [FIELD_PARAMETER] = "p0",
                                                    "p1",
                                                    "p2",

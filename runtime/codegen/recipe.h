@@ -19,6 +19,8 @@ typedef enum call_field {
     FIELD_INITIAL_VALUE,
     FIELD_INDEX_OFFSET,
     FIELD_REPORT,
+    FIELD_TABLE,
+    FIELD_ENTRIES,
     FIELD_PARAMETER, /* the first */
     CALL_FIELDS = FIELD_PARAMETER + GSUM_MAX_PARAMETERS
 } call_field;

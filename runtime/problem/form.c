@@ -272,6 +272,24 @@ static gsum_status lay_out_axes(form *f, const gsum_problem *p, const bool *redu
     return GSUM_OK;
 }
 
+/* Until here, a list was a vector with an element for each array. Now only its results keep that
+ * axis, and the inputs get one that is as long as any array can be. */
+static void turn_into_list(form *f, const gsum_problem *p)
+{
+    f->kind = KIND_LIST;
+    f->list = p->list;
+    f->layout = p->list == GSUM_LIST_EACH ? LAYOUT_ROWS : LAYOUT_WHOLE;
+    f->arrays = p->shape[0];
+    f->count = 0;
+    f->nreduced = 1;
+    f->reduced[0] = (form_axis){.extent = FORM_LARGEST};
+    for (operand_role role = ROLE_X; role < ROLE_RESULT; role++) {
+        f->reduced[0].strides[role] =
+            role == ROLE_INDEX ? f->operation.indexed : f->operands[role].type != 0;
+        f->kept[0].strides[role] = f->operands[role].length = 0;
+    }
+}
+
 gsum_status form_from_problem(form *out, const gsum_problem *problem)
 {
     bool reduced[GSUM_MAX_DIMS];
@@ -285,7 +303,9 @@ gsum_status form_from_problem(form *out, const gsum_problem *problem)
     TRY(count_elements(problem, reduced, out));
     if (out->results > 0)
         TRY(lay_out_axes(out, problem, reduced));
-    return out->kind == KIND_DENSE ? GSUM_OK : segments_list_operands(out);
+    if (problem->list)
+        turn_into_list(out, problem);
+    return problem->segments ? segments_list_operands(out) : GSUM_OK;
 }
 
 gsum_status form_for_call(form *out, const gsum_problem *problem)
@@ -303,7 +323,13 @@ gsum_status form_check_answer(const form *f)
     const operation *does = &f->operation;
     if (does->partial && does->ddof != 0)
         return INVALID("a partial state takes no ddof: give it to the merge that finishes");
-    int64_t count = does->index_type && catalog_op_has(f->op, OP_ARG) ? f->sources : f->count;
+    return form_check_count(f, does->index_type && catalog_op_has(f->op, OP_ARG) ? f->sources
+                                                                                 : f->count);
+}
+
+gsum_status form_check_count(const form *f, int64_t count)
+{
+    const operation *does = &f->operation;
     if (!does->partial && !does->merges && count > operation_most_count(does, f->op))
         return INVALID("a result of type %s is too narrow for the %s of %" PRId64
                        " elements: it holds "

@@ -37,7 +37,8 @@ typedef enum form_kind {
     KIND_SEGMENTS, /* the one reduced axis is cut up; the last kept axis counts the segments */
     KIND_KEYS,     /* the same, but each place on that axis names its segment */
     KIND_RUNS,     /* nothing is reduced: the results are the runs along one axis */
-    KIND_GROUPING  /* likewise, but they are the offsets and indices of its groups */
+    KIND_GROUPING, /* likewise, but they are the offsets and indices of its groups */
+    KIND_LIST      /* each call names the arrays, with their sizes and strides */
 } form_kind;
 
 /* How the input lies in memory, which decides the families that can serve it. */
@@ -53,15 +54,18 @@ typedef struct form {
     gsum_type type, result_type; /* as they are in memory, so perhaps partial states */
     operation operation;
     form_kind kind;
+    gsum_list list;
     form_layout layout;
     int nkept, nreduced;
 
     /* Forms that are equal up to here differ only in their sizes. */
-    int64_t count;   /* elements in each result, or along the axis that segments cut up */
+    int64_t
+        count; /* elements in each result, or along the axis that segments cut up; 0 in a list */
     int64_t results; /* with 0, there are no axes at all */
 
     gsum_segments segments; /* with its strides spelled out; zero if it is dense */
     int64_t sources;        /* x's extent along their axis, which with indices is not `count` */
+    int64_t arrays;         /* in a list */
 
     form_axis kept[GSUM_MAX_DIMS], reduced[GSUM_MAX_DIMS]; /* by x's stride, with 0 last */
     operand operands[ROLES];
@@ -76,6 +80,9 @@ gsum_status form_for_call(form *out, const gsum_problem *problem);
 /* Refuses what would give a wrong answer if it ran. Workloads and databases may hold such a
  * problem, so the functions above let it pass. */
 gsum_status form_check_answer(const form *f);
+
+/* Whether the result's type holds the index or the count of so many elements. */
+gsum_status form_check_count(const form *f, int64_t count);
 
 /* The simplest problem that has this form. Its text names the form in logs and the database. Its
  * `segments` point into the form. */
@@ -97,6 +104,11 @@ static inline operand_role form_next_role(const form *f, operand_role role)
 static inline bool form_reduces_segments(const form *f)
 {
     return f->kind == KIND_SEGMENTS || f->kind == KIND_KEYS;
+}
+
+static inline bool form_has_segments(const form *f)
+{
+    return f->kind != KIND_DENSE && f->kind != KIND_LIST;
 }
 
 /* The kept axes that the inputs have too. */

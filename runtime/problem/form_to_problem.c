@@ -84,12 +84,27 @@ static void set_axes(gsum_problem *p, const form *f)
     }
 }
 
+static void set_list(gsum_problem *p, const form *f)
+{
+    int64_t stride = f->nkept ? f->kept[0].strides[ROLE_RESULT] : 1;
+    p->list = f->list;
+    p->ndim = 1;
+    p->shape[0] = f->arrays;
+    p->result_layout = stride == 1 ? GSUM_LAYOUT_DEFAULT : GSUM_STRIDED;
+    p->result_strides[0] = stride == 1 ? 0 : stride;
+}
+
 gsum_problem form_to_problem(const form *f)
 {
-    gsum_problem p = {.op = f->op, .layout = GSUM_STRIDED, .result_layout = GSUM_STRIDED};
+    gsum_problem p = {.op = f->op};
     operation_to_problem(&f->operation, &p);
+    if (f->list) {
+        set_list(&p, f);
+        return p;
+    }
+    p.layout = GSUM_STRIDED;
     p.segments = f->kind == KIND_DENSE ? NULL : &f->segments;
-    p.result_layout = catalog_op_has(f->op, OP_CUTS) ? GSUM_LAYOUT_DEFAULT : p.result_layout;
+    p.result_layout = catalog_op_has(f->op, OP_CUTS) ? GSUM_LAYOUT_DEFAULT : GSUM_STRIDED;
     for (operand_role role = ROLE_Y; role < ROLE_INDEX; role++)
         ROLE_LAYOUT(&p, role) = f->operands[role].type ? GSUM_STRIDED : GSUM_LAYOUT_DEFAULT;
     set_axes(&p, f);

@@ -34,6 +34,7 @@ typedef struct arguments {
     void *result;
     gsum_extras extras;
     void *later_results[MOST_RESULTS - 2];
+    const struct list_table *list; /* once it is made */
 } arguments;
 
 typedef struct role_facts {

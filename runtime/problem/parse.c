@@ -106,7 +106,7 @@ static gsum_status parse_axes(gsum_problem *p, char *text)
 
 int problem_result_ndim(const gsum_problem *p)
 {
-    if (p->segments)
+    if (p->segments || p->list == GSUM_LIST_EACH)
         return p->ndim;
     if (p->naxes == 0 || p->ndim == 0)
         return 0;
@@ -154,6 +154,14 @@ typedef struct setting {
 static gsum_status set_axes(setting s)
 {
     return parse_axes(s.problem, s.text);
+}
+
+static gsum_status set_list(setting s)
+{
+    s.problem->list = strcmp(s.text, "each") == 0 ? GSUM_LIST_EACH : GSUM_LIST_ALL;
+    if (s.problem->list == GSUM_LIST_ALL && strcmp(s.text, "all") != 0)
+        return INVALID("unknown list '%s': use list=all or list=each", s.text);
+    return GSUM_OK;
 }
 
 static gsum_status set_order(setting s)
@@ -353,6 +361,7 @@ static const struct option {
     int which; /* a role, a flag, or a list of segments */
 } options[] = {
     {"axes", "axis dim dims", set_axes, 0},
+    {"list", "", set_list, 0},
     {"segments", "", set_segments, 0},
     {"groups", "", set_groups, 0},
     {"key_type", "", set_list_type, OF_KEYS},

@@ -107,6 +107,8 @@ problem_text problem_print(const gsum_problem *p)
         append(&out, "%s%d", i ? "," : " axes=", p->axes[i]);
     if (p->layout != GSUM_STRIDED)
         print_layout(&out, "", p->layout, p->strides, p->ndim);
+    if (p->list)
+        append(&out, " list=%s", p->list == GSUM_LIST_EACH ? "each" : "all");
     if (p->segments)
         print_segments(&out, p->segments);
     if (p->result_type != GSUM_TYPE_DEFAULT)

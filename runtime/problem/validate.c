@@ -2,9 +2,12 @@
 
 #include "base/error.h"
 #include "runtime/problem/catalog.h"
+#include "runtime/problem/operands.h"
 
 #include <inttypes.h>
 #include <string.h>
+
+enum { MOST_ARRAYS = 1 << 24 }; /* in a list, so that 32 bits can count the words of its table */
 
 static gsum_status check_reserved(const void *words, size_t bytes, const char *owner)
 {
@@ -50,7 +53,7 @@ static gsum_status check_axes(const gsum_problem *p, bool reduced[GSUM_MAX_DIMS]
     if (p->naxes < GSUM_NO_AXES || p->naxes > GSUM_MAX_DIMS)
         return INVALID("naxes is %d: at most %d axes can be named", p->naxes, GSUM_MAX_DIMS);
     for (int i = 0; i < GSUM_MAX_DIMS; i++) {
-        reduced[i] = p->naxes == 0;
+        reduced[i] = p->naxes == 0 && p->list != GSUM_LIST_EACH;
         if (i >= p->naxes && p->axes[i] != 0)
             return INVALID("axes[%d] is set, but naxes is %d", i, p->naxes);
     }
@@ -121,12 +124,30 @@ static gsum_status check_segments(const gsum_problem *p, int nreduced)
                : GSUM_OK;
 }
 
+static gsum_status check_list(const gsum_problem *p)
+{
+    if ((unsigned)p->list > GSUM_LIST_EACH)
+        return INVALID("unknown list %d", (int)p->list);
+    if (p->ndim != 1 || p->shape[0] > MOST_ARRAYS)
+        return INVALID("a list's shape is only the number of its arrays, which is at most 2^24");
+    if (p->naxes || p->segments)
+        return INVALID("a list's arrays are reduced whole: it takes no axes, segments or keys");
+    if (p->type == GSUM_NO_INPUT || (p->flags & GSUM_MERGE))
+        return INVALID("a list must hold input arrays, and not states to merge");
+    for (operand_role role = ROLE_X; role < ROLE_INDEX; role++)
+        if (ROLE_LAYOUT(p, role))
+            return INVALID("a list has no order or strides: each of its arrays has its own");
+    return GSUM_OK;
+}
+
 gsum_status validate_problem(const gsum_problem *p, bool reduced[GSUM_MAX_DIMS])
 {
     if (!p)
         return INVALID("problem is null");
     TRY(check_reserved(p->reserved, sizeof p->reserved, "problem"));
     TRY(check_shape(p));
+    if (p->list)
+        TRY(check_list(p));
     TRY(check_axes(p, reduced));
     int nkept = 0;
     for (int i = 0; i < p->ndim; i++)

@@ -47,6 +47,8 @@ function arguments.call(plan)
     end
     add(problem.exact or problem.segments or plan.config.finish == "two", "u8*", "plain", 8)
     add(last, "u64*", "mailboxes", 8)
+    add(problem.kind == "list", "const i64*", "table", 8)
+    add(problem.kind == "list", "u32", "entries", 4)
     add(problem.partial, "i64", "index_offset", 8)
     add(problem.may_fault, "Report", "report", 32, 8)
     add(last, "Scratch", "scratch", 2)

@@ -87,7 +87,7 @@ function passes.plan(s, config)
     local plan = { problem = problem, gpu = s.gpu, config = config, tiling = tiling, passes = {} }
     plan.mailbox_bytes, plan.plain_bytes = 0, 0
     plan.sizes = { -- those that every kernel reads come first, to share a line of its cache
-        { "count", problem.count },
+        { "count", problem.count }, -- which a call with a list replaces
         { "splits", schedule.splits },
         { "tiles", tiling.tiles },
         { "steps", tiling.steps },

@@ -75,6 +75,7 @@ local types = require("types")
 ---@field given_accumulator_bytes integer
 ---@field layout "whole"|"rows"|"columns"|"strided"
 ---@field segments Segments? unless it is dense
+---@field each boolean it is a list, with a result for each array
 ---@field count integer elements in each result, or along the axis that segments cut up
 ---@field results integer
 ---@field span integer elements from the input's first to its last
@@ -136,6 +137,9 @@ end
 ---@param problem Problem
 ---@return Problem
 return function(problem)
+    if problem.kind == "list" then -- each call has its own count, so the rules prepare for many
+        problem.count = 1 << 32
+    end
     local bytes, segments = problem.input.bytes, problem.segments
     local in_line = segments and not segments.is_made and integers.max(segments.count, 1) or 1
     problem.lines = problem.results // in_line
@@ -144,14 +148,14 @@ return function(problem)
     problem.reduced[1] = problem.reduced[1] or nowhere(problem)
     problem.closest = problem.layout == "columns" and problem.kept[1] or problem.reduced[1]
     problem.may_be_absent = problem.skipnan or problem.has_mask
-    problem.may_be_empty = segments ~= nil or problem.has_mask or problem.merges
+    problem.may_be_empty = segments ~= nil or problem.has_mask or problem.merges or problem.each
     problem.may_fault = problem.merges
         or segments ~= nil
         or problem.largest_result and problem.takes_initial and types.is_integer(problem.result)
             and not problem.partial
     operators.choose_arithmetic(problem)
     problem.widest = 16 % bytes == 0 and 16 or bytes
-    problem.bytes = problem.count * problem.lines * problem.loaded_bytes
+    problem.bytes = problem.count * (problem.each and 1 or problem.lines) * problem.loaded_bytes
     local longest = segments and integers.max(problem.count, segments.sources) or problem.count
     problem.index_bytes = integers.max(longest, 1) * problem.lines < 1 << 32 and 4 or 8
 

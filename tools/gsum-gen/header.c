@@ -75,7 +75,8 @@ gsum_status header_export(const gsum_problem *problem, const header_options *o)
     if (problem->flags & (GSUM_EXACT | GSUM_PARTIAL | GSUM_MERGE))
         return FAIL(GSUM_ERROR_INVALID, "a header cannot be exact, partial or a merge");
     if (f.kind != KIND_DENSE)
-        return FAIL(GSUM_ERROR_INVALID, "a header cannot have segments or keys: call libgsum");
+        return FAIL(GSUM_ERROR_INVALID,
+                    "a header cannot have segments or keys, or be of a list: call libgsum");
     if (f.op == GSUM_STATS)
         return FAIL(GSUM_ERROR_INVALID, "a header has one operator, so it cannot be of stats");
     if (f.operation.has_mask || catalog_read_as(f.type) != f.type)

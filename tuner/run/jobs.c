@@ -106,7 +106,9 @@ job job_new(const form *asked, const options *o)
     double bytes = f->type == GSUM_NO_INPUT
                        ? 0
                        : (double)f->operands[ROLE_X].length * catalog_type(f->type)->bytes;
-    if (f->count == 0 || f->results == 0)
+    if (f->list)
+        job_end(&b, JOB_SKIPPED, "a list has no sizes until it is called");
+    else if (f->count == 0 || f->results == 0)
         job_end(&b, JOB_SKIPPED, "it is empty");
     else if (f->kind == KIND_RUNS && f->segments.count == 0)
         job_end(&b, JOB_SKIPPED, "it only counts runs");
