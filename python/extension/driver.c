@@ -102,8 +102,10 @@ static bool is_capturing(CUstream stream)
 static int list_streams(const call *c, CUstream *streams, int *captured)
 {
     int count = 0;
-    for (int role = 0; role < ROLES; role++) {
-        CUstream own = c->given[role] ? c->views[role].stream : c->stream;
+    for (int n = 0; n < ROLES + c->list.nstreams; n++) {
+        CUstream own = n >= ROLES    ? c->list.streams[n - ROLES]
+                       : c->given[n] ? c->views[n].stream
+                                     : c->stream;
         bool listed = own == c->stream;
         for (int i = 0; i < count; i++)
             listed |= own == streams[i];
@@ -132,8 +134,8 @@ bool driver_launch(call *c, bool to_host)
 {
     arguments *a = &c->arguments;
     results_by_op by_op;
-    operands_gather_stats(a, c->problem.stats, by_op);
-    CUstream others[ROLES];
+    operands_gather_stats(a, c->problem.flags & GSUM_PARTIAL ? 0 : c->problem.stats, by_op);
+    CUstream others[ROLES + MOST_LIST_STREAMS];
     gsum_status status = GSUM_OK;
     scope s = enter(c->device);
     int captured = 0, count = s.failed ? 0 : list_streams(c, others, &captured);
@@ -149,7 +151,7 @@ bool driver_launch(call *c, bool to_host)
     /* Else a library might read, reuse or free an array too soon, or a capture could not end. */
     for (int i = 0; i < count; i++)
         order(&s, c->stream, others[i]);
-    bool must_wait = false;
+    bool must_wait = c->list.must_wait;
     for (int role = 0; role < ROLES; role++)
         must_wait |= c->given[role] && c->views[role].must_wait;
     if (must_wait && status == GSUM_OK && !s.failed && !is_capturing(c->stream))

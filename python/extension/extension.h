@@ -6,7 +6,7 @@
 #include "runtime/problem/catalog.h"
 #include "runtime/problem/operands.h"
 
-enum { MOST_AXES = 64, NO_DEVICE = -1 };
+enum { MOST_AXES = 64, NO_DEVICE = -1, MOST_LIST_STREAMS = 32 };
 #define LEGACY_STREAM ((gsum_stream)1)
 
 /* The arguments that follow the arrays, which are numbered and named as their roles are. */
@@ -14,7 +14,7 @@ enum { MOST_AXES = 64, NO_DEVICE = -1 };
 #define OPTIONS(X)                                                                                 \
     X(axis) X(dtype) X(out) X(keepdims) X(stream) X(exact) X(skipnan) X(ddof) X(values) X(op)      \
     X(map) X(code) X(others) X(parameters) X(map_dtype) X(accumulator_bytes) X(struct)             \
-    X(result_fields) X(groups) X(ops)
+    X(result_fields) X(groups) X(ops) X(each)
 #define NUMBERED(name) ARG_##name,
 enum { ARG_last_role = ROLES - 1, OPTIONS(NUMBERED) ARGUMENTS };
 /* clang-format on */
@@ -36,6 +36,18 @@ typedef struct view {
     layout layout;
 } view;
 
+/* What a call knows of its lists. The first array of each stands for it in `given` and `views`. */
+typedef struct list_reading {
+    PyObject *tuples[ROLE_INDEX];
+    PyObject *kept;    /* a list of what must last as long as the call */
+    Py_ssize_t place;  /* that is being read */
+    uint8_t *types;    /* of x's arrays */
+    uint32_t type_set; /* a bit for each of those */
+    bool must_wait;
+    int nstreams;
+    gsum_stream streams[MOST_LIST_STREAMS];
+} list_reading;
+
 typedef struct call {
     PyObject *given[ARGUMENTS]; /* NULL for one that was left out */
     PyObject *host_initial;
@@ -46,10 +58,11 @@ typedef struct call {
     uint64_t reduced;       /* a bit for each of x's `ndim` axes */
     int64_t fields[ROLES];  /* of the struct that an array's last axis holds, or 0 */
     gsum_type result_dtype; /* of the result's array; GSUM_TYPE_DEFAULT until it is settled */
-    char name[16];          /* of one of `out` */
+    char name[32];          /* of one of `out`, or of a list */
     gsum_stream stream;
     gsum_problem problem;
     gsum_segments segments; /* if the problem points at them */
+    list_reading list;
     arguments arguments;
     gsum_plan *plan;
     gsum_plan_info info;
@@ -100,6 +113,11 @@ bool check_key_count(call *c, int64_t extent); /* of the axis that they go along
 PyObject *find_runs(PyObject *module, PyObject *args);
 PyObject *make_grouping(PyObject *module, PyObject *args);
 
+/* lists.c: likewise, and the last takes the place of driver_launch. */
+bool assign_list(call *c);
+bool read_members(call *c);
+bool launch_types(call *c);
+
 /* arrays.c */
 struct dlpack_tensor;
 bool read_array(call *c, operand_role role, bool written);
@@ -111,6 +129,7 @@ bool torch_borrow(call *c, operand_role role, bool written);
 bool torch_make_result(call *c, operand_role role, gsum_type type);
 
 /* run.c */
+bool create_plan(call *c); /* for the problem as it now is */
 bool plan_call(call *c);
 gsum_type nearest_type(call *c, gsum_type type); /* that x's library has */
 bool make_result(call *c, operand_role role, gsum_type type);

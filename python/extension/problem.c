@@ -16,7 +16,11 @@ const char *name_of(call *c, operand_role role)
     if (role == ROLE_X && (c->only_counts || catalog_op_has(c->problem.op, OP_CUTS)))
         return "keys";
     bool listed = c->given[ARG_others] && role >= ROLE_Y && role <= ROLE_W;
-    return listed ? others[role - ROLE_Y] : roles[role].name;
+    const char *name = listed ? others[role - ROLE_Y] : roles[role].name;
+    if (!c->problem.list || role >= ROLE_INDEX)
+        return name;
+    PyOS_snprintf(c->name, sizeof c->name, "%s[%zd]", name, c->list.place);
+    return c->name;
 }
 
 bool is_sequence(call *c, PyObject *value)
@@ -224,6 +228,9 @@ static bool read_options(call *c)
 
 bool read_problem(call *c)
 {
-    return assign_roles(c) && assign_segments(c) && read_options(c) && read_arrays(c) &&
-           read_segments(c) && read_types(c) && read_axes(c) && check_outs(c) && set_dimensions(c);
+    if (!(assign_roles(c) && assign_list(c) && assign_segments(c) && read_options(c) &&
+          read_arrays(c) && read_segments(c) && read_types(c)))
+        return false;
+    return c->problem.list ? read_members(c) && check_outs(c)
+                           : read_axes(c) && check_outs(c) && set_dimensions(c);
 }

@@ -5,7 +5,7 @@
 
 _Static_assert(ROLE_SECOND == ROLE_RESULT + 1, "the results' roles are counted from the first");
 
-static bool create_plan(call *c)
+bool create_plan(call *c)
 {
     PyThreadState *thread = PyEval_SaveThread(); /* this may compile */
     gsum_plan_destroy(c->plan);
@@ -93,7 +93,7 @@ PyObject *run_call(call *c)
         if (!(c->given[role] || make_result(c, role, type)) || !check_type(c, role, type))
             return NULL;
     }
-    if (!place_initial(c) || !driver_launch(c, false))
+    if (!place_initial(c) || !launch_types(c))
         return NULL;
     if (c->results == 1 && !c->problem.stats)
         return Py_NewRef(c->given[ROLE_RESULT]);

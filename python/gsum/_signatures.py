@@ -57,7 +57,7 @@ def folding(
     x: Any, axis: Axis = None, *, dtype: Any = None, out: Any = None, keepdims: bool = False,
     initial: Any = None, exact: bool = False, skipnan: bool = False, stream: Any = None,
     offsets: Any = None, indices: Any = None, keys: Any = None, groups: int | None = None,
-    where: Any = None,
+    where: Any = None, each: bool = False,
 ) -> Any: ...
 
 
@@ -65,7 +65,7 @@ def spreading(
     x: Any, axis: Axis = None, *, dtype: Any = None, out: Any = None, keepdims: bool = False,
     ddof: float = 0, exact: bool = False, skipnan: bool = False, stream: Any = None,
     offsets: Any = None, indices: Any = None, keys: Any = None, groups: int | None = None,
-    where: Any = None,
+    where: Any = None, each: bool = False,
 ) -> Any: ...
 
 
@@ -73,7 +73,7 @@ def locating(
     x: Any, axis: Axis = None, *, dtype: Any = None, out: Any = None, keepdims: bool = False,
     values: bool = False, exact: bool = False, skipnan: bool = False, stream: Any = None,
     offsets: Any = None, indices: Any = None, keys: Any = None, groups: int | None = None,
-    where: Any = None,
+    where: Any = None, each: bool = False,
 ) -> Any: ...
 
 
@@ -81,7 +81,7 @@ def mean(
     x: Any, axis: Axis = None, *, dtype: Any = None, out: Any = None, keepdims: bool = False,
     exact: bool = False, skipnan: bool = False, stream: Any = None,
     offsets: Any = None, indices: Any = None, keys: Any = None, groups: int | None = None,
-    where: Any = None,
+    where: Any = None, each: bool = False,
 ) -> Any:
     """The arithmetic mean."""
 
@@ -90,7 +90,7 @@ def count(
     x: Any = None, axis: Axis = None, *, dtype: Any = None, out: Any = None, keepdims: bool = False,
     initial: Any = None, exact: bool = False, skipnan: bool = False, stream: Any = None,
     offsets: Any = None, indices: Any = None, keys: Any = None, groups: int | None = None,
-    where: Any = None,
+    where: Any = None, each: bool = False,
 ) -> Any:
     """The number of elements that are present. With keys it needs no x, and is NumPy's bincount."""
 
@@ -99,7 +99,7 @@ def norm(
     x: Any, *, axis: Axis = None, dtype: Any = None, out: Any = None, keepdims: bool = False,
     initial: Any = None, exact: bool = False, skipnan: bool = False, stream: Any = None,
     offsets: Any = None, indices: Any = None, keys: Any = None, groups: int | None = None,
-    where: Any = None,
+    where: Any = None, each: bool = False,
 ) -> Any:
     """The Euclidean norm, with no overflow or underflow on the way.
 
@@ -111,7 +111,7 @@ def dot(
     x: Any, y: Any, axis: Axis | EllipsisType = ..., *, dtype: Any = None, out: Any = None,
     keepdims: bool = False, initial: Any = None, exact: bool = False, skipnan: bool = False,
     stream: Any = None, offsets: Any = None, indices: Any = None, keys: Any = None,
-    groups: int | None = None, where: Any = None,
+    groups: int | None = None, where: Any = None, each: bool = False,
 ) -> Any:
     """The sum of x * y, with no conjugate. y broadcasts to x's shape.
 
@@ -123,7 +123,7 @@ def stats(
     x: Any, ops: Sequence[Operator], axis: Axis = None, *, dtype: Any = None, out: Any = None,
     keepdims: bool = False, ddof: float = 0, exact: bool = False, skipnan: bool = False,
     stream: Any = None, offsets: Any = None, indices: Any = None, keys: Any = None,
-    groups: int | None = None, where: Any = None,
+    groups: int | None = None, where: Any = None, each: bool = False,
 ) -> Any:
     """A tuple with the result of each of `ops`, such as ["min", "var"], from one pass over x.
 
@@ -138,7 +138,7 @@ def reduce(
     result_fields: int | None = None, dtype: Any = None, out: Any = None, keepdims: bool = False,
     initial: Any = None, ddof: float = 0, exact: bool = False, skipnan: bool = False,
     stream: Any = None, offsets: Any = None, indices: Any = None, keys: Any = None,
-    groups: int | None = None, where: Any = None,
+    groups: int | None = None, where: Any = None, each: bool = False,
 ) -> Any:
     """Reduces with your own CUDA C++, which runs with the program's rights.
 
