@@ -138,7 +138,7 @@ end
 ---@return Problem
 return function(problem)
     if problem.kind == "list" then -- each call has its own count, so the rules prepare for many
-        problem.count = 1 << 32
+        problem.count = 1 << 36
     end
     local bytes, segments = problem.input.bytes, problem.segments
     local in_line = segments and not segments.is_made and integers.max(segments.count, 1) or 1
