@@ -134,7 +134,7 @@ bool driver_launch(call *c, bool to_host)
 {
     arguments *a = &c->arguments;
     results_by_op by_op;
-    operands_gather_stats(a, c->problem.flags & GSUM_PARTIAL ? 0 : c->problem.stats, by_op);
+    operands_gather_stats(a, c->problem.stats, by_op);
     CUstream others[ROLES + MOST_LIST_STREAMS];
     gsum_status status = GSUM_OK;
     scope s = enter(c->device);

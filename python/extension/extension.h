@@ -39,10 +39,11 @@ typedef struct view {
 /* What a call knows of its lists. The first array of each stands for it in `given` and `views`. */
 typedef struct list_reading {
     PyObject *tuples[ROLE_INDEX];
-    PyObject *kept;    /* a list of what must last as long as the call */
-    Py_ssize_t place;  /* that is being read */
-    uint8_t *types;    /* of x's arrays */
-    uint32_t type_set; /* a bit for each of those */
+    PyObject *kept;     /* a list of what must last as long as the call */
+    Py_ssize_t place;   /* that is being read */
+    uint8_t *types;     /* of x's arrays */
+    uint32_t type_set;  /* a bit for each of those */
+    bool ignores_signs; /* the array that is being read may be lazily negated or conjugated */
     bool must_wait;
     int nstreams;
     gsum_stream streams[MOST_LIST_STREAMS];

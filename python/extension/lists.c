@@ -194,9 +194,13 @@ bool read_members(call *c)
             !(ROLE_POINTER(&c->arguments, role) = allocate(c, count * sizeof(gsum_array))))
             return false;
     }
+    /* Asking PyTorch for a tensor's lazy sign takes as long as all the rest of reading it. */
+    c->list.ignores_signs = !p->map && (p->op == GSUM_NORM || p->op == GSUM_SUMSQ ||
+                                        p->op == GSUM_SUMABS || p->op == GSUM_ABSMAX);
     for (Py_ssize_t place = 0; place < count; place++)
         if (!read_place(c, place, &has_device))
             return false;
+    c->list.ignores_signs = false;
     forget_spare(c);
     p->ndim = 1;
     p->shape[0] = c->result.shape[0] = count;
@@ -220,35 +224,62 @@ static bool launch_type(call *c, gsum_type type, const arguments *args)
     return create_plan(c) && driver_launch(c, false);
 }
 
-/* Each type makes a partial state, and one more launch merges those. */
+/* Lists the merge that finishes each operator of the call, in the order of their results' roles. */
+static int list_merges(const call *c, gsum_problem merges[MOST_RESULTS])
+{
+    const gsum_problem *p = &c->problem;
+    int count = 0;
+    for (uint32_t left = p->stats ? p->stats : GSUM_STAT(p->op); left; left &= left - 1) {
+        gsum_op op = (gsum_op)__builtin_ctz(left);
+        bool has_ddof = catalog_op_has(op, OP_DDOF);
+        merges[count++] =
+            (gsum_problem){op,
+                           p->map_type,
+                           .ndim = 1,
+                           .shape = {__builtin_popcount(c->list.type_set)},
+                           .result_type = p->stats ? c->info.stat_types[op] : p->result_type,
+                           .flags = p->flags | GSUM_MERGE,
+                           .ddof = has_ddof ? p->ddof : 0,
+                           .ddof_fraction = has_ddof ? p->ddof_fraction : 0};
+    }
+    return count;
+}
+
+/* Each type makes partial states, and one more launch for each operator merges those. */
 static bool launch_and_merge(call *c, arguments whole)
 {
-    gsum_problem merge = c->problem, *p = &c->problem;
-    size_t bytes = 0;
-    p->flags |= GSUM_PARTIAL;
-    p->ddof = 0, p->ddof_fraction = 0;
-    if (!check_status(gsum_state_bytes(p, &bytes)))
-        return false;
-    merge.shape[0] = __builtin_popcount(c->list.type_set);
-    c->result = (layout){1, {merge.shape[0] * (int64_t)bytes}, {1}};
+    gsum_problem merges[MOST_RESULTS];
+    size_t bytes[MOST_RESULTS], starts[MOST_RESULTS + 1] = {0};
+    int count = list_merges(c, merges);
+    for (int n = 0; n < count; n++) {
+        if (!check_status(gsum_state_bytes(&merges[n], &bytes[n])))
+            return false;
+        starts[n + 1] = starts[n] + (bytes[n] * (size_t)merges[n].shape[0] + 15) / 16 * 16;
+    }
+    c->result = (layout){1, {(int64_t)starts[count]}, {1}};
     if (!make_result(c, SPARE, GSUM_U8))
         return false;
-    arguments part = {.input = whole.input, .result = c->views[SPARE].address};
-    part.extras.where = whole.extras.where;
-    for (uint32_t left = c->list.type_set; left; left &= left - 1) {
+    char *states = c->views[SPARE].address;
+    c->problem.flags |= GSUM_PARTIAL;
+    c->problem.ddof = 0, c->problem.ddof_fraction = 0;
+    arguments part = {.input = whole.input, .extras.where = whole.extras.where};
+    for (uint32_t left = c->list.type_set, nth = 0; left; left &= left - 1, nth++) {
+        for (int n = 0; n < count; n++)
+            ROLE_POINTER(&part, ROLE_RESULT + n) = states + starts[n] + nth * bytes[n];
         if (!launch_type(c, (gsum_type)__builtin_ctz(left), &part))
             return false;
-        part.result = (char *)part.result + bytes;
     }
-    *p = merge;
-    p->flags |= GSUM_MERGE;
-    p->list = GSUM_NO_LIST;
-    p->type = merge.map_type;
-    p->map_type = p->where.type = GSUM_TYPE_DEFAULT;
-    c->arguments = whole;
-    c->arguments.input = c->views[SPARE].address;
-    c->arguments.extras.where = NULL;
-    return create_plan(c) && driver_launch(c, false);
+    for (int n = 0; n < count; n++) {
+        c->problem = merges[n];
+        c->arguments = (arguments){.input = states + starts[n],
+                                   .result = ROLE_POINTER(&whole, ROLE_RESULT + n)};
+        if (count == 1) /* which may have an initial value, or a second result */
+            c->arguments.extras = whole.extras;
+        c->arguments.extras.where = NULL;
+        if (!create_plan(c) || !driver_launch(c, false))
+            return false;
+    }
+    return true;
 }
 
 bool launch_types(call *c)

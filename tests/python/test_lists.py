@@ -70,6 +70,14 @@ def test_mixed_types_join_as_numpy_joins_them() -> None:
     assert gsum.sum(arrays, initial=100, each=True).tolist() == [110, 115, 106.5, 109.5]
 
 
+def test_mixed_types_are_masked_and_skip_nans() -> None:
+    arrays = [gpu(np.array([np.nan, 1, 50], "f2")), gpu(np.array([3, 70], "i1")), gpu(B)]
+    masks = [gpu(np.array(m, "?")) for m in ([1, 1, 0], [1, 0], [1])]
+    assert gsum.mean(arrays, where=masks, skipnan=True).item() == (1 + 3 + 7 - 8) / 4
+    counts, sums = gsum.stats(arrays, ["count", "sum"], where=masks, skipnan=True, each=True)
+    assert (counts.tolist(), sums.tolist()) == ([1, 1, 2], [1, 3, -1])
+
+
 def test_an_exact_sum_does_not_depend_on_how_its_elements_are_split() -> None:
     random = np.random.default_rng(1)
     x = (random.normal(size=9000) * 2.0 ** random.integers(-30, 30, 9000)).astype("f8")
