@@ -46,7 +46,7 @@ static gsum_status count_elements(const gsum_array *a, int64_t *count)
 static bool is_row_major(const gsum_array *a)
 {
     uint64_t step = 1;
-    for (int i = a->strides ? a->ndim - 1 : -1; i >= 0; step *= (uint64_t)a->shape[i--])
+    for (int i = a->shape && a->strides ? a->ndim - 1 : -1; i >= 0; step *= (uint64_t)a->shape[i--])
         if (a->shape[i] > 1 && (uint64_t)a->strides[i] != step)
             return false;
     return true;

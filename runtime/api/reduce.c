@@ -35,6 +35,9 @@ static gsum_status dispatch_list(const gsum_plan *plan, arguments *args, const a
 {
     list_table table = {0};
     gsum_status status = list_read(&table, args, &plan->form, arrays, asks_driver ? where : NULL);
+    if (status == GSUM_OK && to_host && table.entries < plan->form.results &&
+        plan->form.list == GSUM_LIST_EACH)
+        status = INVALID("a _to_host call writes every result, so it can leave no array out");
     args->list = &table;
     if (status == GSUM_OK)
         status = dispatch(plan, args, to_host, where);

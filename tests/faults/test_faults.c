@@ -80,6 +80,17 @@ static void reduce(void)
         check_result(status, gpu_read_i64(result));
 }
 
+/* The second array has gaps, so the table grows. */
+static void reduce_list(void)
+{
+    gsum_problem problem = problem_of("%s", current.text);
+    gsum_array arrays[] = {{.data = ramp, .count = 100},
+                           {ramp, 0, (int64_t[]){3}, (int64_t[]){2}, 1, 0}};
+    clear_result();
+    gsum_status status = UNDER_FAULT(gsum_reduce(&problem, arrays, result, NULL, gpu_stream));
+    check_result(status, gpu_read_i64(result));
+}
+
 /* Once a kernel is queued, the call waits for it, or it could spoil the next call's result. */
 static void sum_to_host(void)
 {
@@ -296,6 +307,11 @@ TEST(a_large_host_result_survives_each_fault)
     sweep_driver_and_heap(reduce_to_host, (sample){"sum i32 2x4 axes=1 result_strides=21e5", 10});
 }
 
+TEST(a_list_survives_each_fault)
+{
+    sweep_driver_and_heap(reduce_list, (sample){"sum i32 2 list=all", 5050 + 1 + 3 + 5});
+}
+
 TEST(plans_survive_each_fault)
 {
     sweep_driver_and_heap(plan_with_workspace, (sample){"sum i32 50000x2 axes=0", 2500000000});
@@ -323,6 +339,7 @@ int main(void)
         cmocka_unit_test_setup(device_results_survive_each_fault, warm_up),
         cmocka_unit_test_setup(exact_sums_and_partial_states_survive_each_fault, warm_up),
         cmocka_unit_test_setup(a_large_host_result_survives_each_fault, warm_up),
+        cmocka_unit_test_setup(a_list_survives_each_fault, warm_up),
         cmocka_unit_test_setup(plans_survive_each_fault, warm_up),
         cmocka_unit_test_setup(a_capture_survives_each_fault, warm_up),
         cmocka_unit_test_setup(a_thread_with_no_context_survives_each_fault, warm_up),

@@ -94,15 +94,25 @@ TEST(every_operator_compiles_and_so_does_every_family_for_every_supported_sm)
 /* These use inline PTX and directed rounding, which the emulator replaces. */
 TEST(each_operators_own_instructions_compile_for_the_oldest_and_newest_sm)
 {
-    static const char *const texts[] = {
-        "sum i8 2^24",           "sum u8 2^24",
-        "sum bool 2^24",         "sum f16 2^24",
-        "sum bf16 2^24",         "min f32 2^24",
-        "max f16 2^24",          "max f64 2^24",
-        "logsumexp f16 2^24",    "sum f32 2^24 exact",
-        "dot f64 2^24 exact",    "mean c64 2^24 exact partial",
-        "sum f64 7 exact merge", "argmax f16 2^24",
-        "argmin bf16 2^24",      "stats e4m3 2^24 of=absmax,argmax,std where"};
+    static const char *const texts[] = {"sum i8 2^24",
+                                        "sum u8 2^24",
+                                        "sum bool 2^24",
+                                        "sum f16 2^24",
+                                        "sum bf16 2^24",
+                                        "min f32 2^24",
+                                        "max f16 2^24",
+                                        "max f64 2^24",
+                                        "logsumexp f16 2^24",
+                                        "sum f32 2^24 exact",
+                                        "dot f64 2^24 exact",
+                                        "mean c64 2^24 exact partial",
+                                        "sum f64 7 exact merge",
+                                        "argmax f16 2^24",
+                                        "argmin bf16 2^24",
+                                        "stats e4m3 2^24 of=absmax,argmax,std where",
+                                        "norm f32 99 list=all",
+                                        "dot f64 99 list=each exact",
+                                        "argmax bf16 99 list=each where"};
     const int ends[] = {compiler->archs[0], compiler->archs[compiler->narchs - 1]};
     gpu_model gpu = sample_gpu;
     for (int end = 0; end < COUNT(ends); end++)

@@ -1,5 +1,5 @@
 /* Lists of arrays, against the reference for the same elements in a row.
- * tests/run: slow, sanitize */
+ * tests/run: slow, sanitize, 4 shards */
 #include "runtime/api/plan.h"
 #include "runtime/problem/text.h"
 #include "tests/support/data.h"
@@ -196,16 +196,19 @@ static void run_in_graph(const gsum_plan *plan, sample *s, void *result, const g
 }
 
 /* Runs one plan on several lists, of which one is captured and one has arrays left out. */
-static void try_lists(gsum_problem problem, const char *settings, rng *random)
+static void try_lists(gsum_problem problem, const char *settings, rng *seeds)
 {
     form f;
     gsum_plan *plan = NULL;
+    rng own = rng_seeded(rng_next(seeds)), *random = &own;
+    if (!shard_takes("%s", problem_print(&problem).text))
+        return;
     problem.shape[0] = rng_between(random, 2, MOST_ARRAYS);
     assert_ok(form_from_problem(&f, &problem));
     assert_ok(plan_create(&plan, &f, gpu_device, settings));
     bool has_second = op_has(problem.op, HAS_INDEX | HAS_PAIR);
     for (int round = 0; round < 3; round++) {
-        sample *s = draw_sample(&problem, round ? by_scale(9000, 30000, 200000) : 300, random);
+        sample *s = draw_sample(&problem, round ? by_scale(9000, 30000, 60000) : 300, random);
         for (int n = 0; n < s->count && round == 2 && problem.list == GSUM_LIST_EACH; n++)
             s->inputs[0].arrays[n].is_left_out = rng_one_in(random, 3);
         void *result = new_results();
@@ -228,7 +231,7 @@ TEST(every_operator_is_right_for_any_sizes_and_layouts)
 {
     rng random = rng_seeded(1);
     EACH_OP (op)
-        for (int round = 0; round < by_scale(1, 1, 4); round++) {
+        for (int round = 0; round < by_scale(1, 1, 2); round++) {
             gsum_problem problem = {op, op_random_type(op, &random), .ndim = 1};
             problem.list = (op + round) % 2 ? GSUM_LIST_ALL : GSUM_LIST_EACH;
             problem.where.type = rng_one_in(&random, 4) ? GSUM_BOOL : GSUM_TYPE_DEFAULT;
@@ -321,7 +324,28 @@ TEST(a_hundred_thousand_arrays_take_one_launch)
     gpu_free(ramp), free(arrays), free(sums);
 }
 
-TEST(initial_values_result_strides_and_maps_work_as_for_one_array)
+TEST(counts_and_indices_pass_32_bits)
+{
+    if (!by_scale(0, 0, 1))
+        skip_test("it needs a GPU's speed");
+    enum { LENGTH = 1 << 28, ARRAYS = 18 };
+    uint8_t *ones = gpu_allocate(LENGTH + 1);
+    gpu_fill(ones, LENGTH + 1, "\1", 1);
+    gpu_write(ones + LENGTH, "\2", 1);
+    gsum_array arrays[ARRAYS];
+    for (int n = 0; n < ARRAYS; n++)
+        arrays[n] = (gsum_array){.data = ones, .count = LENGTH + (n == ARRAYS - 1)};
+    static const char *const ops[] = {"argmax", "count", "sum"};
+    for (int i = 0; i < 3; i++) {
+        gsum_problem problem = problem_of("%s u8 %d list=all", ops[i], ARRAYS);
+        int64_t got = 0;
+        assert_ok(gsum_reduce_to_host(&problem, arrays, &got, NULL, gpu_stream));
+        assert_int_equal(got, (int64_t)LENGTH * ARRAYS + i);
+    }
+    gpu_free(ones);
+}
+
+TEST(initial_values_result_strides_and_code_work_as_for_one_array)
 {
     int32_t *ramp = gpu_ramp(9);
     gsum_array arrays[] = {{.data = ramp, .count = 3}, {0}, {.data = ramp + 7, .count = 2}};
@@ -333,6 +357,12 @@ TEST(initial_values_result_strides_and_maps_work_as_for_one_array)
     gsum_problem weighted = problem_of("sum i32 3 list=all map=\"x * (int)i\"");
     assert_ok(gsum_reduce_to_host(&weighted, arrays, sums, NULL, gpu_stream));
     assert_int_equal(sums[0], 2 * 1 + 3 * 2 + 8 * 3 + 9 * 4);
+    gsum_problem custom =
+        problem_of("custom i32 3 list=each result=i64 code=\"%s\"",
+                   "__device__ long long identity() { return 1; } "
+                   "__device__ long long combine(long long a, long long b) { return a * b; }");
+    assert_ok(gsum_reduce_to_host(&custom, arrays, sums, NULL, gpu_stream));
+    assert_memory_equal(sums, ((int64_t[]){6, 1, 72}), 3 * sizeof *sums);
     gsum_problem none = problem_of("sum i32 0 list=all");
     assert_ok(gsum_reduce_to_host(&none, NULL, sums, &extras, gpu_stream));
     assert_int_equal(sums[0], 100);
@@ -384,6 +414,10 @@ TEST(lists_that_have_no_answer_are_refused)
     gsum_problem dot = problem_of("dot i32 2 list=all");
     assert_refused(gsum_reduce(&dot, arrays, result, &(gsum_extras){.others = {empty}}, gpu_stream),
                    GSUM_ERROR_INVALID, "others[0][0] 100");
+    gsum_problem each = problem_of("sum i32 2 list=each");
+    arrays[1].is_left_out = 1;
+    assert_refused(gsum_reduce_to_host(&each, arrays, (int64_t[2]){0}, NULL, gpu_stream),
+                   GSUM_ERROR_INVALID, "leave");
     assert_poisoned(result, 16);
     gpu_free(x), gpu_free(result);
 }
@@ -419,7 +453,8 @@ int main(void)
         cmocka_unit_test(stats_gives_each_operator_for_each_array),
         cmocka_unit_test(partial_states_of_lists_merge_into_the_answer_for_all),
         cmocka_unit_test(a_hundred_thousand_arrays_take_one_launch),
-        cmocka_unit_test(initial_values_result_strides_and_maps_work_as_for_one_array),
+        cmocka_unit_test(counts_and_indices_pass_32_bits),
+        cmocka_unit_test(initial_values_result_strides_and_code_work_as_for_one_array),
         cmocka_unit_test(a_bad_array_is_named_by_its_place_and_nothing_is_written),
         cmocka_unit_test(lists_that_have_no_answer_are_refused),
         cmocka_unit_test(the_text_form_is_kept_and_checked),

@@ -149,7 +149,8 @@ static gsum_status print_explanation(const explanation *x, const form *f, const 
     print_fact(x, "gpu", gpu->name);
     print_fact(x, "canonical", problem_print(&canonical).text);
     print_fact(x, "class", class_of(f).text);
-    print_fact(x, "region", region_names[region_of(f)]);
+    if (!f->list) /* which no selector serves */
+        print_fact(x, "region", region_names[region_of(f)]);
     print_fact(x, "config", s->config.text);
     print_fact(x, "rung", select_rung_name(s->rung));
     print_fact(x, "source", stored ? db_source_name(s->source) : NULL);
