@@ -248,7 +248,7 @@ static int list_merges(const call *c, gsum_problem merges[MOST_RESULTS])
 /* Each type makes partial states, and one more launch for each operator merges those. */
 static bool launch_and_merge(call *c, arguments whole)
 {
-    gsum_problem merges[MOST_RESULTS];
+    gsum_problem asked = c->problem, merges[MOST_RESULTS];
     size_t bytes[MOST_RESULTS], starts[MOST_RESULTS + 1] = {0};
     int count = list_merges(c, merges);
     for (int n = 0; n < count; n++) {
@@ -279,6 +279,7 @@ static bool launch_and_merge(call *c, arguments whole)
         if (!create_plan(c) || !driver_launch(c, false))
             return false;
     }
+    c->problem = asked; /* which says where each result of stats is */
     return true;
 }
 
