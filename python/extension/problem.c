@@ -96,6 +96,8 @@ bool read_arrays(call *c)
 {
     if (is_given(c->given[ARG_stream]))
         c->stream = ADDRESS(CALL(c, hooks, "stream_handle", "(O)", c->given[ARG_stream]));
+    if (PyErr_Occurred()) /* which is no fault of x */
+        return false;
     c->device = NO_DEVICE;
     for (operand_role role = 0; role < ROLES; role++) {
         const view *v = &c->views[role];
