@@ -28,7 +28,8 @@ $(PACKAGE_BINARIES): $(PACKAGE)/%: $(BUILD)/%
 # The catalog and the printer of problems, cut out of libgsum's sources, which do not export them.
 $(BUILD)/obj/python/problem_text.o: $(call objects,$(wildcard runtime/problem/*.c))
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -ffunction-sections -fdata-sections -fno-lto -r -nostdlib \
-	    -Wl,--gc-sections,-u,problem_print,-u,catalog_op_has $(wildcard runtime/problem/*.c) -o $@
+	    -Wl,--gc-sections,-u,problem_print,-u,catalog_op_has,-u,catalog_common_type,-u,catalog_read_as \
+	    $(wildcard runtime/problem/*.c) -o $@
 
 $(PACKAGE)/_core.abi3.so: $(call objects,$(wildcard python/extension/*.c) python/problem_text) \
     $(PACKAGE)/lib/$(SONAME)

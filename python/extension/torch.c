@@ -45,12 +45,13 @@ static bool is_eager(call *c)
 /* Whether the tensor is just what DLPack says: that calls uint4 uint8, and knows no lazy signs. */
 static bool is_plain(call *c, PyObject *tensor, gsum_type type)
 {
-    return GET(c, tensor, "dtype") == PyTuple_GetItem(torch.dtypes, type) &&
+    return (catalog_type(type)->bytes > 1 ||
+            GET(c, tensor, "dtype") == PyTuple_GetItem(torch.dtypes, type)) &&
            (GET(c, tensor, "requires_grad") == Py_False ||
             HOLD(c, PyObject_CallNoArgs(torch.is_grad_enabled)) == Py_False) &&
-           ASK(c, tensor, "is_neg") == Py_False &&
-           (catalog_type(type)->category != CATEGORY_COMPLEX ||
-            ASK(c, tensor, "is_conj") == Py_False);
+           (c->list.ignores_signs || (ASK(c, tensor, "is_neg") == Py_False &&
+                                      (catalog_type(type)->category != CATEGORY_COMPLEX ||
+                                       ASK(c, tensor, "is_conj") == Py_False)));
 }
 
 static bool borrow(PyObject *tensor, view *v)

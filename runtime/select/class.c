@@ -74,6 +74,8 @@ class_name class_of(const form *f)
     char *end = append_operation(text, f);
     if (catalog_op_has(f->op, OP_CUTS))
         append(end, " 2^", doublings(f->count));
+    else if (f->list) /* whose sizes come with each call */
+        stpcpy(end, f->list == GSUM_LIST_EACH ? " list=each" : " list=all");
     else
         append_shape(end, f);
     class_name name = {""};

@@ -78,6 +78,22 @@ def test_mixed_types_are_masked_and_skip_nans() -> None:
     assert (counts.tolist(), sums.tolist()) == ([1, 1, 2], [1, 3, -1])
 
 
+def test_stats_of_mixed_types_merges_each_operator() -> None:
+    hosts = [np.array([1, 9], "f2"), A, np.array([-3, 2], "i2")]
+    ops = ["argmin", "mean", "var", "count", "max"]
+    got = [r.item() for r in gsum.stats([gpu(a) for a in hosts], ops, ddof=1)]
+    x = joined(hosts)
+    assert got == pytest.approx([x.argmin(), x.mean(), x.var(ddof=1), x.size, x.max()])
+
+
+def test_exact_stats_are_exact_for_each_array_and_for_all() -> None:
+    arrays = [gpu(np.array(a, "f4")) for a in ([2.0**100, 3, -(2.0**100)], [2.0**-100, 1, -1])]
+    sums, least = gsum.stats(arrays, ["sum", "min"], exact=True, each=True)
+    assert (sums.tolist(), least.tolist()) == ([3, 2.0**-100], [-(2.0**100), -1])
+    mixed = [*arrays, gpu(np.array([-3], "f2"))]
+    assert gsum.stats(mixed, ["sum", "min"], exact=True)[0].item() == 2.0**-100
+
+
 def test_an_exact_sum_does_not_depend_on_how_its_elements_are_split() -> None:
     random = np.random.default_rng(1)
     x = (random.normal(size=9000) * 2.0 ** random.integers(-30, 30, 9000)).astype("f8")
