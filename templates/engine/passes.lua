@@ -25,6 +25,7 @@ local ceil_div = integers.ceil_div
 ---@field workers integer? that share out the segments of one tile
 ---@field shared_bytes integer? for tallies
 ---@field rounds integer? of a sort
+---@field flags_blocks boolean? each block of an exact sum says whether it left a result unproven
 ---@field complete Complete? for an exact sum
 
 local passes = {}

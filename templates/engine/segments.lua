@@ -30,7 +30,7 @@ local function most_registers(problem, config, slots)
     local in_flight = config.items * config.vector // problem.input.bytes * problem.loaded_bytes
     local is_plain = not (problem.map or problem.code or problem.operator.two_passes)
     local totals = slots // (config.lanes or 1) * problem.accumulator_bytes
-    return is_plain and in_flight <= 128 and totals <= 32 and problem.accumulator_bytes <= 8
+    return is_plain and totals <= 32 and in_flight + 6 * problem.accumulator_bytes <= 176
         and config.block <= 256 and 80 or nil
 end
 
@@ -120,6 +120,10 @@ function segments.add_complete_passes(plan, most_blocks)
     passes.reserve(plan, "cells", blocks * split_bytes)
     passes.reserve(plan, "shares", 2 * CUT_BYTES * splits)
     passes.reserve(plan, "marks", plan.config.method and problem.results or 0)
+    plan.flags_blocks = plan.config.method and plan.config.finish == "last"
+    if plan.flags_blocks then
+        passes.reserve(plan, "flags", plan.workers // plan.tiling.teams * max(plan.tiling.tiles, 1))
+    end
     passes.add_size(plan, "complete_tiles", tiles)
     passes.add_size(plan, "complete_splits", splits)
     passes.add_size(plan, "workers_in_split", workers_in_split)

@@ -136,6 +136,23 @@ TEST(segments_may_end_just_before_at_and_after_every_edge)
     }
 }
 
+/* A block looks back over 128 others at a time, and must leave their mailboxes ready for more. */
+TEST(a_segment_may_span_hundreds_of_blocks)
+{
+    static const char *const cases[][2] = {
+        {"sum i32 80000 segments=2", "family=segments,block=32,items=1,finish=last,grid=256"},
+        {"max i32 300x32 axes=0 segments=2", "block=32,lanes=32,vector=4,items=1,grid=256"},
+    };
+    for (int i = 0; i < 4 * COUNT(cases); i++) {
+        trial t = {problem_of("%s", cases[i / 4][0]), .config = cases[i / 4][1], .seed = i};
+        int64_t total = t.problem.shape[0], offsets[] = {0, total * i / 40, total};
+        t.cut.offsets = offsets;
+        t.own_workspace = i % 4 == 1;
+        t.in_graph = i % 4 == 2;
+        trial_run(&t);
+    }
+}
+
 TEST(exact_sums_are_right_whether_or_not_the_bounds_prove_them)
 {
     static const char *const cases[][2] = {
@@ -233,6 +250,7 @@ int main(void)
         cmocka_unit_test(every_operator_is_right_in_both_families),
         cmocka_unit_test(random_layouts_are_right_with_random_configs),
         cmocka_unit_test(segments_may_end_just_before_at_and_after_every_edge),
+        cmocka_unit_test(a_segment_may_span_hundreds_of_blocks),
         cmocka_unit_test(exact_sums_are_right_whether_or_not_the_bounds_prove_them),
         cmocka_unit_test(an_exact_sum_that_cancels_is_right_across_many_blocks),
         cmocka_unit_test(a_map_sees_the_gathered_array),
