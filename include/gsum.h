@@ -191,7 +191,11 @@ typedef struct gsum_segments {
     int64_t key_stride; /* 0 stands for 1 */
     gsum_type key_type; /* zero if there are no keys; if there are, set only `count` beside these */
 
-    uint32_t reserved[9];
+    /* 1: the input may end before its shape does. The caller makes sure that every segment lies
+     * inside it, and that it overlaps no result, since gsum can then check neither. */
+    int32_t is_open_ended;
+
+    uint32_t reserved[8];
 } gsum_segments;
 
 /* A list is many arrays of one type, which one call reduces. The problem's shape is then only their

@@ -241,6 +241,7 @@ class plan
 
 #ifdef CUDART_VERSION
 #include "gsum/device_reduce.hpp"
+#include "gsum/device_segmented_reduce.hpp"
 #endif
 
 #endif

@@ -1,5 +1,6 @@
 # `make install` and `make uninstall`, under $(DESTDIR)$(PREFIX).
 
+CUB_HEADERS := $(wildcard include/gsum/*.hpp)
 PREFIX ?= /usr/local
 VERSION := $(shell sed -n 's/^.define GSUM_VERSION "\(.*\)"/\1/p' include/gsum.h)
 SONAME = libgsum.so.0
@@ -37,7 +38,7 @@ $(BUILD)/$(LUA_NOTICE): $(CONFIG)
 install: all
 	install -D -m 755 -t '$(INSTALL_ROOT)/bin' $(INSTALLED_TOOLS:%=$(BUILD)/bin/%)
 	install -D -m 644 -t '$(INSTALL_ROOT)/include' include/gsum.h include/gsum.hpp
-	install -D -m 644 -t '$(INSTALL_ROOT)/include/gsum' include/gsum/device_reduce.hpp
+	install -D -m 644 -t '$(INSTALL_ROOT)/include/gsum' $(CUB_HEADERS)
 	install -D -m 755 $(BUILD)/lib/$(SONAME) '$(INSTALL_ROOT)/lib/libgsum.so.$(VERSION)'
 	ln -sf libgsum.so.$(VERSION) '$(INSTALL_ROOT)/lib/$(SONAME)'
 	ln -sf $(SONAME) '$(INSTALL_ROOT)/lib/libgsum.so'
@@ -50,7 +51,7 @@ install: all
 
 # Databases stay, the site's too.
 INSTALLED_FILES = $(INSTALLED_TOOLS:%=bin/%) include/gsum.h include/gsum.hpp \
-    include/gsum/device_reduce.hpp lib/libgsum.so lib/$(SONAME) lib/libgsum.so.$(VERSION) lib/gsum/libnvrtc* \
+    $(CUB_HEADERS) lib/libgsum.so lib/$(SONAME) lib/libgsum.so.$(VERSION) lib/gsum/libnvrtc* \
     lib/pkgconfig/gsum.pc $(CMAKE_PACKAGE:%=lib/cmake/gsum/%) share/doc/gsum/$(LUA_NOTICE)
 
 uninstall:

@@ -29,6 +29,8 @@ static inline gsum_status add_array(array_list *list, operand_role role, const v
 {
     if (o.length == 0)
         return GSUM_OK;
+    if (role == ROLE_X && f->segments.is_open_ended)
+        o.length = 1;
     bool is_stat = f->operation.stats && role >= ROLE_RESULT && role < ROLE_INITIAL;
     const char *name =
         is_stat

@@ -107,8 +107,10 @@ static gsum_status check_segments(const gsum_problem *p, int nreduced)
         return INVALID("a merge takes no segments: its pieces have been cut into them already");
     if (s->count < 0 || s->index_count < 0)
         return INVALID("the count of %s is negative", s->count < 0 ? "segments" : "indices");
-    if ((unsigned)(s->has_ends | s->gathers_all) > 1)
-        return INVALID("has_ends and gathers_all must each be 0 or 1");
+    if ((unsigned)(s->has_ends | s->gathers_all | s->is_open_ended) > 1)
+        return INVALID("has_ends, gathers_all and is_open_ended must each be 0 or 1");
+    if (s->is_open_ended && (cuts || s->key_type || p->ndim != 1 || p->layout == GSUM_STRIDED))
+        return INVALID("is_open_ended is only for offsets into a vector of consecutive elements");
     if ((s->key_type || p->op == GSUM_GROUP) && s->count >= INT32_MAX)
         return INVALID("there are %" PRId64 " groups, and the limit is 2^31 - 2", s->count);
     if (s->key_type || s->key_stride)

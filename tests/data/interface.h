@@ -147,6 +147,7 @@ FIELD(gsum_segments, index_type, 40, 4);
 FIELD(gsum_segments, gathers_all, 44, 4);
 FIELD(gsum_segments, key_stride, 48, 8);
 FIELD(gsum_segments, key_type, 56, 4);
+FIELD(gsum_segments, is_open_ended, 60, 4);
 
 SIZE(gsum_array, 40);
 FIELD(gsum_array, data, 0, 8);

@@ -83,9 +83,9 @@ static void plans_check_their_types_and_move()
 #define TWICE(function, ...)                                                                       \
     do {                                                                                           \
         size_t bytes = 0;                                                                          \
-        EXPECT(!gsum::DeviceReduce::function(nullptr, bytes, __VA_ARGS__));                        \
+        EXPECT(!gsum::function(nullptr, bytes, __VA_ARGS__));                                      \
         char *storage = static_cast<char *>(device_array(nullptr, bytes + 1)) + 1;                 \
-        require(!gsum::DeviceReduce::function(storage, bytes, __VA_ARGS__), gsum_last_error());    \
+        require(!gsum::function(storage, bytes, __VA_ARGS__), gsum_last_error());                  \
     } while (false)
 
 static void cubs_signatures_give_cubs_answers()
@@ -93,23 +93,23 @@ static void cubs_signatures_give_cubs_answers()
     int *x = upload<int>({8, 6, 9, 6, 9}), *out = upload<int>({0});
     int64_t *index = upload<int64_t>({0});
     auto *pair = upload<cub::KeyValuePair<int, int>>({{0, 0}});
-    TWICE(Sum, x, out, 5);
+    TWICE(DeviceReduce::Sum, x, out, 5);
     EXPECT(fetch(out) == 38);
-    TWICE(Min, x, out, 5, cudaStream_t{});
+    TWICE(DeviceReduce::Min, x, out, 5, cudaStream_t{});
     EXPECT(fetch(out) == 6);
-    TWICE(Max, x, out, 0);
+    TWICE(DeviceReduce::Max, x, out, 0);
     EXPECT(fetch(out) == INT_MIN);
-    TWICE(ArgMax, x, out, index, 5);
+    TWICE(DeviceReduce::ArgMax, x, out, index, 5);
     EXPECT(fetch(out) == 9 && fetch(index) == 2);
-    TWICE(ArgMin, x, pair, 5);
+    TWICE(DeviceReduce::ArgMin, x, pair, 5);
     EXPECT(fetch(pair).key == 1 && fetch(pair).value == 6);
-    TWICE(ArgMin, x, pair, 0, cudaStream_t{});
+    TWICE(DeviceReduce::ArgMin, x, pair, 0, cudaStream_t{});
     EXPECT(fetch(pair).key == 1 && fetch(pair).value == INT_MAX);
     __half *halves = upload<__half>({0.0F, 0.0F});
-    TWICE(Max, halves, halves + 1, 0);
+    TWICE(DeviceReduce::Max, halves, halves + 1, 0);
     EXPECT(float(fetch(halves + 1)) == -65504);
     float *least = upload<float>({0});
-    TWICE(Max, upload(std::vector<__nv_fp8_e4m3>(1)), least, 0);
+    TWICE(DeviceReduce::Max, upload(std::vector<__nv_fp8_e4m3>(1)), least, 0);
     EXPECT(fetch(least) == -448);
     size_t bytes = 1;
     EXPECT(gsum::DeviceReduce::Sum(x, bytes, x, out, -1) == cudaErrorInvalidValue);
@@ -120,14 +120,40 @@ static void runs_of_keys_are_summed()
     int *keys = upload<int>({7, 7, 2, 7, 7}), *unique = upload<int>({0, 0, 0, 0, 0});
     float *values = upload<float>({1, 2, 3, 4, 5}), *sums = upload<float>({0, 0, 0, -1, 0});
     int *runs = upload<int>({-1});
-    TWICE(ReduceByKey, keys, unique, values, sums, runs, cuda::std::plus<>{}, 5);
+    TWICE(DeviceReduce::ReduceByKey, keys, unique, values, sums, runs, cuda::std::plus<>{}, 5);
     EXPECT(fetch(runs) == 3 && fetch(unique + 1) == 2 && fetch(unique + 2) == 7);
     EXPECT(fetch(sums) == 3 && fetch(sums + 2) == 9 && fetch(sums + 3) == -1);
-    TWICE(ReduceByKey, keys, unique, values, sums, runs, std::plus<float>{}, 0);
+    TWICE(DeviceReduce::ReduceByKey, keys, unique, values, sums, runs, std::plus<float>{}, 0);
     EXPECT(fetch(runs) == 0);
     size_t too_few = 40;
     EXPECT(gsum::DeviceReduce::ReduceByKey(keys, too_few, keys, unique, values, sums, runs,
                                            std::plus<>{}, 5) == cudaErrorInvalidValue);
+}
+
+static void segments_give_cubs_answers()
+{
+    float *x = upload<float>({8, 6, 9, 5, 9, 5}), *out = upload<float>({0, 0, 0});
+    int *offsets = upload<int>({0, 2, 2, 6});
+    const int64_t *begins = upload<int64_t>({3, 0}), *ends = upload<int64_t>({5, 4});
+    auto *pairs = upload(std::vector<cub::KeyValuePair<int, float>>(3));
+    const float most = std::numeric_limits<float>::max();
+    TWICE(DeviceSegmentedReduce::Sum, x, out, 3, offsets, offsets + 1);
+    EXPECT(fetch(out) == 14 && fetch(out + 1) == 0 && fetch(out + 2) == 28);
+    TWICE(DeviceSegmentedReduce::Min, x, out, 3, offsets, offsets + 1, cudaStream_t{});
+    EXPECT(fetch(out) == 6 && fetch(out + 1) == most && fetch(out + 2) == 5);
+    TWICE(DeviceSegmentedReduce::Max, x, out, 2, begins, ends);
+    EXPECT(fetch(out) == 9 && fetch(out + 1) == 9 && fetch(out + 2) == 5);
+    TWICE(DeviceSegmentedReduce::ArgMin, x, pairs, 3, offsets, offsets + 1);
+    EXPECT(fetch(pairs).key == 1 && fetch(pairs + 2).key == 1 && fetch(pairs + 2).value == 5);
+    EXPECT(fetch(pairs + 1).key == 1 && fetch(pairs + 1).value == most);
+    TWICE(DeviceSegmentedReduce::ArgMax, x, pairs, 2, begins, ends);
+    EXPECT(fetch(pairs).key == 1 && fetch(pairs + 1).key == 2 && fetch(pairs + 1).value == 9);
+    const float *nothing = nullptr;
+    int *zeros = upload<int>({0, 0});
+    TWICE(DeviceSegmentedReduce::Max, nothing, out, 1, zeros, zeros + 1);
+    EXPECT(fetch(out) == -most);
+    TWICE(DeviceSegmentedReduce::Sum, x, out, 0, offsets, offsets + 1);
+    EXPECT(fetch(out) == -most);
 }
 
 int main()
@@ -137,4 +163,5 @@ int main()
     plans_check_their_types_and_move();
     cubs_signatures_give_cubs_answers();
     runs_of_keys_are_summed();
+    segments_give_cubs_answers();
 }

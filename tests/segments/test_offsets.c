@@ -202,6 +202,25 @@ TEST(arrays_that_do_not_suit_the_segments_are_refused)
     gpu_free(x), gpu_free(results), gpu_free(offsets);
 }
 
+TEST(an_open_ended_input_may_be_shorter_than_its_shape)
+{
+    gsum_problem problem = problem_of("sum i32 2^40 segments=2");
+    gsum_segments segments = *problem.segments;
+    void *x = UPLOAD(GSUM_I32, 1, 2, 3, 4, 5), *offsets = UPLOAD(GSUM_I32, 0, 2, 5);
+    gsum_extras extras = {.offsets = offsets};
+    int64_t sums[2];
+    problem.segments = &segments;
+    assert_int_equal(gsum_reduce_to_host(&problem, x, sums, &extras, gpu_stream),
+                     GSUM_ERROR_INVALID);
+    segments.is_open_ended = 1;
+    assert_int_equal(gsum_reduce_to_host(&problem, x, sums, &extras, gpu_stream), GSUM_OK);
+    assert_memory_equal(sums, ((int64_t[]){3, 12}), sizeof sums);
+    problem.layout = GSUM_STRIDED, problem.strides[0] = -1;
+    assert_refused(gsum_reduce_to_host(&problem, x, sums, &extras, gpu_stream), GSUM_ERROR_INVALID,
+                   "is_open_ended consecutive");
+    gpu_free(x), gpu_free(offsets);
+}
+
 TEST(a_call_goes_by_what_its_segments_say_and_not_by_their_address)
 {
     gsum_segments g = {.offset_type = GSUM_I32};
@@ -312,6 +331,7 @@ int main(void)
         cmocka_unit_test(a_call_that_does_not_wait_tells_of_a_bad_offset_later_and_once),
         cmocka_unit_test(a_problem_that_cannot_be_cut_is_refused),
         cmocka_unit_test(arrays_that_do_not_suit_the_segments_are_refused),
+        cmocka_unit_test(an_open_ended_input_may_be_shorter_than_its_shape),
         cmocka_unit_test(a_call_goes_by_what_its_segments_say_and_not_by_their_address),
         cmocka_unit_test(partial_states_of_segments_merge_into_the_whole_answers),
         cmocka_unit_test(scratch_memory_does_not_grow_with_the_elements_or_the_segments),
