@@ -99,7 +99,7 @@ static gsum_status check_parameters(const gsum_extras *extras, const form *f)
 
 static gsum_status check_index_offset(int64_t offset, const form *f)
 {
-    if (offset != 0 && !(f->operation.partial && catalog_op_has(f->op, OP_ARG)))
+    if (offset != 0 && !(f->operation.partial && (f->operation.traits & OP_ARG)))
         return INVALID("index_offset is only for the partial state of argmin or argmax");
     if (offset < 0 || offset > INT64_C(1) << 62)
         return INVALID("index_offset is %" PRId64 ": it must be from 0 to 2^62", offset);

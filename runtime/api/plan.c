@@ -156,6 +156,8 @@ gsum_status gsum_state_bytes(const gsum_problem *problem, size_t *bytes)
         return FAIL(GSUM_ERROR_INVALID, "bytes is null");
     form f;
     TRY(form_for_call(&f, problem));
+    if (f.op == GSUM_STATS)
+        return INVALID("each operator of stats has states of its own: ask for each one's size");
     *bytes = (size_t)state_bytes(f.op, &f.operation);
     return GSUM_OK;
 }

@@ -82,27 +82,31 @@ static void set_axes(lua_State *lua, const char *name, const form *f, const form
     lua_setfield(lua, -2, name);
 }
 
-static void set_operator(lua_State *lua, gsum_op op)
+static void set_operator(lua_State *lua, const operation *does, gsum_op op)
 {
+    set_type(lua, "result", does->result_type);
+    set_flag(lua, "exact", does->exact);
+    set_flag(lua, "needs_elements", catalog_op_has(op, OP_NONEMPTY));
+    set_integer(lua, "state_bytes", state_bytes(op, does));
+    set_integer(lua, "state_tag", (int64_t)state_tag(op, does));
     set_string(lua, "op", catalog_op(op)->name);
     set_string(lua, "template", catalog_op(op)->template_name);
 }
 
 static void set_operation(lua_State *lua, const operation *does, gsum_op op)
 {
-    set_operator(lua, op);
+    set_operator(lua, does, op);
     lua_newtable(lua);
     for (int i = 0; i < operation_members(does, op); i++) {
         gsum_op member = operation_member(does, op, i);
+        operation alone = operation_of_member(does, member);
         lua_newtable(lua);
-        set_operator(lua, member);
-        set_type(lua, "result", operation_member_type(does, member));
+        set_operator(lua, &alone, member);
         set_flag(lua, "is_real", catalog_op_has(member, OP_REAL));
         lua_seti(lua, -2, i + 1);
     }
     lua_setfield(lua, -2, "members");
     set_integer(lua, "op_number", op);
-    set_type(lua, "result", does->result_type);
     set_type(lua, "value", does->value_type);
     set_type(lua, "second", does->second_type);
     set_types(lua, "parameters", does->parameter_types, does->nparameters);
@@ -115,7 +119,6 @@ static void set_operation(lua_State *lua, const operation *does, gsum_op op)
     set_flag(lua, "indexed", does->indexed);
     set_flag(lua, "has_mask", does->has_mask);
     set_flag(lua, "skipnan", does->skipnan);
-    set_flag(lua, "exact", does->exact);
     set_flag(lua, "partial", does->partial);
     set_flag(lua, "merges", does->merges);
     set_flag(lua, "takes_initial", does->takes_initial);
@@ -177,9 +180,6 @@ void push_problem(lua_State *lua, const form *f)
     set_string(lua, "kind", kinds[f->kind]);
     set_type(lua, "input", f->type);
     set_operation(lua, &f->operation, f->op);
-    set_flag(lua, "needs_elements", catalog_op_has(f->op, OP_NONEMPTY));
-    set_integer(lua, "state_bytes", state_bytes(f->op, &f->operation));
-    set_integer(lua, "state_tag", (int64_t)state_tag(f->op, &f->operation));
     set_string(lua, "layout", form_layout_name(f->layout));
     set_size(lua, "count", f, &f->count);
     set_size(lua, "results", f, &f->results);

@@ -94,6 +94,9 @@ static void list_operands(form *f)
     list[ROLE_RESULT].type = f->result_type;
     for (operand_role role = 0; role < ROLES; role++)
         list[role].is_written = roles[role].is_written;
+    for (int n = 0; does->partial && does->stats && n < operation_members(does, f->op); n++)
+        list[ROLE_RESULT + n].type =
+            CATALOG_STATE(state_member_bytes(does, operation_member(does, f->op, n)));
     if (does->partial)
         return;
     list[ROLE_SECOND].type = does->second_type;

@@ -72,12 +72,10 @@ function launch.schedule(problem, gpu, config, tiling)
 end
 
 ---@param problem Problem
----@param gpu Gpu
 ---@param config Config
 ---@param tiling Tiling
----@return string? reason why this cannot be launched
-function launch.refuses(problem, gpu, config, tiling)
-    local schedule = launch.schedule(problem, gpu, config, tiling)
+---@return integer bytes of shared memory that a block has left, at least
+function launch.spare_shared_bytes(problem, config, tiling)
     local block_steps = config.finish == "last" and 2 or 1
     local exchanged = block_steps * config.block * problem.accumulator_bytes
     if tiling.teams then
@@ -85,7 +83,17 @@ function launch.refuses(problem, gpu, config, tiling)
         local gathered = tiling.slots > 16 and config.block * problem.accumulator_bytes or 0
         exchanged = edges + (config.finish == "last" and gathered or 0)
     end
-    if (tiling.shared_bytes or 0) + exchanged > MOST_SHARED_BYTES then
+    return MOST_SHARED_BYTES - (tiling.shared_bytes or 0) - exchanged
+end
+
+---@param problem Problem
+---@param gpu Gpu
+---@param config Config
+---@param tiling Tiling
+---@return string? reason why this cannot be launched
+function launch.refuses(problem, gpu, config, tiling)
+    local schedule = launch.schedule(problem, gpu, config, tiling)
+    if launch.spare_shared_bytes(problem, config, tiling) < 0 then
         return "it needs more than 48 KiB of shared memory"
     elseif config.finish == "two" and (tiling.teams or 0) > 0 then
         return "segments are joined by finish=last"

@@ -40,6 +40,10 @@ local types = require("types")
 ---@field template string
 ---@field result Type
 ---@field is_real boolean even for complex values
+---@field exact boolean this and the rest are as for a problem with that operator alone
+---@field needs_elements boolean
+---@field state_bytes integer
+---@field state_tag integer
 
 ---@class Problem
 ---From runtime/problem/form.h and runtime/problem/operation.h. Any size may be traced.

@@ -79,7 +79,7 @@ space.contains = contains
 function space.serves(family, problem, gpu)
     local needs_digits = problem.exact and (problem.partial or problem.merges) -- not just bounds
     return contains(family.kinds or { "dense" }, problem.kind)
-        and (family.is_complete or not needs_digits)
+        and (family.is_complete or not needs_digits or problem.op == "stats")
         and family.fit(problem, gpu)
 end
 

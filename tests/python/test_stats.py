@@ -40,6 +40,16 @@ def test_any_set_goes_along_axes_segments_and_keys(data: st.DataObject) -> None:
     assert_as_alone(gpu(x), ops, axis=axis, where=mask, **kind)
 
 
+@pytest.mark.parametrize("kind", ["offsets", "keys"])
+def test_sums_by_segment_and_key_are_exact(kind: str) -> None:
+    x = gpu(np.array([2.0**100, 1, -(2.0**100), 3, 4], "f4"))
+    cuts = {"offsets": gpu(np.array([0, 3, 5]))}
+    keys = {"keys": gpu(np.array([0, 0, 0, 1, 1])), "groups": 2}
+    arguments: Any = cuts if kind == "offsets" else keys
+    got = gsum.stats(x, ["argmax", "sum", "mean"], 0, exact=True, **arguments)
+    assert [to_host(each).tolist() for each in got] == [[0, 4], [1, 7], [np.float32(1 / 3), 3.5]]
+
+
 def test_results_come_in_the_order_asked_for() -> None:
     ops = ["var", gsum.argmax, "min", "any", "mean", "std"]
     results = [to_host(r) for r in gsum.stats(DLPackArray(X), ops, 0, ddof=1, dtype="f8")]
@@ -78,7 +88,7 @@ def test_explain_names_the_set() -> None:
         (["minmax"], {}, ValueError, "not minmax"),
         (["min", "bitwise_or"], {}, ValueError, "or does not take type f32"),
         (["min"], {"ddof": 1}, ValueError, "without var or std"),
-        (["min", "sum"], {"exact": True}, ValueError, "sum exact: call it alone"),
+        (["min", "var"], {"exact": True}, ValueError, "var of f32 cannot be exact"),
     ],
 )
 def test_a_bad_set_is_refused(ops: Any, arguments: Any, error: Any, words: str) -> None:

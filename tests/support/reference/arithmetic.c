@@ -203,17 +203,22 @@ static answers norm(const slice *s)
 }
 
 /* Two passes. The error allows for rounding each element, and the mean, in the last place of f64,
- * and so grows with the mean only as the problem's own condition does. */
+ * and so grows with the mean only as the problem's own condition does. 64-bit integers are not
+ * rounded, so they count from the first. */
 static answer spread(const slice *s)
 {
     tally squares = {0};
     value size = 0;
+    bool is_long = type_is_integer(s->r->value_type) && type_bytes(s->r->value_type) == 8;
+    value origin = is_long && s->count ? creall(s->items[0].x) : 0;
     for (int part = 0; part < type_parts(s->r->value_type); part++) {
-        tally t = tally_of(s, part);
+        tally t = {0};
+        for (int64_t i = 0; i < s->count; i++)
+            add(&t, any_value_part(s->items[i].x, part) - origin);
         value centre = total_of(&t) / s->count;
         size += fabsl(centre);
         for (int64_t i = 0; i < s->count; i++) {
-            value deviation = any_value_part(s->items[i].x, part) - centre;
+            value deviation = any_value_part(s->items[i].x, part) - origin - centre;
             add(&squares, deviation * deviation);
         }
     }
