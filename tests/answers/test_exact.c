@@ -417,6 +417,13 @@ TEST(a_small_sum_takes_one_launch_whatever_its_data)
     }
 }
 
+TEST(a_block_finishes_the_hard_results_of_each_of_its_tiles)
+{
+    for (trap kind = TRAP_MIXED; kind <= TRAP_BURIED; kind++)
+        RUN(problem_of("sum f32 3000x80 axes=1 exact"), .trap = kind,
+            .config = "family=rows,block=256,lanes=32,rows=1,finish=one,grid=1");
+}
+
 static void check_configs(const specimen *s, label family, rng *random)
 {
     int64_t extent = shape_extent(s->shape, by_scale(5000, 20000, 60000));
@@ -477,6 +484,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_sum_of_integers_into_a_float_does_not_wrap_and_is_rounded_once),
         cmocka_unit_test(the_complete_method_gets_the_hard_results_and_no_others),
         cmocka_unit_test(a_small_sum_takes_one_launch_whatever_its_data),
+        cmocka_unit_test(a_block_finishes_the_hard_results_of_each_of_its_tiles),
         cmocka_unit_test(every_config_gives_the_same_bits),
     };
     int status = RUN_SUITE(tests, gpu_open);

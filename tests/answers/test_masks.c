@@ -108,6 +108,16 @@ TEST(a_masked_mean_divides_by_what_is_left_and_sees_no_nan_that_is_not)
     gpu_free(x), gpu_free(mask);
 }
 
+/* Pairs of them are compared at once, with an infinity in place of what is absent. */
+TEST(an_absent_16_bit_float_does_not_tie_with_an_infinity)
+{
+    gsum_problem problem = problem_of("argmax bf16 9x4096 axes=1 where");
+    for (uint64_t seed = 0; seed < 6; seed++) {
+        TRIAL(problem, .seed = seed, VALUES(-INFINITY));
+        TRIAL(problem, .seed = seed, VALUES(-INFINITY, 1, NAN, 2, -INFINITY));
+    }
+}
+
 TEST(masked_pieces_merge_with_plain_ones_and_may_all_be_empty)
 {
     static const char *const ops[] = {"mean", "max", "argmax"};
@@ -139,6 +149,7 @@ int main(void)
         cmocka_unit_test(segments_and_keys_take_masks_that_broadcast_or_lie_otherwise),
         cmocka_unit_test(exact_sums_maps_and_users_reductions_take_masks),
         cmocka_unit_test(a_masked_mean_divides_by_what_is_left_and_sees_no_nan_that_is_not),
+        cmocka_unit_test(an_absent_16_bit_float_does_not_tie_with_an_infinity),
         cmocka_unit_test(masked_pieces_merge_with_plain_ones_and_may_all_be_empty),
     };
     return RUN_SUITE(tests, gpu_open);

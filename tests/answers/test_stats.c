@@ -172,6 +172,38 @@ TEST(each_operators_states_merge_with_that_operator)
     run_texts(texts, COUNT(texts));
 }
 
+TEST(an_index_counts_on_through_the_pieces)
+{
+    gsum_problem piece = problem_of("stats i32 50 of=min,argmax partial");
+    gsum_problem merge = problem_of("argmax i32 2 merge");
+    size_t bytes = 0;
+    assert_ok(gsum_state_bytes(&merge, &bytes));
+    int32_t *x = gpu_ramp(100);
+    char *states = gpu_allocate(3 * bytes);
+    for (int64_t k = 0; k < 2; k++) {
+        void *results[32] = {[GSUM_ARGMAX] = states + k * bytes, [GSUM_MIN] = states + 2 * bytes};
+        assert_ok(gsum_reduce(&piece, x + 50 * k, (void *)results,
+                              &(gsum_extras){.index_offset = 50 * k}, gpu_stream));
+    }
+    int64_t index = 0;
+    assert_ok(gsum_reduce_to_host(&merge, states, &index, NULL, gpu_stream));
+    assert_int_equal(index, 99);
+    gpu_free(x), gpu_free(states);
+}
+
+TEST(nans_are_counted_and_opposite_infinities_are_not)
+{
+    static float x[40000] = {INFINITY, -INFINITY, [20000] = NAN, NAN, [39999] = NAN};
+    gsum_problem problem = problem_of("stats f32 %d of=var,count_nan", COUNT(x));
+    void *on_device = gpu_copy_of(x, sizeof x);
+    int64_t count = 0;
+    float var = 0;
+    void *results[32] = {[GSUM_VAR] = &var, [GSUM_COUNT_NAN] = &count};
+    assert_ok(gsum_reduce_to_host(&problem, on_device, (void *)results, NULL, gpu_stream));
+    assert_true(count == 3 && isnan(var));
+    gpu_free(on_device);
+}
+
 TEST(what_a_set_cannot_do_is_refused)
 {
     gsum_plan *plan = NULL;
@@ -215,6 +247,8 @@ int main(void)
         cmocka_unit_test(all_the_operators_of_a_type_go_together),
         cmocka_unit_test(each_operator_is_exact_that_can_be),
         cmocka_unit_test(each_operators_states_merge_with_that_operator),
+        cmocka_unit_test(an_index_counts_on_through_the_pieces),
+        cmocka_unit_test(nans_are_counted_and_opposite_infinities_are_not),
         cmocka_unit_test(what_a_set_cannot_do_is_refused),
         cmocka_unit_test(results_are_found_by_operator_and_mistakes_write_nothing),
     };

@@ -164,6 +164,11 @@ TEST(logsumexp_keeps_what_small_terms_add)
         one_in_many[i] = i == 517 ? 0 : -30 - i % 7;
     TRIAL(problem_of("logsumexp f32 1009"), .values = one_in_many, .nvalues = 1009);
     TRIAL(problem_of("logsumexp bf16 1009x4 axes=0"), .values = one_in_many, .nvalues = 1009);
+    for (int i = 0; i < COUNT(one_in_many); i++)
+        one_in_many[i] *= 10;
+    TRIAL(problem_of("logsumexp i16 1009"), .values = one_in_many, .nvalues = 1009);
+    TRIAL(problem_of("logsumexp i16 2"), VALUES(0, -700));
+    TRIAL(problem_of("logsumexp i64 9000"), VALUES(-0x1p63L, 3, 0x1p63L - 1), EXPECT(0x1p63));
 }
 
 static gsum_status status_of(const char *text)
