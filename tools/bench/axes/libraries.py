@@ -335,7 +335,7 @@ class Harness:
         return (gpu.value or b"").decode(), version
 
     def describe(self, text: str) -> tuple[list[int], list[int], list[int]]:
-        """Gives each operator's gsum_type or 0, a Problem's sizes and its Segments', with no GPU."""
+        """With no GPU, gives each operator's type or 0, a Problem's sizes and its Segments'."""
         types, sizes = (c_int * 32)(), (c_size_t * 11)()
         self._call("bench_describe", text.encode(), types, sizes)
         return types[:], sizes[:6], sizes[6:]
