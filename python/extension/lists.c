@@ -172,6 +172,11 @@ static bool choose_common_type(call *c)
     gsum_type common = catalog_read_as(p->type);
     for (uint32_t left = c->list.type_set; left; left &= left - 1)
         common = catalog_common_type(common, catalog_read_as((gsum_type)__builtin_ctz(left)));
+    bool has_long = c->list.type_set & (1U << GSUM_I64 | 1U << GSUM_U64);
+    if (has_long && !p->map_type && catalog_type(common)->category >= CATEGORY_FLOAT &&
+        (p->flags & GSUM_EXACT))
+        return RAISE(PyExc_TypeError, "no dtype holds both these 64-bit integers and the list's "
+                                      "other elements, so it cannot be exact");
     p->map_type = p->map_type ? p->map_type : common;
     return true;
 }
@@ -252,6 +257,8 @@ static bool launch_and_merge(call *c, arguments whole)
     size_t bytes[MOST_RESULTS], starts[MOST_RESULTS + 1] = {0};
     int count = list_merges(c, merges);
     for (int n = 0; n < count; n++) {
+        if (asked.stats && gsum_state_bytes(&merges[n], &bytes[n]) != GSUM_OK)
+            merges[n].flags &= ~(uint32_t)GSUM_EXACT; /* which only some of its operators take */
         if (!check_status(gsum_state_bytes(&merges[n], &bytes[n])))
             return false;
         starts[n + 1] = starts[n] + (bytes[n] * (size_t)merges[n].shape[0] + 15) / 16 * 16;
@@ -283,9 +290,18 @@ static bool launch_and_merge(call *c, arguments whole)
     return true;
 }
 
+static bool has_elements(const call *c)
+{
+    const gsum_array *arrays = c->arguments.input;
+    for (int64_t place = 0; place < c->problem.shape[0]; place++)
+        if (arrays[place].count > 0 || arrays[place].shape)
+            return true;
+    return false;
+}
+
 bool launch_types(call *c)
 {
-    if (!has_several_types(c))
+    if (!has_several_types(c) || !has_elements(c))
         return driver_launch(c, false);
     arguments whole = c->arguments;
     if (c->problem.list == GSUM_LIST_ALL)

@@ -25,7 +25,7 @@ typedef struct reader {
     int64_t place;   /* in the list */
     int blamed;      /* the input that a failure is about */
     int64_t index;   /* of the next element, among those of all the arrays */
-    int64_t longest; /* of the arrays that are not left out */
+    int64_t longest; /* of all the arrays, so that the first call of several refuses for them all */
 } reader;
 
 static gsum_status count_elements(const gsum_array *a, int64_t *count)
@@ -167,7 +167,6 @@ static gsum_status add_entry(reader *r, const form *own, int64_t count)
         *word =
             (joined ? r->index - t->index_offset : 0) + (own ? own->operands[ROLE_INDEX].start : 0);
     t->elements += count;
-    r->longest = count > r->longest ? count : r->longest;
     return GSUM_OK;
 }
 
@@ -189,6 +188,7 @@ static gsum_status read_place(reader *r)
         TRY(strided && count > 0 ? add_strided_entry(r, strided, count)
                                  : add_entry(r, NULL, count));
     r->index += count;
+    r->longest = count > r->longest ? count : r->longest;
     return GSUM_OK;
 }
 

@@ -70,6 +70,27 @@ def test_mixed_types_join_as_numpy_joins_them() -> None:
     assert gsum.sum(arrays, initial=100, each=True).tolist() == [110, 115, 106.5, 109.5]
 
 
+def test_mixed_types_with_no_elements_are_refused_at_once() -> None:
+    with pytest.raises(ValueError, match="empty"):
+        gsum.max([gpu(np.zeros(0, t)) for t in ("f4", "f8")])
+
+
+def test_mixed_types_refuse_a_narrow_count_or_a_rounded_exact_sum_before_any_write() -> None:
+    arrays, out = [gpu(np.ones(3, "f4")), gpu(np.ones(200, "f8"))], gpu(np.array([7, 7], "i1"))
+    with pytest.raises(ValueError, match="narrow"):
+        gsum.count(arrays, each=True, out=out)
+    assert to_host(out).tolist() == [7, 7]
+    with pytest.raises(TypeError, match="64-bit"):
+        gsum.sum([gpu(np.array([2**53 + 1], "i8")), gpu(np.array([-1], "f8"))], exact=True)
+
+
+def test_exact_stats_of_mixed_types_may_have_an_inexact_operator() -> None:
+    arrays = [gpu(np.array([2.0**30, 1], "f4")), gpu(np.array([-(2.0**30)], "f8"))]
+    total, spread = gsum.stats(arrays, ["sum", "var"], exact=True)
+    assert total.item() == 1
+    assert spread.item() == pytest.approx(np.var([2.0**30, 1, -(2.0**30)]))
+
+
 def test_mixed_types_are_masked_and_skip_nans() -> None:
     arrays = [gpu(np.array([np.nan, 1, 50], "f2")), gpu(np.array([3, 70], "i1")), gpu(B)]
     masks = [gpu(np.array(m, "?")) for m in ([1, 1, 0], [1, 0], [1])]
