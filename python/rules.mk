@@ -5,7 +5,8 @@ PYTHON ?= python3
 PYTHON_INCLUDE := $(patsubst %/Python.h,%,$(wildcard $(shell $(PYTHON) -c 'import sys, sysconfig; \
     sys.version_info < (3, 10) or print(sysconfig.get_path("include") + "/Python.h")' 2>/dev/null)))
 PACKAGE = $(BUILD)/python/gsum
-PACKAGE_SOURCES = $(patsubst python/gsum/%,$(PACKAGE)/%,$(wildcard python/gsum/*.py* python/gsum/py.typed))
+PACKAGE_SOURCES = $(patsubst python/gsum/%,$(PACKAGE)/%,$(wildcard python/gsum/*.py python/gsum/*.pyi \
+    python/gsum/torch/*.py python/gsum/py.typed))
 PACKAGE_BINARIES = $(addprefix $(PACKAGE)/,$(INSTALLED_TOOLS:%=bin/%) lib/$(SONAME))
 
 .PHONY: python
@@ -25,11 +26,13 @@ $(PACKAGE)/$(LUA_NOTICE): $(BUILD)/$(LUA_NOTICE)
 $(PACKAGE_BINARIES): $(PACKAGE)/%: $(BUILD)/%
 	install -D -s $< $@
 
-# The catalog and the printer of problems, cut out of libgsum's sources, which do not export them.
-$(BUILD)/obj/python/problem_text.o: $(call objects,$(wildcard runtime/problem/*.c))
+# The catalog, the rules for types and the printer of problems, cut out of libgsum's sources, which do
+# not export them.
+FROM_LIBRARY = problem_print catalog_op_has catalog_common_type catalog_read_as \
+    operation_from_problem operation_member operation_member_type
+$(BUILD)/obj/python/problem_text.o: $(call objects,$(wildcard runtime/problem/*.c)) python/rules.mk
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -ffunction-sections -fdata-sections -fno-lto -r -nostdlib \
-	    -Wl,--gc-sections,-u,problem_print,-u,catalog_op_has,-u,catalog_common_type,-u,catalog_read_as \
-	    $(wildcard runtime/problem/*.c) -o $@
+	    -Wl,--gc-sections $(FROM_LIBRARY:%=-Wl,-u,%) $(wildcard runtime/problem/*.c) -o $@
 
 $(PACKAGE)/_core.abi3.so: $(call objects,$(wildcard python/extension/*.c) python/problem_text) \
     $(PACKAGE)/lib/$(SONAME)

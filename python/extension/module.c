@@ -1,12 +1,24 @@
 /* The module gsum._core, and its exceptions. */
-#include "python/extension/extension.h"
+#include "python/extension/frameworks.h"
 
 PyObject *library_error, *hooks;
 
+bool raise_reworded(PyObject *type, const char *message)
+{
+    PyObject *text = PyErr_Occurred() ? NULL : PyUnicode_FromFormat("%s", message);
+    PyObject *ours = text && hooks ? PyObject_CallMethod(hooks, "reworded", "O", text) : NULL;
+    (void)RAISE(type, "%S", ours ? ours : text);
+    Py_XDECREF(ours);
+    Py_XDECREF(text);
+    return false;
+}
+
 bool check_status(gsum_status status)
 {
+    if (status == GSUM_ERROR_COMPILE) /* which quotes the caller's own code */
+        return RAISE(library_error, "%s", gsum_last_error());
     PyObject *type = status == GSUM_ERROR_INVALID ? PyExc_ValueError : library_error;
-    return status == GSUM_OK || RAISE(type, "%s", gsum_last_error());
+    return status == GSUM_OK || raise_reworded(type, gsum_last_error());
 }
 
 bool blame(const char *argument)
@@ -54,6 +66,7 @@ static PyMethodDef functions[] = {
     {"runs", find_runs, METH_VARARGS, NULL},
     {"group", make_grouping, METH_VARARGS, NULL},
     {"use_torch", use_torch, METH_VARARGS, NULL},
+    {"xla_handler", xla_handler, METH_NOARGS, NULL},
     {0},
 };
 

@@ -1,5 +1,5 @@
 /* gsum._core.Reduction: a public function, which matches a call's arguments to its signature. */
-#include "python/extension/extension.h"
+#include "python/extension/frameworks.h"
 
 _Static_assert(ARGUMENTS <= 64, "a set of arguments is one word");
 
@@ -80,28 +80,91 @@ PyObject *end_call(call *c, PyObject *result)
     return result;
 }
 
-static PyObject *perform(PyObject *(*finish)(call *), PyObject *self, PyObject *args,
+static bool read_call(call *c, PyObject *self, PyObject *args, PyObject *keywords)
+{
+    begin_call(c);
+    return match(c, (reduction *)self, args, keywords) && read_problem(c);
+}
+
+/* Whether an array's Library has asked for the call to go through its framework. */
+static bool is_diverted(void)
+{
+    PyObject *type = NULL, *error = NULL, *traceback = NULL;
+    PyErr_Fetch(&type, &error, &traceback);
+    PyObject *diverted = PyObject_GetAttr(hooks, NAME("Diverted"));
+    PyErr_Restore(type, error, traceback);
+    Py_XDECREF(diverted); /* the module keeps it */
+    return type && type == diverted;
+}
+
+static PyObject *pass_on(call *c, PyObject *hook, PyObject *self, PyObject *args,
                          PyObject *keywords)
 {
-    call c;
-    begin_call(&c);
-    bool planned =
-        match(&c, (reduction *)self, args, keywords) && read_problem(&c) && plan_call(&c);
-    return end_call(&c, planned ? finish(&c) : NULL);
+    PyObject *named = keywords ? keywords : HOLD(c, PyDict_New());
+    return hook && named ? PyObject_CallFunctionObjArgs(hook, self, args, named, NULL) : NULL;
 }
 
 static PyObject *run(PyObject *self, PyObject *args, PyObject *keywords)
 {
-    return perform(run_call, self, args, keywords);
+    call c;
+    begin_call(&c);
+    if (!match(&c, (reduction *)self, args, keywords))
+        return end_call(&c, NULL);
+    if (torch_only_needs_gradient(&c))
+        return end_call(&c, pass_on(&c, GET(&c, hooks, "with_gradient"), self, args, keywords));
+    if (read_problem(&c))
+        return end_call(&c, plan_call(&c) ? run_call(&c) : NULL);
+    if (!is_diverted())
+        return end_call(&c, NULL);
+    PyObject *type = NULL, *error = NULL, *traceback = NULL;
+    PyErr_Fetch(&type, &error, &traceback);
+    PyErr_NormalizeException(&type, &error, &traceback);
+    hold(&c.held, type), hold(&c.held, error), hold(&c.held, traceback);
+    return end_call(&c, pass_on(&c, GET(&c, error, "call"), self, args, keywords));
 }
 
 static PyObject *explain(PyObject *self, PyObject *args, PyObject *keywords)
 {
-    return perform(explain_call, self, args, keywords);
+    call c;
+    bool is_planned = read_call(&c, self, args, keywords) && plan_call(&c);
+    return end_call(&c, is_planned ? explain_call(&c) : NULL);
 }
 
+static PyObject *describe(PyObject *self, PyObject *args, PyObject *keywords)
+{
+    call c;
+    return end_call(&c, read_call(&c, self, args, keywords) ? describe_call(&c) : NULL);
+}
+
+/* The one positional argument is for `finish`, and the keywords are the call's. */
+static PyObject *perform_piece(PyObject *(*finish)(call *, PyObject *), PyObject *self,
+                               PyObject *args, PyObject *keywords)
+{
+    call c;
+    PyObject *extra = NULL;
+    PyObject *none = PyArg_ParseTuple(args, "O", &extra) ? PyTuple_New(0) : NULL;
+    if (!none)
+        return NULL;
+    PyObject *result = end_call(&c, read_call(&c, self, none, keywords) ? finish(&c, extra) : NULL);
+    Py_DECREF(none);
+    return result;
+}
+
+static PyObject *partial(PyObject *self, PyObject *args, PyObject *keywords)
+{
+    return perform_piece(run_partial, self, args, keywords);
+}
+
+static PyObject *merge(PyObject *self, PyObject *args, PyObject *keywords)
+{
+    return perform_piece(run_merge, self, args, keywords);
+}
+
+/* clang-format off */
+#define METHOD(name) {"_" #name, (PyCFunction)(void (*)(void))(name), METH_VARARGS | METH_KEYWORDS, NULL}
+/* clang-format on */
 static PyMethodDef methods[] = {
-    {"_explain", (PyCFunction)(void (*)(void))explain, METH_VARARGS | METH_KEYWORDS, NULL}, {0}};
+    METHOD(explain), METHOD(describe), METHOD(partial), METHOD(merge), {0}};
 static PyType_Slot slots[] = {
     {Py_tp_init, initialize}, {Py_tp_call, run}, {Py_tp_methods, methods}, {0}};
 static PyType_Spec spec = {"gsum._core.Reduction", sizeof(reduction), 0,

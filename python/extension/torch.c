@@ -1,6 +1,6 @@
 /* Reads and makes PyTorch's plain tensors without running any Python. This refuses nothing: a
  * tensor or a mode that needs a closer look is left to the class Torch in gsum/_libraries.py. */
-#include "python/extension/extension.h"
+#include "python/extension/frameworks.h"
 
 #include "python/extension/dlpack.h"
 
@@ -42,16 +42,23 @@ static bool is_eager(call *c)
 
 #define ASK(c, tensor, method) HOLD(c, PyObject_CallMethodObjArgs(tensor, NAME(method), NULL))
 
+static bool needs_gradient(call *c, PyObject *tensor)
+{
+    return GET(c, tensor, "requires_grad") != Py_False &&
+           HOLD(c, PyObject_CallNoArgs(torch.is_grad_enabled)) != Py_False;
+}
+
 /* Whether the tensor is just what DLPack says: that calls uint4 uint8, and knows no lazy signs. */
 static bool is_plain(call *c, PyObject *tensor, gsum_type type)
 {
-    return (catalog_type(type)->bytes > 1 ||
-            GET(c, tensor, "dtype") == PyTuple_GetItem(torch.dtypes, type)) &&
-           (GET(c, tensor, "requires_grad") == Py_False ||
-            HOLD(c, PyObject_CallNoArgs(torch.is_grad_enabled)) == Py_False) &&
-           (c->list.ignores_signs || (ASK(c, tensor, "is_neg") == Py_False &&
-                                      (catalog_type(type)->category != CATEGORY_COMPLEX ||
-                                       ASK(c, tensor, "is_conj") == Py_False)));
+    const type_facts *facts = catalog_type(type);
+    if (facts->bytes == 1 && GET(c, tensor, "dtype") != PyTuple_GetItem(torch.dtypes, type))
+        return false;
+    if (needs_gradient(c, tensor))
+        return false;
+    return c->list.ignores_signs ||
+           (ASK(c, tensor, "is_neg") == Py_False &&
+            (facts->category != CATEGORY_COMPLEX || ASK(c, tensor, "is_conj") == Py_False));
 }
 
 static bool borrow(PyObject *tensor, view *v)
@@ -64,12 +71,24 @@ static bool borrow(PyObject *tensor, view *v)
     return false;
 }
 
+static bool has_plain_class(PyObject *tensor)
+{
+    PyObject *type = (PyObject *)Py_TYPE(tensor);
+    return type == torch.tensor_type || type == torch.parameter_type;
+}
+
+bool torch_only_needs_gradient(call *c)
+{
+    PyObject *x = c->given[ROLE_X];
+    return x && has_plain_class(x) && needs_gradient(c, x) && is_eager(c);
+}
+
 bool torch_borrow(call *c, operand_role role, bool written)
 {
-    PyObject *tensor = c->given[role], *type = (PyObject *)Py_TYPE(tensor);
+    PyObject *tensor = c->given[role];
     view *v = &c->views[role], *x = &c->views[ROLE_X];
-    if ((type != torch.tensor_type && type != torch.parameter_type) || !is_eager(c) ||
-        !borrow(tensor, v) || !is_plain(c, tensor, v->type))
+    if (!has_plain_class(tensor) || !is_eager(c) || !borrow(tensor, v) ||
+        !is_plain(c, tensor, v->type))
         return false;
     v->stream = v != x && !x->library && v->device == x->device
                     ? x->stream

@@ -9,21 +9,45 @@ from typing import Any, NoReturn
 
 from . import _core
 from ._array import LEGACY_STREAM
+from ._libraries import Diverted as Diverted
+from ._libraries import Grouping as Grouping
 from ._libraries import libraries as libraries
 from ._libraries import library_of as library_of
 from ._libraries import not_on_gpu
-from ._segments import Grouping as Grouping
 from ._signatures import Operator, operator_name
-from ._types import BY_TYPESTR, NUMBERS, TYPES
+from ._types import BY_TYPESTR, NUMBERS, TYPES, Parameter
 from ._types import type_number as type_number
 
 TYPESTRS = {typestr: NUMBERS[t] for typestr, t in BY_TYPESTR.items()}
 _DLPACK_ON_GPU = (2, 13)  # device memory and managed memory
+_SIGNS_OF_ARRAYS = ("__array__", "__dlpack_device__", "__cuda_array_interface__")
+# What libgsum calls things, and what Python's callers do.
+_WORDS = {
+    "map_type (map_dtype in Python)": "map_dtype",
+    "in text, of=min,max": "call gsum.stats",
+    "index_offset": "start",
+    "result_type": "dtype",
+    "result overlaps": "out overlaps",
+}
 _find_operator = functools.cache(_core.find_operator)
 
 
 def operator_number(op: Operator, code: str | None) -> int:
     return _find_operator(operator_name(op, code))
+
+
+def with_gradient(function: Any, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+    """Its first use puts the function that it calls in its place."""
+    from .torch._autograd import with_gradient
+
+    globals()["with_gradient"] = with_gradient
+    return with_gradient(function, args, keywords)
+
+
+def reworded(message: str) -> str:
+    for word, ours in _WORDS.items():
+        message = message.replace(word, ours)
+    return message
 
 
 def type_name(number: int) -> str:
@@ -32,6 +56,10 @@ def type_name(number: int) -> str:
 
 def is_on_gpu(value: Any) -> bool:
     """Tells an array on the GPU from a number, which may be a host array of no dimensions."""
+    if isinstance(value, int | float):
+        return False
+    if library_of(value).holds(value):
+        return True
     if hasattr(value, "__dlpack_device__"):
         return value.__dlpack_device__()[0] in _DLPACK_ON_GPU
     return hasattr(value, "__cuda_array_interface__")
@@ -46,7 +74,7 @@ def pack_initial(value: Any, number: int, fields: int) -> bytes:
 
 def pack_parameter(value: Any) -> tuple[int, bytes]:
     number = type_number(value.dtype if hasattr(value, "dtype") else value.__class__)
-    return number, TYPES[number].pack(value)
+    return number, TYPES[number].pack(value.value if isinstance(value, Parameter) else value)
 
 
 def stream_handle(stream: Any) -> int:
@@ -68,10 +96,14 @@ def export_dlpack(array: Any, stream: int) -> object:
         return array.__dlpack__(stream=stream)
 
 
+def _with_article(name: str) -> str:
+    return "None" if name == "NoneType" else f"{'an' if name[0] in 'aeiou' else 'a'} {name}"
+
+
 def refuse_host_array(array: object) -> NoReturn:
-    if isinstance(array, list | tuple):
+    if not any(hasattr(array, name) for name in _SIGNS_OF_ARRAYS):
         raise TypeError(
-            f"gsum takes an array here, and not a {type(array).__name__}: "
+            f"gsum takes an array here, and not {_with_article(type(array).__name__)}: "
             "make one on the GPU, as with torch.tensor or torch.cat"
         )
     raise not_on_gpu(

@@ -2,8 +2,11 @@
 
 import contextlib
 import functools
+import importlib
 import sys
+import threading
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 from . import _core
@@ -16,6 +19,44 @@ Description = tuple[object, int, int, Shape, Shape, int, int]
 
 # How extension/arrays.c reads arrays. `describe` gives a Description, or a read-only array.
 BY_PROTOCOLS, BY_CUPY, BY_DESCRIPTION = range(3)
+
+
+class Diverted(TypeError):
+    """An array is traced or differentiated. The extension then makes the call through `call`."""
+
+    def __init__(self, framework: str) -> None:
+        super().__init__("this function takes no array that is traced or needs a gradient")
+        self.framework = framework
+
+    @property
+    def call(self) -> Any:
+        return self.module.call
+
+    @property
+    def module(self) -> Any:
+        return importlib.import_module(f"gsum.{self.framework}")
+
+
+class _Direct(threading.local):
+    """Within `with direct`, tensors are read as they are, and their calls are never diverted."""
+
+    depth = 0
+
+    def __enter__(self) -> None:
+        self.depth += 1
+
+    def __exit__(self, *error: object) -> None:
+        self.depth -= 1
+
+
+direct = _Direct()
+
+
+class Blank:
+    """Stands for a row-major array where only its shape and type matter."""
+
+    def __init__(self, shape: Shape, dtype: Any, device: int = 0) -> None:
+        self.shape, self.ndim, self.dtype, self.device = shape, len(shape), dtype, device
 
 
 def not_on_gpu(array: object, advice: str) -> TypeError:
@@ -33,11 +74,24 @@ def _owned_stream(x: object, handle: int, given: object) -> Stream:
     return handle, x._stream_owner if isinstance(x, Array) else x
 
 
+@dataclass(frozen=True)
+class Grouping:
+    """Keys that `group` has prepared. Group g has the places indices[offsets[g]:offsets[g + 1]]."""
+
+    groups: int
+    offsets: Any
+    indices: Any
+
+
 class Library:
     """Any library with DLPack or the CUDA array interface."""
 
     reader = BY_PROTOCOLS
     nearest_type: Callable[[int], int] | None = None  # for a library that lacks some types
+
+    def holds(self, value: Any) -> bool:
+        """Whether this is surely one of its arrays on a GPU. A traced one cannot be asked."""
+        return False
 
     def make(self, x: Any, shape: Shape, number: int, device: int, on: Stream) -> Any:
         """A new row-major array, for a call on x. `on` has the argument `stream` as its owner."""
@@ -55,6 +109,16 @@ class Own(Library):
 
     def describe(self, a: Array, written: bool) -> Description:
         return a, a._address, NUMBERS[a._type], a.shape, (), a.device, a._stream
+
+
+class Blanks(Library):
+    reader = BY_DESCRIPTION
+
+    def holds(self, value: Any) -> bool:
+        return True
+
+    def describe(self, a: Blank, written: bool) -> Description:
+        return a, 0, type_number(a.dtype), a.shape, (), a.device, LEGACY_STREAM
 
 
 class Torch(Library):
@@ -85,40 +149,42 @@ class Torch(Library):
         making = c._cuda_getDevice, getattr(c._dynamo.guards, "_empty_strided_cuda", None)
         _core.use_torch(torch.Tensor.__dlpack_c_exchange_api__, *types, *reading, *making)
 
-    def _check(self, tensor: Any) -> None:
-        proxies = sys.modules.get("torch.fx.experimental.proxy_tensor")
-        if self.torch.jit.is_tracing() or (proxies and proxies.get_innermost_proxy_mode()):
-            raise TypeError(
-                "gsum cannot be traced: call it outside torch.jit.trace, make_fx and torch.export"
-            )
-        if self.torch.autograd.forward_ad.unpack_dual(tensor).tangent is not None:
-            raise TypeError(
-                "this tensor has a tangent, which gsum does not carry on: "
-                "reduce the two parts of forward_ad.unpack_dual(x)"
-            )
-        if self.torch._C._functorch.is_functorch_wrapped_tensor(tensor):
-            raise TypeError("gsum cannot be transformed: call it outside torch.func's functions")
-        if not tensor.is_cuda:
-            raise not_on_gpu(tensor, "move it there with .cuda()")
-        if tensor.requires_grad and self.torch.is_grad_enabled():
-            raise TypeError(
-                "this tensor needs gradients, which gsum does not give: "
-                "pass x.detach(), or call it under torch.no_grad()"
-            )
-        if tensor.layout != self.torch.strided or tensor.is_nested:
-            raise TypeError("gsum takes only dense tensors: pass x.to_dense() or x.values()")
+    def _needs_operator(self, t: Any) -> bool:
+        torch, proxies = self.torch, sys.modules.get("torch.fx.experimental.proxy_tensor")
+        return bool(
+            (t.requires_grad and torch.is_grad_enabled())
+            or torch.jit.is_tracing()
+            or (proxies and proxies.get_innermost_proxy_mode())
+            or torch._C._functorch.is_functorch_wrapped_tensor(t)
+            or torch.autograd.forward_ad.unpack_dual(t).tangent is not None
+            or t.is_meta
+            or type(t).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__  # as a fake has
+        )
+
+    def holds(self, value: Any) -> bool:
+        return bool(value.is_cuda or self._needs_operator(value))
+
+    def place_of(self, t: Any) -> tuple[int, int]:
+        """Its device, and the current stream there."""
+        if not t.is_cuda:
+            raise not_on_gpu(t, "move it there with .cuda()")
+        return t.get_device(), self.current_stream(t.get_device())
 
     def describe(self, t: Any, written: bool) -> Description:
-        self._check(t)
+        if t.layout != self.torch.strided or t.is_nested:
+            raise TypeError("gsum takes only dense tensors: pass x.to_dense() or x.values()")
+        if not direct.depth and self._needs_operator(t):
+            raise Diverted("torch")
+        place = self.place_of(t)
         if t.is_conj() or t.is_neg():
             if written:
                 raise ValueError("out is a lazily conjugated or negated view: pass a plain tensor")
             t = t.resolve_conj().resolve_neg()
         if written:
             self.torch.autograd.graph.increment_version(t)
-        device, number = t.get_device(), type_number(t.dtype)
+        number = type_number(t.dtype)
         strides = tuple(s * TYPES[number].size for s in t.stride())
-        return t, t.data_ptr(), number, t.shape, strides, device, self.current_stream(device)
+        return t, t.data_ptr(), number, t.shape, strides, *place
 
     def make(self, x: Any, shape: Shape, number: int, device: int, on: Stream) -> Any:
         dtype = getattr(self.torch, TYPES[number].numpy_name)
@@ -148,13 +214,16 @@ class CuPy(Library):
 
 
 class Jax(Library):
-    """JAX's streams are private, so a result is filled and waited for before JAX can use it."""
+    """Arrays outside jit. JAX's streams are private, so each result is waited for."""
 
     reader = BY_DESCRIPTION
 
     def __init__(self, jax: Any) -> None:
         self.jax, self.nearest_type = jax, self._nearest_type
         self.zeros = functools.lru_cache(256)(self._zeros)
+        jax.tree_util.register_pytree_node(
+            Grouping, lambda g: ((g.offsets, g.indices), g.groups), lambda n, a: Grouping(n, *a)
+        )
 
     def _nearest_type(self, number: int) -> int:
         wanted = self.jax.numpy.dtype(TYPES[number].numpy_name)
@@ -167,9 +236,12 @@ class Jax(Library):
             out_shardings=self.jax.sharding.SingleDeviceSharding(device),
         )
 
+    def holds(self, value: Any) -> bool:
+        return isinstance(value, self.jax.core.Tracer)
+
     def describe(self, array: Any, written: bool) -> Any:
         if isinstance(array, self.jax.core.Tracer):
-            raise TypeError("gsum cannot be traced: call it outside jax.jit, grad and vmap")
+            raise Diverted("jax")
         if len(array.devices()) != 1:
             raise ValueError("this array is on several devices: reduce each of its shards")
         return array.block_until_ready()
@@ -178,13 +250,14 @@ class Jax(Library):
         dtype = TYPES[number].numpy_name
         if self._nearest_type(number) != number:
             raise TypeError(f"JAX has no {dtype} unless jax_enable_x64 is set")
-        return self.zeros(shape, dtype, *x.devices())()
+        with self.jax.ensure_compile_time_eval():  # a traced function may reduce its constants
+            return self.zeros(shape, dtype, *x.devices())()
 
 
 _KNOWN = (("torch", "Tensor", Torch), ("cupy", "ndarray", CuPy), ("jax", "Array", Jax))
 _OTHER = Library()
 # By the array's exact type. Subclasses are looked up at each call, so that none is kept alive.
-libraries: dict[type, Library] = {Array: Own()}
+libraries: dict[type, Library] = {Array: Own(), Blank: Blanks()}
 
 
 def library_of(array: object) -> Library:

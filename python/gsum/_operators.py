@@ -1,7 +1,7 @@
 """The public reductions. A new operator of libgsum's needs only a line here."""
 
 from . import _signatures as _s
-from ._signatures import reduction as _make
+from ._compiling import traceable_reduction as _make
 
 _ARG = "The row-major index of the first NaN or {} element. values=True gives (indices, values)."
 

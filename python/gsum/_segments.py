@@ -1,24 +1,20 @@
 """What goes with the arguments `offsets` and `keys`."""
 
 import operator
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from . import _core
+from ._compiling import traceable
+from ._libraries import Diverted, Grouping, direct
 
 
-@dataclass(frozen=True)
-class Grouping:
-    """Keys that `group` has prepared. Group g has the places indices[offsets[g]:offsets[g + 1]]."""
-
-    groups: int
-    offsets: Any
-    indices: Any
-
-
+@traceable
 def group(keys: Any, groups: int, *, stream: Any = None) -> Grouping:
     """Sorts a vector of keys once, for any number of reductions that take the result as `keys`."""
-    indices, offsets = _core.group(keys, None, stream, groups)
+    try:
+        indices, offsets = _core.group(keys, None, stream, groups)
+    except Diverted as diverted:
+        return cast(Grouping, diverted.module.group(keys, groups, stream=stream))
     return Grouping(operator.index(groups), offsets, indices)
 
 
@@ -36,4 +32,5 @@ def synchronize(x: Any, *, stream: Any = None) -> None:
 
     Raises gsum.Error if the GPU has found a bad offset, index or key in a call on that stream.
     """
-    _core.synchronize(x, stream)
+    with direct:
+        _core.synchronize(x, stream)

@@ -14,6 +14,7 @@ from typing import Any
 
 from . import _operators, _tools
 from ._core import Error, reload_tunings
+from ._libraries import direct
 from ._signatures import Axis, Operator, Reduction, operator_name
 
 _ESCAPES = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n"})
@@ -35,6 +36,13 @@ class Explanation:
         return f"{self.problem} on device {self.device}\nruns {self.config}\n{self.reason}"
 
 
+def with_sources(problem: str, map: str | None, code: str | None) -> str:
+    """A problem's whole text form."""
+    for word, source in (("map", map), ("code", code)):
+        problem += "" if source is None else f' {word}="{source.translate(_ESCAPES)}"'
+    return problem
+
+
 def _explained(x: Any, axis: Axis, op: Operator, arguments: dict[str, Any]) -> Explanation:
     """reduce stands for every function, but for arguments of their own, such as dot's y."""
     name = operator_name(op, arguments.get("code"))
@@ -42,10 +50,9 @@ def _explained(x: Any, axis: Axis, op: Operator, arguments: dict[str, Any]) -> E
     shared = inspect.signature(_operators.reduce).parameters.keys()
     if not (isinstance(function, Reduction) and arguments.keys() - shared):
         function, arguments = vars(_operators)["reduce"], {**arguments, "op": name}
-    problem, sources, *rest = function._explain(x, axis=axis, **arguments)
-    for word, source in zip(("map", "code"), sources, strict=True):
-        problem += "" if source is None else f' {word}="{source.translate(_ESCAPES)}"'
-    return Explanation(problem, *rest)
+    with direct:
+        problem, sources, *rest = function._explain(x, axis=axis, **arguments)
+    return Explanation(with_sources(problem, *sources), *rest)
 
 
 def explain(

@@ -46,6 +46,13 @@ class Type:
         return [complex(*v) if len(v) == 2 else v[0] for v in values]
 
 
+class Parameter:
+    """A number with its type, as a NumPy scalar is."""
+
+    def __init__(self, value: Any, dtype: str) -> None:
+        self.value, self.dtype = value, dtype
+
+
 def _pack_float(code: str, value: float) -> bytes:
     try:
         return struct.pack(code, value)

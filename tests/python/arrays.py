@@ -82,6 +82,8 @@ class DeviceCopy:
 
 
 class InterfaceArray(DeviceCopy):
+    shape = property(lambda self: self.host.shape)
+
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:
         return {

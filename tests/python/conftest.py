@@ -24,4 +24,5 @@ def pytest_terminal_summary(terminalreporter: Any) -> None:
     for outcome, verdict in verdicts.items():
         for report in terminalreporter.stats.get(outcome, []):
             note = f" # SKIP {report.longrepr[2]}" if outcome == "skipped" else ""
+            note += "".join(f" # {value}" for _, value in getattr(report, "user_properties", ()))
             terminalreporter.line(f"{verdict} {report.nodeid.rpartition('::')[2]}{note}")

@@ -296,7 +296,7 @@ def test_every_reduction_is_exported_and_nothing_private() -> None:
 def test_messages_name_pythons_arguments_and_leave_the_users_names_alone() -> None:
     with pytest.raises(gsum.Error, match=r"say so with map_type \(map_dtype in Python\)"):
         gsum.reduce(zeros(3, "i4"), map="x * 0.5")
-    with pytest.raises(ValueError, match=r"needs a map and its map_type \(map_dtype in Python\)"):
+    with pytest.raises(ValueError, match=r"needs a map and its map_dtype$"):
         gsum.reduce(X, struct=True)
     with pytest.raises(ValueError, match="cannot have a result of type c128"):
         gsum.argmax(X, dtype=complex)
@@ -481,6 +481,10 @@ REFUSALS = {
         lambda: gsum.minmax(X, out=(zeros(()), zeros((), "f2"))),
     ),
     "a NumPy array": (TypeError, "cupy.asarray", lambda: gsum.sum(HOST)),
+    "a number": (TypeError, "and not an int", lambda: gsum.dot(X, 2, 0)),
+    "None": (TypeError, "and not None", lambda: gsum.sum(None)),
+    "stats with no operators": (ValueError, "call gsum.stats", lambda: gsum.reduce(X, op="stats")),
+    "a start for a sum": (ValueError, "^start is only", lambda: gsum.partial(X, start=1)),
     "a list": (TypeError, "and not a list", lambda: gsum.sum([1, 2])),
     "big-endian input": (TypeError, ">f4", lambda: gsum.sum(zeros(2, ">f4"))),
     "an unknown dtype": (TypeError, "no dtype", lambda: gsum.sum(X, dtype="text")),

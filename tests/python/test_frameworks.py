@@ -3,8 +3,9 @@
 import math
 import os
 import runpy
-from functools import partial
+import sys
 from pathlib import Path
+from subprocess import PIPE, Popen
 from types import SimpleNamespace
 from typing import Any
 
@@ -76,50 +77,12 @@ def test_torchs_conjugated_and_negated_views_are_respected(torch: Any) -> None:
         gsum.sum(z, out=z.sum().conj())
 
 
-def test_torchs_host_tensors_and_gradients_are_refused(torch: Any) -> None:
+def test_torchs_host_tensors_are_refused(torch: Any) -> None:
     x = torch.ones(5, device="cuda")
     assert gsum.sum(x) == gsum.sum(x) == 5
-    with pytest.raises(TypeError, match="cuda"):
-        gsum.sum(x.cpu())
-    with pytest.raises(TypeError, match="detach"):
-        gsum.sum(x.requires_grad_())
-    with torch.no_grad():
-        assert gsum.sum(x) == 5
-
-
-@pytest.mark.filterwarnings("ignore")
-def test_torchs_tracers_are_refused_even_after_a_first_call(torch: Any) -> None:
-    make_fx = pytest.importorskip("torch.fx.experimental.proxy_tensor").make_fx
-    x = torch.ones(5, device="cuda")
-
-    def total(t: Any) -> Any:
-        return gsum.sum(t)
-
-    tracers = [make_fx(total), make_fx(total, pre_dispatch=True), partial(torch.jit.trace, total)]
-    tracers += [
-        make_fx(total, tracing_mode="fake"),
-        torch.vmap(total),
-        torch.func.functionalize(total),
-    ]
-    for tracer in tracers:
-        assert gsum.sum(x) == gsum.sum(x) == 5
-        with pytest.raises(TypeError, match="call it outside"):
-            tracer(x)
-    compiled = torch.compile(total, backend="eager")
-    assert [compiled(x * n) for n in (1, 2)] == [5, 10]
-
-
-def test_torchs_tangents_are_refused_and_not_dropped(torch: Any) -> None:
-    x, forward_ad = torch.ones(5, device="cuda"), torch.autograd.forward_ad
-    assert gsum.sum(x) == gsum.sum(x) == 5
-    with forward_ad.dual_level():
-        dual = forward_ad.make_dual(x, 2 * x)
-        for attempt in (lambda: gsum.sum(dual), lambda: gsum.dot(x, dual)):
-            with pytest.raises(TypeError, match="tangent"):
-                attempt()
-        assert [gsum.sum(part) for part in forward_ad.unpack_dual(dual)] == [5, 10]
-    with pytest.raises(TypeError, match="tangent"):
-        torch.func.jvp(gsum.sum, (x,), (x,))
+    for refused in (x.cpu(), x.cpu().requires_grad_()):
+        with pytest.raises(TypeError, match="cuda"):
+            gsum.sum(refused)
 
 
 def test_torchs_out_is_written_in_place_and_autograd_is_told(torch: Any) -> None:
@@ -159,7 +122,8 @@ def test_torchs_subclasses_modes_and_results_are_as_usual(torch: Any) -> None:
             assert out.is_inference() and gsum.sum(x, 0, initial=out, out=out) is out
         assert torch.equal(out, 2 * x.sum(0))
         assert gsum.sum(x).resize_(100).requires_grad_().is_cuda
-    for refused in (x.to_sparse(), x.to(torch.float8_e5m2), x.byte().view(torch.uint4)):
+    assert torch.equal(gsum.sum(x.to(torch.float8_e5m2), 0), x.sum(0))
+    for refused in (x.to_sparse(), x.to(torch.float8_e5m2fnuz), x.byte().view(torch.uint4)):
         with pytest.raises(TypeError, match=r"dense|no dtype"):
             gsum.sum(refused)
 
@@ -243,6 +207,20 @@ def test_the_pytorch_example_matches_pytorch(torch: Any, capsys: pytest.CaptureF
     assert printed.count("has the same bits: True") == 3
 
 
+def test_the_torch_distributed_example_has_the_same_bits_for_any_ranks(torch: Any) -> None:
+    example = str(Path(__file__).parents[2] / "examples/distributed.py")
+    launch = [
+        sys.executable,
+        "-m",
+        "torch.distributed.run",
+        "--standalone",
+        "--local-addr=127.0.0.1",
+    ]
+    jobs = [Popen([*launch, f"--nproc-per-node={n}", example], stdout=PIPE) for n in (1, 2, 3)]
+    (printed,) = {job.communicate()[0].decode() for job in jobs}
+    assert "equals math.fsum: True" in printed
+
+
 def test_cupy_agrees_on_views(cupy: Any) -> None:
     x = cupy.asarray(HOST)
     for view in 2 * [*views(x), x[::-1, :, ::-2]]:
@@ -299,8 +277,6 @@ def test_jax_agrees_and_gets_fresh_arrays_of_its_own_types(jax: Any) -> None:
     assert [float(s) for s in sums] == [HOST.sum(), (HOST + 1).sum()]
     with pytest.raises(ValueError, match="read-only"):
         gsum.sum(x, out=sums[0])
-    with pytest.raises(TypeError, match="traced"):
-        jax.jit(lambda a: gsum.sum(a))(x)
 
 
 def test_torch_agrees_on_segments_bags_and_runs(torch: Any) -> None:

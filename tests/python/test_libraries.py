@@ -35,7 +35,7 @@ class Tensor(DLPackArray):
     exchange = Exchange((1, 3), (None,) * 4, Borrow(borrow))
     __dlpack_c_exchange_api__ = capsule(exchange, b"dlpack_exchange_api")
     is_cuda, is_nested, layout, requires_grad, negated = True, False, "strided", False, False
-    version = 0
+    version, is_meta, __torch_dispatch__ = 0, False, None
     shape = property(lambda self: self.host.shape)
     dtype = property(lambda self: DTYPES[self.host.dtype.name])
 
@@ -115,6 +115,8 @@ TORCH = Space(
 @pytest.fixture(autouse=True)
 def torch(monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setitem(sys.modules, "torch", TORCH)
+    monkeypatch.setitem(sys.modules, "gsum.torch", Space(call=lambda *call: "operator"))
+    monkeypatch.setattr(gsum._hooks, "with_gradient", lambda *call: "gradient")
     gsum.sum(Tensor(HOST))
 
 
@@ -203,25 +205,22 @@ def test_a_known_call_still_minds_gradients_negation_and_overlap() -> None:
     x.negated = True
     assert gsum.sum(x).get() == -66
     x.negated, x.requires_grad = False, True
-    with pytest.raises(TypeError, match="detach"):
-        gsum.sum(x)
+    assert (gsum.sum(x), gsum.dot(Tensor(HOST), x, 0)) == ("gradient", "operator")
 
 
 @pytest.mark.parametrize("mode", ["jit", "dispatch", "before_dispatch"])
-def test_a_known_call_is_refused_while_it_is_traced(
+def test_a_known_call_is_passed_on_while_it_is_traced(
     mode: str, monkeypatch: pytest.MonkeyPatch
 ) -> None:
     tracer = Space(get_innermost_proxy_mode=lambda: mode != "jit")
     monkeypatch.setitem(sys.modules, "torch.fx.experimental.proxy_tensor", tracer)
     monkeypatch.setattr(MODES, mode, True)
-    with pytest.raises(TypeError, match="traced"):
-        gsum.sum(Tensor(HOST))
+    assert gsum.sum(Tensor(HOST)) == "operator"
 
 
-def test_a_known_call_is_refused_while_it_is_transformed(monkeypatch: pytest.MonkeyPatch) -> None:
+def test_a_known_call_is_passed_on_while_it_is_transformed(monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setattr(MODES, "transformed", True)
-    with pytest.raises(TypeError, match="transformed"):
-        gsum.sum(Tensor(HOST))
+    assert gsum.sum(Tensor(HOST)) == "operator"
 
 
 def test_a_known_call_minds_a_tangent_and_works_in_other_modes(
@@ -234,8 +233,7 @@ def test_a_known_call_minds_a_tangent_and_works_in_other_modes(
     monkeypatch.setattr(MODES, "_current_level", 0)
     assert gsum.sum(x).get() == 66
     x.tangent = Tensor(HOST)
-    with pytest.raises(TypeError, match="tangent"):
-        gsum.sum(x)
+    assert gsum.sum(x) == "operator"
 
 
 def test_a_known_call_tells_of_a_mistake_that_the_gpu_found_earlier() -> None:

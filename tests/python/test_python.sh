@@ -5,4 +5,4 @@
 source "$GSUM_SOURCE/tests/python/run.sh"
 
 GSUM_EMU_DEVICES=2 run_pytest test numpy.py exact.py arguments.py libraries.py segments.py keys.py \
-    masks.py stats.py
+    masks.py stats.py pieces.py
