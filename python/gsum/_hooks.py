@@ -96,14 +96,17 @@ def export_dlpack(array: Any, stream: int) -> object:
         return array.__dlpack__(stream=stream)
 
 
-def _with_article(name: str) -> str:
-    return "None" if name == "NoneType" else f"{'an' if name[0] in 'aeiou' else 'a'} {name}"
+def _described(value: object) -> str:
+    name = type(value).__name__
+    if isinstance(value, list | tuple) and value:
+        return f"a {name} of {type(value[0]).__name__}"
+    return "None" if value is None else f"{'an' if name[0] in 'aeiou' else 'a'} {name}"
 
 
 def refuse_host_array(array: object) -> NoReturn:
     if not any(hasattr(array, name) for name in _SIGNS_OF_ARRAYS):
         raise TypeError(
-            f"gsum takes an array here, and not {_with_article(type(array).__name__)}: "
+            f"gsum takes an array here, and not {_described(array)}: "
             "make one on the GPU, as with torch.tensor or torch.cat"
         )
     raise not_on_gpu(
