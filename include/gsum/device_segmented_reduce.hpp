@@ -60,7 +60,7 @@ cudaError_t locate_in_ranges(gsum_op op, void *storage, size_t &bytes, const T *
 {
     static_assert(std::is_same_v<decltype(Pair::value), T>,
                   "a pair's value must have the input's type");
-    if (given.count < 0 || given.count > INT64_MAX / 32)
+    if (0 > given.count || given.count > INT64_MAX / 32)
         return cudaErrorInvalidValue;
     const size_t used = static_cast<size_t>(given.count) * (sizeof(int64_t) + sizeof(T));
     if (!storage)
@@ -74,12 +74,15 @@ cudaError_t locate_in_ranges(gsum_op op, void *storage, size_t &bytes, const T *
     gsum_problem keys = member_problem<int64_t, decltype(Pair::key), Pair>(GSUM_SUM, given.count);
     keys.others[0].type = known_type<Offset>();
     keys.map = "x < 0 ? 1 : x - (long long)y";
-    const gsum_problem values =
-        member_problem<T, T, Pair>(op == GSUM_ARGMIN ? GSUM_MIN : GSUM_MAX, given.count);
+    gsum_problem values = member_problem<T, T, Pair>(GSUM_MIN, given.count);
+    values.others[0].type = GSUM_I64;
+    values.parameter_types[0] = known_type<T>();
+    values.map = "y < 0 ? p0 : x";
     gsum_extras found{}, from_begins{}, limited{};
     found.second_result = places + given.count;
     from_begins.others[0] = given.begins;
-    limited.initial = &limit;
+    limited.others[0] = places;
+    limited.parameters[0] = &limit;
     gsum_status status = fold_ranges(op, input, places, given, found, stream);
     if (status == GSUM_OK)
         status = gsum_reduce(&keys, places, &pairs->key, &from_begins, named(stream));

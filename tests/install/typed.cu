@@ -148,6 +148,13 @@ static void segments_give_cubs_answers()
     EXPECT(fetch(pairs + 1).key == 1 && fetch(pairs + 1).value == most);
     TWICE(DeviceSegmentedReduce::ArgMax, x, pairs, 2, begins, ends);
     EXPECT(fetch(pairs).key == 1 && fetch(pairs + 1).key == 2 && fetch(pairs + 1).value == 9);
+    TWICE(DeviceSegmentedReduce::ArgMax, upload<float>({-INFINITY, -INFINITY}), pairs, 1, offsets,
+          offsets + 1);
+    EXPECT(fetch(pairs).key == 0 && fetch(pairs).value == -INFINITY);
+    auto *small = upload(std::vector<cub::KeyValuePair<int, __half>>(2));
+    TWICE(DeviceSegmentedReduce::ArgMin, upload<__half>({2.0F, -1.0F}), small, 2, offsets,
+          offsets + 1);
+    EXPECT(float(fetch(small).value) == -1 && float(fetch(small + 1).value) == 65504);
     const float *nothing = nullptr;
     int *zeros = upload<int>({0, 0});
     TWICE(DeviceSegmentedReduce::Max, nothing, out, 1, zeros, zeros + 1);
