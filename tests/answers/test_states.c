@@ -3,6 +3,7 @@
 #include "tests/support/gpu.h"
 #include "tests/support/reference/reference.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -110,6 +111,23 @@ TEST(states_of_format_1_still_merge)
     assert_true(count > 0 && count % LINES_IN_A_CASE == 0);
 }
 
+TEST(a_state_keeps_a_large_mean_of_integers_beside_a_small_spread)
+{
+    static uint32_t x[700];
+    for (int i = 0; i < COUNT(x); i++)
+        x[i] = UINT32_MAX - 10 + (i % 3 == 0);
+    gsum_problem pieces = problem_of("var u32 7x100 axes=1 partial");
+    gsum_problem merge = problem_of("var u32 7 merge");
+    size_t bytes = 0;
+    double var = 0;
+    assert_ok(gsum_state_bytes(&merge, &bytes));
+    void *input = gpu_copy_of(x, sizeof x), *states = gpu_allocate(7 * bytes);
+    assert_ok(gsum_reduce(&pieces, input, states, NULL, gpu_stream));
+    assert_ok(gsum_reduce_to_host(&merge, states, &var, NULL, gpu_stream));
+    assert_true(fabs(var - 234.0 * 466 / (700 * 700)) < 1e-14);
+    gpu_free(input), gpu_free(states);
+}
+
 /* A state's size is that of docs/pieces.md: a head of 16 bytes, and the total's room. */
 TEST(a_plan_gives_the_size_of_a_result_as_it_is_stored)
 {
@@ -143,6 +161,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_state_of_another_kind_or_version_or_garbage_never_gives_an_answer),
         cmocka_unit_test(states_of_format_1_still_merge),
+        cmocka_unit_test(a_state_keeps_a_large_mean_of_integers_beside_a_small_spread),
         cmocka_unit_test(a_plan_gives_the_size_of_a_result_as_it_is_stored),
     };
     return RUN_SUITE(tests, gpu_open);

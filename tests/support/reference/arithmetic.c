@@ -203,14 +203,13 @@ static answers norm(const slice *s)
 }
 
 /* Two passes. The error allows for rounding each element, and the mean, in the last place of f64,
- * and so grows with the mean only as the problem's own condition does. 64-bit integers are not
+ * and so grows with the mean only as the problem's own condition does. Integers are not
  * rounded, so they count from the first. */
 static answer spread(const slice *s)
 {
     tally squares = {0};
     value size = 0;
-    bool is_long = type_is_integer(s->r->value_type) && type_bytes(s->r->value_type) == 8;
-    value origin = is_long && s->count ? creall(s->items[0].x) : 0;
+    value origin = type_is_integer(s->r->value_type) && s->count ? creall(s->items[0].x) : 0;
     for (int part = 0; part < type_parts(s->r->value_type); part++) {
         tally t = {0};
         for (int64_t i = 0; i < s->count; i++)
