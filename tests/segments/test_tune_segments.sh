@@ -55,6 +55,12 @@ each_result_of_stats_is_checked_under_a_mask() {
     same "$(outcomes items=2,)" wrong
 }
 
+only_the_exact_results_of_stats_must_have_the_same_bits() {
+    GSUM_EMU_RULES=$few exits 0 "${tuner[@]}" 'stats f64 4000 segments=50 of=sum,var exact'
+    same "$(field status)" tuned
+    [[ $(outcomes family=) != *wrong* ]]
+}
+
 a_survey_gives_segments_a_selector() {
     GSUM_EMU_RULES='segment_rows&!block=256:time=20' exits 0 "${tuner[@]}" --region 'wide segments, large'
     exits 0 "$BUILD/bin/gsum-db" explain --device 0 'sum f32 900x16 axes=0 segments=30'
@@ -73,6 +79,7 @@ a_header_cannot_have_segments_but_their_kernels_can_be_precompiled() {
 run_checks a_winner_is_checked_stored_and_explained \
     the_plain_kernel_that_others_are_compared_with_is_checked_by_the_host \
     the_methods_for_keys_are_raced_and_checked each_result_of_stats_is_checked_under_a_mask \
+    only_the_exact_results_of_stats_must_have_the_same_bits \
     groups_that_fit_do_not_share_a_winner_with_those_that_do_not \
     runs_are_tuned_and_a_config_that_lists_none_is_wrong a_survey_gives_segments_a_selector \
     a_header_cannot_have_segments_but_their_kernels_can_be_precompiled

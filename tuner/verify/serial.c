@@ -84,13 +84,15 @@ static bool truncates_a_float(const form *f)
            (gives == RESULT_WIDE_INTEGER || gives == RESULT_FLOAT);
 }
 
-bool serial_agrees(const form *f, gsum_type type, const void *got, const void *wanted,
+bool serial_agrees(const form *f, int output, gsum_type type, const void *got, const void *wanted,
                    const void *const typical[2])
 {
     comparison c = {f, got, wanted, {typical[0], typical[1]}};
     gsum_type part = value_part_type(type);
     size_t size = value_size(type), step = value_size(part);
-    if (f->operation.exact)
+    const operation *does = &f->operation;
+    if (does->stats ? does->exact_stats & GSUM_STAT(operation_member(does, f->op, output))
+                    : does->exact)
         return memcmp(got, wanted, size) == 0;
     for (size_t at = 0; at < size; at += step) {
         if (memcmp(c.got + at, c.wanted + at, step) == 0)

@@ -16,7 +16,7 @@ const char *serial_settings(const form *f);
 /* The plainest parallel kernel. It is to be trusted once it has matched a shorter serial run. */
 #define SERIAL_STAND_IN "family=strided"
 
-/* Whether two results of `type` differ only as the order of rounding explains. `typical` are two
- * other results, which give the scale of one whose terms happen to cancel. */
-bool serial_agrees(const form *f, gsum_type type, const void *got, const void *wanted,
+/* Whether two results of one output differ only as the order of rounding explains. `typical` are
+ * two other results, which give the scale of one whose terms happen to cancel. */
+bool serial_agrees(const form *f, int output, gsum_type type, const void *got, const void *wanted,
                    const void *const typical[2]);

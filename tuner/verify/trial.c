@@ -188,7 +188,7 @@ static bool is_right(const trial *t, int output, place at, const void *got)
         return true;
     const void *typical[] = {all + locate(t, 0).output * array->size,
                              all + locate(t, y->form.results - 1).output * array->size};
-    return serial_agrees(&y->form, array->type, got, wanted, typical) ||
+    return serial_agrees(&y->form, output, array->type, got, wanted, typical) ||
            complain(array->type, got, wanted);
 }
 
@@ -334,7 +334,7 @@ static db_outcome try_marker(const trial *t, int output, int turn)
         (!y->tables && run_for_one(t, y->plan, &m, output, at, wanted) != GSUM_OK))
         return DB_FAILED;
     if (y->tables ? reference_accepts(&right, type, got)
-                  : serial_agrees(f, type, got, wanted, (const void *[]){wanted, wanted}))
+                  : serial_agrees(f, output, type, got, wanted, (const void *[]){wanted, wanted}))
         return DB_RIGHT;
     complain(type, got, y->tables ? right.bytes : wanted);
     return DB_WRONG;
