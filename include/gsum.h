@@ -96,8 +96,8 @@ typedef enum gsum_op {
     GSUM_AND = 10,          /* bitwise; the input's type; no floats */
     GSUM_OR = 11,           /* likewise */
     GSUM_XOR = 12,          /* likewise */
-    GSUM_SUMABS = 13,       /* of |x|; as GSUM_SUM, but u64 for i64; real */
-    GSUM_SUMSQ = 14,        /* of |x|^2; as GSUM_SUM, but u64 for i64; real */
+    GSUM_SUMABS = 13,       /* of |x|; as GSUM_SUM; real */
+    GSUM_SUMSQ = 14,        /* of |x|^2; as GSUM_SUM; real */
     GSUM_NORM = 15,         /* Euclidean; f64; real */
     GSUM_DOT = 16, /* of x * others[0], with no conjugate; as GSUM_SUM, of their common type */
     GSUM_VAR = 17, /* f64; real */
