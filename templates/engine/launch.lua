@@ -8,6 +8,7 @@ local ceil_div, max, min = integers.ceil_div, integers.max, integers.min
 
 ---@class Tiling
 ---@field slots integer results in a tile; part of the source
+---@field most_slots integer? if one kernel serves every power of two of them up to this
 ---@field tiles integer
 ---@field steps integer
 ---@field most_steps integer? where only the device knows them, and `steps` is a guess
