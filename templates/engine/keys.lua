@@ -1,5 +1,5 @@
--- The passes of a problem with keys. Unless its family has a way of its own, the keys are sorted
--- into groups, which are then gathered segments.
+-- The passes of a problem with keys. Unless its family tallies them, the keys are sorted into
+-- groups, which are then gathered segments.
 
 local grouping = require("grouping")
 local passes = require("passes")
@@ -19,7 +19,8 @@ function keys.add_passes(plan, schedule)
     segments.add_passes(plan, schedule)
     passes.reserve(plan, "offsets", (problem.segments.count + 1) * place_bytes)
     passes.reserve(plan, "indices", problem.count * place_bytes)
-    grouping.add_sort(plan, place_bytes, "keys/sort")
+    grouping.sort_places(plan, place_bytes)
+    plan.passes[1].template = plan.sort.template
 end
 
 return keys

@@ -240,7 +240,7 @@ if [[ -f $library && -z $(find "$root/tools/bench" -name '*.c[up]*' -newer "$lib
         workload --build "$build" "$root"/tools/bench/rows/segments/*.txt
     prints unsorted_keys_count_in_the_floor '[8000 28]' moved 'sum f32 1000 keys=7zipf'
     prints a_grouping_counts_in_the_floor '[20016 48]' moved 'sum bf16 1000x8 axes=0 grouped=3hot'
-    claim the_keyed_rows_are_sound 'sum f32 2^26 groups=10305' \
+    claim the_keyed_rows_are_sound 'sum f32 2^26 groups=13729' \
         workload --build "$build" "$root"/tools/bench/rows/keys/*.txt
     while IFS='|' read -r name text pattern; do
         echo "$text" >row.txt

@@ -6,9 +6,11 @@
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #define TALLIES "family=tallies,block=256,items=2,finish=two,grid=2"
+#define PARTITIONS "family=partitions,block=128,items=1,grid=2"
 
 static cutting keys_for(const gsum_problem *problem, spread kind, rng *random)
 {
@@ -66,6 +68,7 @@ TEST(every_operator_is_right_by_sorting_in_any_layout)
 
 TEST(every_operator_that_can_be_tallied_is_right)
 {
+    static const char *const methods[] = {TALLIES, PARTITIONS, "family=tallies"};
     rng random = rng_seeded(2);
     int tallied = 0;
     EACH_OP (op)
@@ -74,8 +77,7 @@ TEST(every_operator_that_can_be_tallied_is_right)
             gsum_problem problem = with_operator(
                 problem_of("sum f32 7000 groups=40 strides=%d", 1 + tries % 2), op, &random);
             config c;
-            if (!config_for(&problem, &gpu_device->model, tries % 3 ? TALLIES : "family=tallies",
-                            &c))
+            if (!config_for(&problem, &gpu_device->model, methods[tallied % COUNT(methods)], &c))
                 continue;
             run_case((trial){problem, .config = c.text}, 6000, &random);
             done++, tallied++;
@@ -85,7 +87,7 @@ TEST(every_operator_that_can_be_tallied_is_right)
 
 TEST(tallies_keep_every_groups_own_accuracy_over_the_whole_range)
 {
-    static const gsum_type types[] = {GSUM_F32, GSUM_F64, GSUM_BF16};
+    static const gsum_type types[] = {GSUM_F32, GSUM_F64, GSUM_BF16, GSUM_F32};
     enum { LENGTH = 6000 };
     static value values[LENGTH];
     rng random = rng_seeded(3);
@@ -94,6 +96,7 @@ TEST(tallies_keep_every_groups_own_accuracy_over_the_whole_range)
         for (int turn = 0; turn < 8; turn++) {
             gsum_problem problem = problem_of("sum f32 %d groups=%d", LENGTH, i == 1 ? 300 : 2000);
             problem.type = types[i];
+            problem.result_type = i == 3 ? GSUM_F64 : problem.result_type;
             cutting cut = keys_for(&problem, turn % KEYS_KINDS, &random);
             for (int k = 0; k < LENGTH; k++) { /* each group has a scale of its own */
                 int scale = least + (int)(llabs(cut.keys[k]) * 7919 % (most - least));
@@ -103,44 +106,71 @@ TEST(tallies_keep_every_groups_own_accuracy_over_the_whole_range)
             values[turn] =
                 turn < 3 ? (value[]){NAN, INFINITY, -INFINITY}[turn] : type_highest(types[i]) / 2;
             TRIAL(problem, TALLIES, cut, .values = values, .nvalues = LENGTH);
+            if (i == 0)
+                TRIAL(problem, PARTITIONS, cut, .values = values, .nvalues = LENGTH);
         }
     }
 }
 
-TEST(a_tally_has_room_for_a_blocks_largest_terms_all_in_one_cell)
+/* All the elements are in the first of many groups, which leave a cell no copies or spare words. */
+static void run_one_group(const char *method, const value *values, int64_t length)
 {
-    const int64_t length = by_scale(5000, 1 << 20, 5 << 20);
-    gsum_problem problem = problem_of("sum f32 %" PRId64 " groups=9000", length);
+    enum { GROUPS = 13000 };
     rng random = rng_seeded(4);
     cutting cut = cuts_draw_keys(length, 1, GSUM_I32, KEYS_UNIFORM, &random);
-    int64_t *offsets = allocate(9001 * sizeof *offsets);
-    for (int g = 1; g <= 9000; g++)
+    int64_t *offsets = allocate((GROUPS + 1) * sizeof *offsets);
+    for (int g = 1; g <= GROUPS; g++)
         offsets[g] = length;
     cut.offsets = offsets;
-    /* The first terms set the bins, and the others lie at the very top of them. */
-    value *values = allocate(length * sizeof *values);
-    for (int64_t i = 0; i < length; i++)
-        values[i] = -(2 - FLT_EPSILON) * (i < 1024 ? 1.0F : 8.0F);
-    TRIAL(problem,
-          length <= 1 << 20 ? "family=tallies,items=1,finish=one" : "family=tallies,items=1", cut,
+    TRIAL(problem_of("sum f32 %" PRId64 " groups=%d", length, GROUPS), method, cut,
           .values = values, .nvalues = (int)length);
-    free(offsets), free(values);
+    free(offsets);
 }
 
-TEST(one_group_more_than_fits_is_sorted_and_so_are_many_more)
+TEST(a_tally_has_room_for_a_blocks_largest_terms_all_in_one_cell)
+{
+    const int64_t length = by_scale(5000, 1 << 20, 1 << 20);
+    value *values = allocate(length * sizeof *values);
+    /* The first terms set the scale. The others lie at the very top of it, and then past that. */
+    for (int above = 12; above <= 13; above++) {
+        for (int64_t i = 0; i < length; i++)
+            values[i] = scalbnl(FLT_EPSILON - 2, i < 1024 ? 0 : above);
+        run_one_group("family=tallies,items=1,vector=4,finish=one", values, length);
+    }
+    free(values);
+}
+
+TEST(the_terms_of_a_hot_key_do_not_overflow_when_they_are_joined)
+{
+    static value values[4096];
+    for (int i = 0; i < COUNT(values); i++)
+        values[i] = i % 2048 < 1024 ? FLT_MAX : i % 1024 == 0 ? -FLT_MAX * 0.75L : -FLT_MAX;
+    run_one_group(TALLIES, values, COUNT(values));
+}
+
+TEST(the_default_is_right_on_both_sides_of_each_limit_on_groups)
 {
     rng random = rng_seeded(5);
-    int64_t fits = 1;
-    for (int64_t step = 1 << 14; step > 0; step /= 2) {
-        gsum_problem problem = problem_of("sum f32 20000 groups=%" PRId64, fits + step);
-        fits += config_for(&problem, &gpu_device->model, "family=tallies", &(config){0}) ? step : 0;
-    }
-    assert_true(fits >= 2900);
-    const int64_t counts[] = {0, 1, 511, 512, fits, fits + 1, by_scale(1 << 15, 1 << 18, 1 << 22)};
+    const int64_t counts[] = {0, 1, 511, 512, 13728, 13729, by_scale(1 << 15, 1 << 18, 1 << 23)};
     for (int i = 0; i < COUNT(counts); i++) {
         gsum_problem problem = problem_of("sum f32 20000 groups=%" PRId64, counts[i]);
         TRIAL(problem, .cut = keys_for(&problem, KEYS_ONE_HOT, &random));
     }
+}
+
+/* These blocks have slices of 256 groups. So some slices are shared by many blocks, some blocks
+ * have many slices, and the most groups take two rounds. */
+TEST(partitions_are_right_however_the_slices_fall_among_the_blocks)
+{
+    static const int64_t counts[] = {0, 1, 255, 256, 257, 3840, 4096, 140000};
+    rng random = rng_seeded(10);
+    for (int i = 0; i < COUNT(counts); i++)
+        for (spread kind = 0; kind < (counts[i] > 0 ? KEYS_KINDS : 1); kind++) {
+            int64_t length = kind == 1 && i == 1 ? 0 : by_scale(9001, 30001, 300001);
+            gsum_problem problem =
+                problem_of("sum f32 %" PRId64 " groups=%" PRId64, length, counts[i]);
+            TRIAL(problem, "family=partitions,block=32,grid=4", keys_for(&problem, kind, &random));
+        }
 }
 
 static any_value weighted(const any_value *in, int64_t i, const any_value *p)
@@ -164,14 +194,19 @@ TEST(maps_exact_sums_and_counts_with_no_values_are_right)
                                     i ? "argmin" : "sum", i < 2 ? "5000" : "500x4 axes=0"),
                          .map = weighted},
                  900, &random);
+    run_case((trial){problem_of("count none 9000 groups=9"), .config = PARTITIONS}, 9000, &random);
+    run_case((trial){problem_of("sum i16 5000 groups=9 y=u8 where map_type=i64 "
+                                "map=\"x * y + i %% 7\""),
+                     PARTITIONS, .map = weighted},
+             9000, &random);
 }
 
 TEST(unsorted_keys_give_one_pattern_of_bits)
 {
-    static const char *const methods[] = {TALLIES, "family=segments"};
+    static const char *const methods[] = {TALLIES, PARTITIONS, "family=segments"};
     rng random = rng_seeded(7);
     for (int m = 0; m < COUNT(methods); m++) {
-        trial t = {problem_of("sum f32 9000 groups=50 result=f64"), methods[m],
+        trial t = {problem_of("sum f32 9000 groups=2500 result=f64"), methods[m],
                    .data = DATA_NORMAL};
         t.cut = keys_for(&t.problem, KEYS_ZIPF, &random);
         uint64_t first = trial_run(&t).hash;
@@ -186,14 +221,16 @@ TEST(unsorted_keys_give_one_pattern_of_bits)
 
 TEST(a_grouping_is_the_stable_order_and_serves_as_its_keys_do)
 {
-    static const struct {
+    const struct {
         int64_t length, groups;
         const char *keys, *offsets;
     } cases[] = {{0, 3, "i32", "i32"},
                  {4095, 1, "i8", "i16"},
                  {4097, 600, "i64", "i64"},
                  {8192, 511, "u16", "u32"},
-                 {30001, 300000, "i32", "i32"}};
+                 {30001, 300000, "i32", "i32"},
+                 {1500, 30000, "i32", "i32"},
+                 {by_scale(70001, 70001, 9000001), 127, "i32", "i32"}};
     rng random = rng_seeded(8);
     for (int i = 0; i < COUNT(cases); i++) {
         int64_t length = cases[i].length, groups = cases[i].groups;
@@ -264,19 +301,26 @@ TEST(a_total_does_not_stick_at_2_to_the_24)
 
 TEST(a_key_that_is_too_large_is_named)
 {
-    static const char *const problems[] = {"sum f32 5000", "var f32 5000", "sum f32 5000x2 axes=0"};
+    static const struct {
+        const char *op, *rest;
+        int length;
+    } cases[] = {{"sum", "", 5000}, {"var", "", 1000}, {"sum", "x2 axes=0", 40000}};
     static const int64_t bad[] = {70, INT64_C(1) << 32, INT64_MAX};
     rng random = rng_seeded(9);
-    void *x = gpu_poisoned(40000);
-    for (int i = 0; i < COUNT(problems); i++) {
-        gsum_problem problem = problem_of("%s groups=70 key_type=i64", problems[i]);
+    void *x = gpu_poisoned(320000);
+    for (int i = 0; i < COUNT(cases); i++) {
+        int length = cases[i].length;
+        gsum_problem problem =
+            problem_of("%s f32 %d%s groups=70 key_type=i64", cases[i].op, length, cases[i].rest);
+        char words[32];
+        snprintf(words, sizeof words, "keys[%d] groups", length - 1);
         for (int turn = 0; turn < COUNT(bad); turn++) {
             cutting cut = keys_for(&problem, KEYS_ONE_HOT, &random);
-            ((int64_t *)cut.keys)[4999] = bad[turn];
-            void *keys = cuts_upload(cut.keys, 5000, GSUM_I64);
+            ((int64_t *)cut.keys)[length - 1] = bad[turn];
+            void *keys = cuts_upload(cut.keys, length, GSUM_I64);
             assert_refused(gsum_reduce_to_host(&problem, x, (float[140]){0},
                                                &(gsum_extras){.keys = keys}, gpu_stream),
-                           GSUM_ERROR_INVALID, "keys[4999] groups");
+                           GSUM_ERROR_INVALID, words);
             gpu_free(keys);
         }
     }
@@ -309,7 +353,9 @@ int main(void)
         cmocka_unit_test(every_operator_that_can_be_tallied_is_right),
         cmocka_unit_test(tallies_keep_every_groups_own_accuracy_over_the_whole_range),
         cmocka_unit_test(a_tally_has_room_for_a_blocks_largest_terms_all_in_one_cell),
-        cmocka_unit_test(one_group_more_than_fits_is_sorted_and_so_are_many_more),
+        cmocka_unit_test(the_terms_of_a_hot_key_do_not_overflow_when_they_are_joined),
+        cmocka_unit_test(the_default_is_right_on_both_sides_of_each_limit_on_groups),
+        cmocka_unit_test(partitions_are_right_however_the_slices_fall_among_the_blocks),
         cmocka_unit_test(maps_exact_sums_and_counts_with_no_values_are_right),
         cmocka_unit_test(unsorted_keys_give_one_pattern_of_bits),
         cmocka_unit_test(a_grouping_is_the_stable_order_and_serves_as_its_keys_do),
