@@ -24,7 +24,8 @@ local ceil_div = integers.ceil_div
 ---@field plain_bytes integer scratch memory with any contents
 ---@field workers integer? that share out the segments of one tile
 ---@field shared_bytes integer? for tallies
----@field rounds integer? of a sort
+---@field sort Sort? by keys
+---@field rounds integer? of that sort
 ---@field flags_blocks boolean? each block of an exact sum says whether it left a result unproven
 ---@field complete Complete? for an exact sum
 

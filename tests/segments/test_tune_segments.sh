@@ -34,11 +34,11 @@ runs_are_tuned_and_a_config_that_lists_none_is_wrong() {
 }
 
 the_methods_for_keys_are_raced_and_checked() {
-    local keyed='sum f32 9000 groups=50' rules="$few;tallies&items=4:wrong"
+    local keyed='sum f32 9000 groups=50' rules="${few/no_l1/default};tallies&items=2:wrong"
     GSUM_EMU_RULES="$rules" exits 0 "${tuner[@]}" "$keyed"
     has "$(field config)" family=tallies
-    same "$(outcomes 'tallies.*items=4,')" wrong
-    GSUM_EMU_RULES="$rules;tallies:time=50" exits 0 "${tuner[@]}" --force "$keyed"
+    same "$(outcomes 'tallies.*items=2,')" wrong
+    GSUM_EMU_RULES="$rules;tallies:time=50;partitions:time=50" exits 0 "${tuner[@]}" --force "$keyed"
     has "$(field config)" family=segment
 }
 

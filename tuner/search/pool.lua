@@ -115,10 +115,12 @@ local kernels = {
         "segment_rows 256 4 8 1 default last",
     },
     keys = {
-        "tallies 1024 8 default one two",
-        "tallies 1024 4 no_l1 two",
-        "tallies 512 8 default two",
-        "tallies 256 4 default one two",
+        "tallies 1024 2 16 default one two",
+        "tallies 1024 1 16 default one two",
+        "tallies 1024 2 8 default two",
+        "tallies 256 1 16 default one two",
+        "partitions 1024 2 16 default two",
+        "partitions 1024 2 8 default two",
         "segments 128 8 1 32 default one last",
         "segments 128 16 1 64 default last",
     },
@@ -126,7 +128,7 @@ local kernels = {
 kernels.wide_keys = kernels.wide_segments
 
 local grids = { one = { 8, 1024 }, last = { 2, 4, 8, 32 }, two = { 2, 4, 8 } }
-grids.tallies = { 1, 2, 4 }
+grids.tallies, grids.partitions = { 1, 2, 4 }, { 1, 2 }
 -- For segments, whose shares are long and had better all run at once.
 grids.shares = { 2, 4, 6, 8, 16 }
 
