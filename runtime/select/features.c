@@ -21,13 +21,16 @@ innermost features_innermost(const form *f)
 }
 
 #define BOTH_SIZES(layout) layout ", small elements", layout ", large elements"
-const char *const region_names[REGIONS] = {
-    BOTH_SIZES("whole"),         BOTH_SIZES("rows"),    BOTH_SIZES("nested rows"),
-    BOTH_SIZES("columns"),       BOTH_SIZES("strided"), BOTH_SIZES("segments"),
-    BOTH_SIZES("wide segments"), BOTH_SIZES("keys"),    BOTH_SIZES("wide keys")};
+const char *const region_names[REGIONS] = {BOTH_SIZES("whole"),         BOTH_SIZES("rows"),
+                                           BOTH_SIZES("nested rows"),   BOTH_SIZES("columns"),
+                                           BOTH_SIZES("strided"),       BOTH_SIZES("segments"),
+                                           BOTH_SIZES("wide segments"), BOTH_SIZES("keys"),
+                                           BOTH_SIZES("wide keys"),     BOTH_SIZES("runs")};
 
 static region_layout layout_of(const form *f)
 {
+    if (f->kind == KIND_RUNS)
+        return REGION_RUNS;
     if (f->kind == KIND_KEYS)
         return features_innermost(f).is_kept ? REGION_WIDE_KEYS : REGION_KEYS;
     if (f->kind != KIND_DENSE)

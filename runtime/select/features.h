@@ -24,6 +24,7 @@ typedef enum region_layout {
     REGION_WIDE_SEGMENTS, /* along any other */
     REGION_KEYS,
     REGION_WIDE_KEYS,
+    REGION_RUNS, /* finding those of equal keys */
     REGION_LAYOUTS
 } region_layout;
 

@@ -68,6 +68,13 @@ a_survey_gives_segments_a_selector() {
     has "$(<out)" family=segment_rows,block=256
 }
 
+a_survey_gives_runs_a_selector() {
+    GSUM_EMU_RULES='run_starts&!block=64:time=20' exits 0 "${tuner[@]}" --region 'runs, large'
+    exits 0 "$BUILD/bin/gsum-db" explain --device 0 'runs i32 5000'
+    has "$(<out)" nearest
+    has "$(<out)" family=run_starts,block=64
+}
+
 a_header_cannot_have_segments_but_their_kernels_can_be_precompiled() {
     exits 2 "$BUILD/bin/gsum-gen" --header "$problem"
     has "$(<err)" 'cannot have segments'
@@ -82,4 +89,5 @@ run_checks a_winner_is_checked_stored_and_explained \
     only_the_exact_results_of_stats_must_have_the_same_bits \
     groups_that_fit_do_not_share_a_winner_with_those_that_do_not \
     runs_are_tuned_and_a_config_that_lists_none_is_wrong a_survey_gives_segments_a_selector \
+    a_survey_gives_runs_a_selector \
     a_header_cannot_have_segments_but_their_kernels_can_be_precompiled

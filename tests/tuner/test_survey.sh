@@ -76,7 +76,7 @@ a_candidate_that_is_wrong_for_one_operator_leaves_the_pool() {
     runs same-sm block=1024
 }
 
-# The budget is for all 18 regions, so the first has little of it, however slowly the run starts.
+# The budget is for all 20 regions, so the first has little of it, however slowly the run starts.
 a_survey_that_a_budget_cut_short_says_so_and_is_not_taken_for_done() {
     "${tuner[@]}" --budget 49s >out 2>err &
     await grep -qs '^\[1/18\]' err
@@ -93,7 +93,7 @@ regions_are_picked_by_a_part_of_their_names() {
     exits 0 "${tuner[@]}" --budget 1ms --region 'ROWS, small'
     same "$(field problem)" 'rows, small elements;nested rows, small elements'
     exits 0 "${tuner[@]}" --budget 1ms
-    same "$(field problem | tr ';' '\n' | sort -u | wc -l)" 18
+    same "$(field problem | tr ';' '\n' | sort -u | wc -l)" 20
     exits 2 "${tuner[@]}" --region diagonal
     has "$(<err)" "no region has 'diagonal'"
     exits 2 "${tuner[@]}" --region rows 'sum f32 8'

@@ -187,7 +187,7 @@ check_explain_names_the_other_model_and_needs_no_timings() {
 check_show_gives_each_selectors_figures_and_the_models_coverage() {
     same "$(selectors 'region kernels problems held_out slowdown worst_slowdown gain')" \
         'rows, large elements 2 2 1 1.21 1.5 2;whole, large elements 1 5 1 1 1 1.5;'
-    has "$(db show "${alpha[@]}")" 'cover 2 of 18 regions on this model, and 2 on sm_86'
+    has "$(db show "${alpha[@]}")" 'cover 2 of 20 regions on this model, and 2 on sm_86'
     has "$(db show "${alpha[@]}")" 'On 2 held-out problems, they took 1.100 times'
     has "$(db show --selectors --csv "${alpha[@]}")" '"rows, large elements","user",2,2,1,1.21,'
     same "$(db show --selectors "${alpha[@]}" | grep -c family=)" 0
@@ -197,14 +197,14 @@ check_show_gives_each_selectors_figures_and_the_models_coverage() {
 
     sed 's/Alpha/Beta/; s/"id":/"id":1/; s/rows, large/columns, large/' "$sample" |
         sed '2,10d' | db import -
-    has "$(db show "${alpha[@]}")" 'cover 2 of 18 regions on this model, and 3 on sm_86'
+    has "$(db show "${alpha[@]}")" 'cover 2 of 20 regions on this model, and 3 on sm_86'
 }
 
 check_the_users_selector_overrides_the_sites() {
     db import "$sample" --db "$GSUM_SITE_DB"
     same "$(selectors 'source overridden')" 'user false;site true;user false;site true;'
     same "$(selectors 'source overridden' --source site)" 'site true;site true;'
-    has "$(db show "${alpha[@]}")" '2 of 18 regions on this model, and 2 on sm_86. On 2 held-out'
+    has "$(db show "${alpha[@]}")" '2 of 20 regions on this model, and 2 on sm_86. On 2 held-out'
 }
 
 check_a_model_with_only_selectors_is_shown_explained_and_reported() {

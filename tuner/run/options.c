@@ -133,8 +133,7 @@ static gsum_status apply(options *o, int code, const char *value)
                 return GSUM_OK;
         return FAIL(GSUM_ERROR_INVALID,
                     "no region has '%s' in its name: use whole, rows, nested, columns, strided, "
-                    "segments, keys, wide, "
-                    "small or large",
+                    "segments, keys, runs, wide, small or large",
                     value);
     case 'q':
         return set_effort(o, SEARCH_QUICK);

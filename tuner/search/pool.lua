@@ -114,6 +114,12 @@ local kernels = {
         "segment_rows 256 8 16 1 default last",
         "segment_rows 256 4 8 1 default last",
     },
+    runs = {
+        "run_starts 256 16 default one",
+        "run_starts 256 8 default one",
+        "run_starts 128 16 default one",
+        "run_starts 64 16 default one",
+    },
     keys = {
         "tallies 1024 2 16 default one two",
         "tallies 1024 1 16 default one two",
@@ -128,7 +134,7 @@ local kernels = {
 kernels.wide_keys = kernels.wide_segments
 
 local grids = { one = { 8, 1024 }, last = { 2, 4, 8, 32 }, two = { 2, 4, 8 } }
-grids.tallies, grids.partitions = { 1, 2, 4 }, { 1, 2 }
+grids.tallies, grids.partitions, grids.run_starts = { 1, 2, 4 }, { 1, 2 }, { 2, 4, 8, 16 }
 -- For segments, whose shares are long and had better all run at once.
 grids.shares = { 2, 4, 6, 8, 16 }
 

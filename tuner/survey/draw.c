@@ -16,10 +16,12 @@ static const char *const operations[2][OPERATIONS] = {
     {"sum f32", "var f64", "argmax f32", "sum f64", "var f32", "max c128", "logsumexp f32",
      "dot f32"},
 };
+static const char *const key_operations[2][2] = {{"runs i16", "runs u8"}, {"runs i32", "runs i64"}};
 
 /* A letter for each axis, the outermost first, says whether it is kept or reduced. A capital has
  * gaps between its elements, as a slice does. The axes s, g and e are reduced in segments: plain
- * ones, gathered ones, and ones with ends. The axis y has keys. */
+ * ones, gathered ones, and ones with ends. The axis y has keys, and u is keys whose runs are found.
+ */
 typedef struct structure {
     const char *axes;
     int weight;
@@ -34,10 +36,11 @@ static const struct {
     [REGION_NESTED_ROWS] = {0.14, {{"rkr", 6}, {"Rr", 2}, {"krkr", 2}}},
     [REGION_COLUMNS] = {0.29, {{"rk", 12}, {"krk", 8}, {"Rk", 2}, {"rkrk", 3}}},
     [REGION_STRIDED] = {0.12, {{"kR", 3}, {"rK", 3}, {"R", 2}, {"krK", 1}, {"rkR", 1}}},
-    [REGION_SEGMENTS] = {0.07, {{"s", 12}, {"g", 4}, {"ks", 2}, {"e", 2}}},
+    [REGION_SEGMENTS] = {0.06, {{"s", 12}, {"g", 4}, {"ks", 2}, {"e", 2}}},
     [REGION_WIDE_SEGMENTS] = {0.07, {{"sk", 12}, {"gk", 6}, {"ksk", 1}, {"ek", 1}}},
     [REGION_KEYS] = {0.06, {{"y", 1}}},
     [REGION_WIDE_KEYS] = {0.04, {{"yk", 1}}},
+    [REGION_RUNS] = {0.01, {{"u", 1}}},
 };
 
 double draw_share(int region)
@@ -84,7 +87,7 @@ static void lay_out(gsum_problem *p, const char *axes, unsigned short seed[3])
             stride += i == p->ndim - 1 ? 1 + below(3, seed) : INT64_C(1) << below(5, seed);
         p->strides[i] = stride;
         stride *= p->shape[i];
-        if (strchr("rRsgey", axes[i]))
+        if (strchr("rRsgeyu", axes[i]))
             p->axes[p->naxes++] = i;
     }
 }
@@ -100,6 +103,8 @@ static void draw_segments(gsum_problem *p, gsum_segments *s, char kind, unsigned
     *s = (gsum_segments){.count = (int64_t)fmin(ceil((double)length / mean), most),
                          .has_ends = kind == 'e'};
     *(kind == 'y' ? &s->key_type : &s->offset_type) = GSUM_I32;
+    if (kind == 'u')
+        s->count = length;
     if (kind == 'g') {
         s->index_count = length;
         s->index_type = GSUM_I32;
@@ -111,8 +116,11 @@ gsum_status draw_problem(drawing *d, form *out)
 {
     char text[32];
     int choices = d->operations < OPERATIONS ? d->operations : OPERATIONS;
-    snprintf(text, sizeof text, "%s 1", operations[d->region % 2][below(choices, d->seed)]);
+    const char *operation = operations[d->region % 2][below(choices, d->seed)];
     const char *axes = draw_axes(d);
+    if (*axes == 'u')
+        operation = key_operations[d->region % 2][below(2, d->seed)];
+    snprintf(text, sizeof text, "%s 1", operation);
     double least = fmin(LEAST_BYTES, d->most_bytes / 4);
     for (int tries = 0; tries < MOST_TRIES; tries++) {
         gsum_problem p;
@@ -121,8 +129,8 @@ gsum_status draw_problem(drawing *d, form *out)
         p.ndim = (int)strlen(axes);
         draw_extents(&p, least * pow(d->most_bytes / least, erand48(d->seed)), d->seed);
         lay_out(&p, axes, d->seed);
-        if (strpbrk(axes, "sgey"))
-            draw_segments(&p, &segments, *strpbrk(axes, "sgey"), d->seed);
+        if (strpbrk(axes, "sgeyu"))
+            draw_segments(&p, &segments, *strpbrk(axes, "sgeyu"), d->seed);
         TRY(form_from_problem(out, &p));
         double bytes = (double)out->operands[ROLE_X].length * catalog_type(p.type)->bytes;
         if (bytes <= d->most_bytes && region_of(out) == d->region)
