@@ -21,11 +21,35 @@ gsum_type nearest_type(call *c, gsum_type type)
     return is_given(nearest) ? (gsum_type)integer_of(invoke(&c->held, nearest, "(i)", type)) : type;
 }
 
+/* One dtype must narrow each result that x's library lacks, and change no other. If none does,
+ * the plan stays as it was, and that library refuses to make the result. */
+static bool narrow_stats(call *c)
+{
+    gsum_type wanted[sizeof c->stats / sizeof *c->stats];
+    for (int i = 0; i < c->results; i++) {
+        gsum_type type = c->info.stat_types[c->stats[i]];
+        wanted[i] = nearest_type(c, type);
+        if (wanted[i] != type)
+            c->problem.result_type = wanted[i];
+    }
+    if (PyErr_Occurred() || !c->problem.result_type)
+        return !PyErr_Occurred();
+    bool planned = create_plan(c), suits = true;
+    for (int i = 0; i < c->results; i++)
+        suits &= c->info.stat_types[c->stats[i]] == wanted[i];
+    if (!planned || suits)
+        return planned;
+    c->problem.result_type = GSUM_TYPE_DEFAULT;
+    return create_plan(c);
+}
+
 bool plan_call(call *c)
 {
     if (!create_plan(c))
         return false;
-    if (c->result_dtype || c->problem.stats)
+    if (c->problem.stats)
+        return c->problem.result_type || c->given[result_role(c, 0)] || narrow_stats(c);
+    if (c->result_dtype)
         return true;
     c->result_dtype = nearest_type(c, c->info.result_type);
     if (PyErr_Occurred() || c->result_dtype == c->info.result_type)

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ._calls import Arrays, Options, result_shape
+from ._calls import Arrays, Options, result_shape, results_of
 from ._elements import Framework
+from ._libraries import Blank
 
 
 def _with_rank(array: Any, ndim: int) -> Any:
@@ -22,6 +23,10 @@ def batched(f: Framework, o: Options, a: Arrays, axes: Sequence[int | None]) -> 
 
     # One call has one set of segments, and a map's i would count through the whole batch.
     if o.map is not None or {"offsets", "ends", "indices", "keys"}.intersection(names):
+        if moved[0].shape[0] == 0:
+            blanks = with_arrays([Blank(tuple(v.shape[1:]), v.dtype) for v in moved])
+            shape = (0, *result_shape(o, blanks))
+            return [f.full(shape, 0, result.dtype, a.x) for result in results_of(o, blanks)]
         return f.each(lambda item: f.reduce(o, with_arrays(item)), moved)
 
     size, b = moved[0].shape[0], with_arrays(moved)

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from . import _operators
-from ._libraries import Blank, Grouping, Shape
+from ._libraries import Blank, Grouping, Shape, refuse_parameter
 from ._signatures import operator_name
 from ._types import TYPES, Parameter, type_number, type_of
 
@@ -100,28 +100,43 @@ def _read_cuts(given: dict[str, Any]) -> tuple[Any, ...]:
     return begins, ends, indices, keys, groups
 
 
-def _read_code(options: Options, given: dict[str, Any]) -> Options:
+def check_array(role: str, value: Any, is_array: Callable[[Any], bool]) -> None:
+    if not is_array(value):
+        kind = "None" if value is None else f"a {type(value).__name__}"
+        raise TypeError(f"{role} is {kind}: a traced call takes one framework's arrays")
+
+
+def refuse_stream(stream: Any) -> None:
+    if stream is not None:
+        raise TypeError(
+            "a call that is traced or differentiated takes no stream: it uses the current one"
+        )
+
+
+def _read_code(given: dict[str, Any], is_array: Callable[[Any], bool]) -> dict[str, Any]:
+    """The options that only `reduce` has."""
     numbers = given.get("parameters", ())
+    if any([is_array(n) for n in numbers]):
+        refuse_parameter()
+    values = tuple([n.item() if hasattr(n, "dtype") else n for n in numbers])
     types = [str(_name_of(n.dtype if hasattr(n, "dtype") else type(n))) for n in numbers]
-    return Options(
-        *options[:11],
-        given.get("map"),
-        given.get("code"),
-        tuple([n.item() if hasattr(n, "dtype") else n for n in numbers]) if types else None,
-        " ".join(types) if types else None,
-        _name_of(given.get("map_dtype")),
-        given.get("accumulator_bytes", 0),
-        bool(given.get("struct")),
-        given.get("result_fields"),
-    )
+    return {
+        "map": given.get("map"),
+        "code": given.get("code"),
+        "parameters": values if types else None,
+        "parameter_types": " ".join(types) if types else None,
+        "map_dtype": _name_of(given.get("map_dtype")),
+        "accumulator_bytes": given.get("accumulator_bytes", 0),
+        "struct": bool(given.get("struct")),
+        "result_fields": given.get("result_fields"),
+    }
 
 
 def read(
     name: str, given: dict[str, Any], is_array: Callable[[Any], bool]
 ) -> tuple[Options, Arrays]:
     """From the arguments of the function of this name. The extension checks the rest later."""
-    if given.get("stream") is not None:
-        raise TypeError("a call that is traced or differentiated takes no stream: make it current")
+    refuse_stream(given.get("stream"))
     if given.get("each"):
         raise TypeError("each=True needs a list of arrays")
     offsets, ends, indices, keys, groups = _read_cuts(given)
@@ -139,9 +154,8 @@ def read(
     mask, first = None if where is True else where, initial if start is None else None
     arrays = Arrays(x, y, z, w, mask, first, offsets, ends, indices, keys)
     for role, array in zip(Arrays._fields, arrays, strict=True):
-        if (array is not None or role == "x") and not is_array(array):
-            kind = type(array).__name__
-            raise TypeError(f"{role} is a {kind}: a traced call takes one framework's arrays")
+        if array is not None or role == "x":
+            check_array(role, array, is_array)
 
     axis, ndim = given.get("axis", ...), x.ndim - bool(given.get("struct"))
     if axis is ... and name == "dot" and ndim > 1:
@@ -161,8 +175,9 @@ def read(
         bool(given.get("values")),
         start.item() if hasattr(start, "dtype") else start,
         None if ops is None else " ".join([operator_name(op, None) for op in ops]),
+        **_read_code(given, is_array),
     )
-    return _read_code(options, given) if name == "reduce" else options, arrays
+    return options, arrays
 
 
 def given_to(function: Any, args: tuple[Any, ...], keywords: dict[str, Any]) -> dict[str, Any]:

@@ -14,10 +14,17 @@ from ._elements import Framework, both, elements_of
 from ._types import TYPES, type_number
 
 Spread = Callable[[Any], Any]
+_PARTS = {"complex64": "float32", "complex128": "float64"}
 
 
 def _name(dtype: Any) -> str:
     return TYPES[type_number(dtype)].numpy_name
+
+
+def _precision(dtype: Any) -> str:
+    """The real type with an inexact one's digits. The frameworks cannot add 8-bit floats."""
+    name = _name(dtype)
+    return "float32" if "float8" in name else _PARTS.get(name, name)
 
 
 def _same(array: Any) -> Any:
@@ -41,9 +48,32 @@ class Point:
         self.f, self.xp, self.o, self.a, self.results = f, f.xp, o, a, results
         self.elements, self.like = elements_of(f, o, a, like), like
 
+    @functools.cached_property
+    def precision(self) -> str:
+        """The real type to calculate in, which holds the inputs and the results."""
+        arrays = [v for v in (self.a.x, self.a.y, self.like, *self.results) if v is not None]
+        names = {_precision(v.dtype) for v in arrays if kind_of(v.dtype) in "fc"}
+        return names.pop() if len(names) == 1 else "float64" if "float64" in names else "float32"
+
+    def wide_type(self, dtype: Any) -> str:
+        if kind_of(dtype) != "c":
+            return self.precision
+        return "complex128" if self.precision == "float64" else "complex64"
+
     def widened(self, array: Any) -> Any:
-        """The frameworks do no arithmetic on 8-bit floats."""
-        return self.f.cast(array, "float32") if "float8" in _name(array.dtype) else array
+        return None if array is None else self.f.cast(array, self.wide_type(array.dtype))
+
+    def unrounded(self, op: str, result: Any) -> Any:
+        """A result that was rounded to a narrower type is found again."""
+        o, dtype = self.o, self.wide_type(result.dtype)
+        if dtype == _name(result.dtype):
+            return result
+        o = o._replace(op=op, dtype=dtype, exact=False, ddof=o.ddof * (op == "std"), stats=None)
+        return self.f.reduce(o, self.a._replace(initial=self.given_initial))[0]
+
+    @functools.cached_property
+    def given_initial(self) -> Any:
+        return self.widened(self.a.initial)
 
     @functools.cached_property
     def _inputs(self) -> list[Any]:
@@ -67,15 +97,14 @@ class Point:
 
     def initial(self, result: Any) -> Any:
         if self.o.start is None:
-            return self.a.initial
-        return self.f.full((), self.o.start, result.dtype, self.like)
+            return self.given_initial
+        return self.f.full((), self.o.start, self.wide_type(result.dtype), self.like)
 
     def real(self, count: Any) -> Any:
         """A count, in a type that holds it and the elements' digits."""
         if not hasattr(count, "dtype"):
             return count
-        is_wide = {_name(self.a.x.dtype), _name(self.like.dtype)} & {"float64", "complex128"}
-        return self.f.cast(count, "float64" if is_wide else "float32")
+        return self.f.cast(count, "float64" if self.precision == "float64" else "float32")
 
     def inverse(self, divisor: Any) -> Any:
         """0 for 0, which is where a result has no slope or no elements."""
@@ -114,7 +143,8 @@ def _over(p: Point, values: Any, divisors: Any) -> Any:
 
 
 def _norm(p: Point, result: Any) -> Slope:
-    return Slope(None, lambda x, at: _over(p, p.xp.conj(x), at(p.xp.real(result))))
+    norm = p.xp.real(p.unrounded("norm", result))
+    return Slope(None, lambda x, at: _over(p, p.xp.conj(x), at(norm)))
 
 
 def _deviation(p: Point) -> tuple[Any, Callable[[Any, Spread], Any]]:
@@ -135,15 +165,17 @@ def _var(p: Point, result: Any) -> Slope:
 
 def _std(p: Point, result: Any) -> Slope:
     scale, distance = _deviation(p)
-    divisor = p.xp.real(result)
+    divisor = p.xp.real(p.unrounded("std", result))
     if hasattr(scale, "dtype"):  # a result with no elements is NaN
         divisor = p.xp.where(scale == 0, 1, divisor)
     return Slope(scale, lambda x, at: _over(p, distance(x, at), at(divisor)))
 
 
 def _logsumexp(p: Point, result: Any) -> Slope:
+    total = p.xp.real(p.unrounded("logsumexp", result))
+
     def weight(x: Any, at: Spread) -> Any:
-        gap = x - at(p.xp.real(result))
+        gap = x - at(total)
         return p.xp.exp(p.keep(gap) if x is p.inputs[0] else gap)
 
     return Slope(None, weight)
@@ -164,12 +196,19 @@ def _shared(p: Point, result: Any, measure: Spread) -> tuple[Any, Callable[[Any,
     return p.inverse(ties), lambda v, at: marks if v is x else equals(v, at)
 
 
-def _extreme(p: Point, result: Any) -> Slope:
-    return Slope(*_shared(p, result, _same))
+def _extreme(op: str, p: Point, result: Any) -> Slope:
+    return Slope(*_shared(p, p.unrounded(op, result), _same))
 
 
 def _absmax(p: Point, result: Any) -> Slope:
-    scale, marks = _shared(p, result, p.xp.abs)
+    x, initial = p.inputs[0], p.initial(result)
+    if kind_of(x.dtype) != "c":
+        extreme = p.unrounded("absmax", result)
+    else:  # the framework's modulus may differ from gsum's in its last bit
+        extreme = p.elements.total("absmax", p.xp.abs(x), p.present)
+        if initial is not None:
+            extreme = (p.xp.fmax if p.o.skipnan else p.xp.maximum)(extreme, p.xp.abs(initial))
+    scale, marks = _shared(p, extreme, p.xp.abs)
     return Slope(scale, lambda x, at: p.xp.where(marks(x, at), p.xp.conj(p.f.sign(x)), 0))
 
 
@@ -212,8 +251,8 @@ RULES = {
     "norm": Rule(_norm, reads_results=True),
     "std": Rule(_std, reads_results=True),
     "logsumexp": Rule(_logsumexp, reads_results=True),
-    "min": Rule(_extreme, reads_results=True),
-    "max": Rule(_extreme, reads_results=True),
+    "min": Rule(functools.partial(_extreme, "min"), reads_results=True),
+    "max": Rule(functools.partial(_extreme, "max"), reads_results=True),
     "absmax": Rule(_absmax, reads_results=True),
     "value": Rule(_value, reads_results=True),
 }
@@ -250,12 +289,11 @@ def _conjugate(p: Point, weight: Any) -> Any:
 
 def _total_change(p: Point, slope: Slope, result: Any, place: int, change: Any) -> Any:
     """Σ weight * change, for x or y. It has 32 bits or more, since it may yet be scaled down."""
-    e, change = p.elements, p.widened(change)
-    wide = p.xp.promote_types(result.dtype, p.xp.float32)
+    e, wide = p.elements, p.xp.promote_types(result.dtype, p.xp.float32)
     if slope.weight is None and not p.o.skipnan:  # which needs no array of elements
         options = Options("sum", p.o.axes, p.o.keepdims, _name(wide), groups=p.o.groups)
         return p.f.reduce(options, p.a._replace(x=change, initial=None))[0]
-    change = e.beside(change) if place else e.gather(change)
+    change = (e.beside if place else e.gather)(p.widened(change))
     if slope.weight:
         change = _weigh(p, change, p.keep(slope.weight(p.inputs[-1 - place], e.spread)))
     return e.total("sum", change, p.present, _name(p.xp.promote_types(change.dtype, wide)))
@@ -272,7 +310,7 @@ def tangent(p: Point, rule: Rule, result: Any, changes: Arrays) -> Any:
     if changes.initial is not None:
         change = changes.initial
         if slope.weighs_initial and slope.weight:
-            change = _times(_weigh(p, change, slope.weight(p.a.initial, _same)), slope.scale)
+            change = _times(_weigh(p, change, slope.weight(p.given_initial, _same)), slope.scale)
         terms.append(change)
     return p.f.broadcast(_as(p, functools.reduce(p.xp.add, terms), result), result.shape)
 
@@ -283,9 +321,10 @@ def gradients(p: Point, rule: Rule, result: Any, gradient: Any, wanted: Arrays) 
     Complex ones are conjugated, as in PyTorch. JAX asks only about sums, where that does nothing.
     """
     e, slope, found = p.elements, rule.slope(p, result), {}
-    scaled = _times(gradient, slope.scale)
+    widened = p.widened(gradient)
+    scaled = _times(widened, slope.scale)
     if wanted.x or wanted.y:
-        spread = e.spread(p.f.cast(scaled, gradient.dtype) if slope.weight is None else scaled)
+        spread = e.spread(p.f.cast(scaled, widened.dtype) if slope.weight is None else scaled)
     for place, name in enumerate(("x", "y")):
         if not wanted[place]:
             continue
@@ -297,7 +336,7 @@ def gradients(p: Point, rule: Rule, result: Any, gradient: Any, wanted: Arrays) 
             values = spread if mask is None else p.xp.where(mask, spread, 0)
         found[name] = _as(p, e.scatter_beside(values) if place else e.scatter(values), p.a[place])
     if wanted.initial and slope.weighs_initial and slope.weight:
-        weight = _conjugate(p, slope.weight(p.a.initial, _same))
+        weight = _conjugate(p, slope.weight(p.given_initial, _same))
         found["initial"] = _as(p, _weigh(p, scaled, weight), p.a.initial)
     elif wanted.initial:
         found["initial"] = gradient

@@ -11,9 +11,9 @@ from . import _core
 from ._array import LEGACY_STREAM
 from ._libraries import Diverted as Diverted
 from ._libraries import Grouping as Grouping
+from ._libraries import direct, not_on_gpu, refuse_parameter
 from ._libraries import libraries as libraries
 from ._libraries import library_of as library_of
-from ._libraries import not_on_gpu
 from ._signatures import Operator, operator_name
 from ._types import BY_TYPESTR, NUMBERS, TYPES, Parameter
 from ._types import type_number as type_number
@@ -25,6 +25,7 @@ _SIGNS_OF_ARRAYS = ("__array__", "__dlpack_device__", "__cuda_array_interface__"
 _WORDS = {
     "map_type (map_dtype in Python)": "map_dtype",
     "in text, of=min,max": "call gsum.stats",
+    "extras.index_offset": "start",
     "index_offset": "start",
     "result_type": "dtype",
     "result overlaps": "out overlaps",
@@ -73,6 +74,8 @@ def pack_initial(value: Any, number: int, fields: int) -> bytes:
 
 
 def pack_parameter(value: Any) -> tuple[int, bytes]:
+    if hasattr(value, "dtype") and not direct.depth and library_of(value).is_traced(value):
+        refuse_parameter()
     number = type_number(value.dtype if hasattr(value, "dtype") else value.__class__)
     return number, TYPES[number].pack(value.value if isinstance(value, Parameter) else value)
 

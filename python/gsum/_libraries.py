@@ -5,9 +5,9 @@ import functools
 import importlib
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple, NoReturn
 
 from . import _core
 from ._array import LEGACY_STREAM, PER_THREAD_STREAM, Array, Stream
@@ -63,6 +63,24 @@ def not_on_gpu(array: object, advice: str) -> TypeError:
     return TypeError(f"this {type(array).__name__} is not in an NVIDIA GPU's memory: {advice}")
 
 
+def refuse_parameter() -> NoReturn:
+    raise TypeError(
+        "a parameter is a constant, which no gradient or tracer follows: "
+        "pass a number, or put the array in others"
+    )
+
+
+def untraced(name: str, function: Callable[..., Any], /, *args: Any, **keywords: Any) -> Any:
+    """Calls the extension for gsum's function of this name, which has no traced form."""
+    try:
+        return function(*args, **keywords)
+    except Diverted:
+        raise TypeError(
+            f"gsum.{name}() cannot be traced and has no gradient: "
+            "call it outside the transform, or on a detached tensor"
+        ) from None
+
+
 def _owned_stream(x: object, handle: int, given: object) -> Stream:
     """The call's stream, for a result that uses it afterwards."""
     if handle == PER_THREAD_STREAM:
@@ -89,9 +107,13 @@ class Library:
     reader = BY_PROTOCOLS
     nearest_type: Callable[[int], int] | None = None  # for a library that lacks some types
 
+    def is_traced(self, value: Any) -> bool:
+        """Whether its framework must see a call on it, to trace or to differentiate that."""
+        return False
+
     def holds(self, value: Any) -> bool:
         """Whether this is surely one of its arrays on a GPU. A traced one cannot be asked."""
-        return False
+        return self.is_traced(value)
 
     def make(self, x: Any, shape: Shape, number: int, device: int, on: Stream) -> Any:
         """A new row-major array, for a call on x. `on` has the argument `stream` as its owner."""
@@ -121,6 +143,31 @@ class Blanks(Library):
         return a, 0, type_number(a.dtype), a.shape, (), a.device, LEGACY_STREAM
 
 
+class Mode(NamedTuple):
+    """A way in which PyTorch traces or transforms calls."""
+
+    probe: Callable[[], Any]
+    when_off: Any  # what the probe then gives
+    follows: Callable[[Any], Any]  # while it is on: whether it must see a call on this tensor
+
+
+def _modes_of(torch: Any) -> Iterator[Mode]:
+    """From the oldest to the newest."""
+    c, forward_ad = torch._C, torch.autograd.forward_ad
+
+    def makes_graph(t: Any) -> Any:
+        proxies = sys.modules.get("torch.fx.experimental.proxy_tensor")
+        return proxies and proxies.get_innermost_proxy_mode()
+
+    yield Mode(c._is_tracing, False, lambda t: True)
+    level = functools.partial(getattr, forward_ad, "_current_level")
+    yield Mode(level, -1, lambda t: forward_ad.unpack_dual(t).tangent is not None)
+    yield Mode(c._len_torch_dispatch_stack, 0, makes_graph)
+    yield Mode(c._are_functorch_transforms_active, False, lambda t: False)  # it wraps its tensors
+    has_key = c._dispatch_tls_is_dispatch_key_included
+    yield Mode(functools.partial(has_key, c.DispatchKey.PreDispatch), False, makes_graph)
+
+
 class Torch(Library):
     """The tensors and modes that extension/torch.c leaves alone, and all before PyTorch 2.10."""
 
@@ -129,40 +176,36 @@ class Torch(Library):
     def __init__(self, torch: Any) -> None:
         self.torch = torch
         self.current_stream: Any = getattr(torch._C, "_cuda_getCurrentRawStream", None)
-        with contextlib.suppress(AttributeError):
+        self.modes: list[Mode] = []
+        with contextlib.suppress(AttributeError):  # an older PyTorch lacks the later ones
+            self.modes.extend(_modes_of(torch))
             self._tell_extension()
 
     def _tell_extension(self) -> None:
         torch, c = self.torch, self.torch._C
-        has_key = c._dispatch_tls_is_dispatch_key_included
-        # Each gives its second item, unless a call may be traced, transformed or have tangents.
-        probes = (
-            (c._is_tracing, False),
-            (c._len_torch_dispatch_stack, 0),
-            (c._are_functorch_transforms_active, False),
-            (functools.partial(has_key, c.DispatchKey.PreDispatch), False),
-            (functools.partial(getattr, torch.autograd.forward_ad, "_current_level"), -1),
-        )
+        probes = tuple((mode.probe, mode.when_off) for mode in self.modes)
         dtypes = {number: getattr(torch, t.numpy_name) for number, t in TYPES.items()}
         types = torch.Tensor, torch.nn.Parameter, tuple(map(dtypes.get, range(max(TYPES) + 1)))
         reading = probes, torch.is_grad_enabled, self.current_stream, c._increment_version
         making = c._cuda_getDevice, getattr(c._dynamo.guards, "_empty_strided_cuda", None)
         _core.use_torch(torch.Tensor.__dlpack_c_exchange_api__, *types, *reading, *making)
 
-    def _needs_operator(self, t: Any) -> bool:
-        torch, proxies = self.torch, sys.modules.get("torch.fx.experimental.proxy_tensor")
+    def is_eager(self) -> bool:
+        """Whether every mode is off. extension/torch.c asks the same probes."""
+        return all(mode.probe() == mode.when_off for mode in self.modes)
+
+    def is_traced(self, t: Any) -> bool:
+        torch = self.torch
         return bool(
             (t.requires_grad and torch.is_grad_enabled())
-            or torch.jit.is_tracing()
-            or (proxies and proxies.get_innermost_proxy_mode())
-            or torch._C._functorch.is_functorch_wrapped_tensor(t)
-            or torch.autograd.forward_ad.unpack_dual(t).tangent is not None
+            or any(mode.probe() != mode.when_off and mode.follows(t) for mode in self.modes)
+            or torch._C._functorch.is_functorch_wrapped_tensor(t)  # which may outlast its transform
             or t.is_meta
             or type(t).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__  # as a fake has
         )
 
     def holds(self, value: Any) -> bool:
-        return bool(value.is_cuda or self._needs_operator(value))
+        return bool(value.is_cuda or self.is_traced(value))
 
     def place_of(self, t: Any) -> tuple[int, int]:
         """Its device, and the current stream there."""
@@ -173,7 +216,7 @@ class Torch(Library):
     def describe(self, t: Any, written: bool) -> Description:
         if t.layout != self.torch.strided or t.is_nested:
             raise TypeError("gsum takes only dense tensors: pass x.to_dense() or x.values()")
-        if not direct.depth and self._needs_operator(t):
+        if not direct.depth and self.is_traced(t):
             raise Diverted("torch")
         place = self.place_of(t)
         if t.is_conj() or t.is_neg():
@@ -236,11 +279,11 @@ class Jax(Library):
             out_shardings=self.jax.sharding.SingleDeviceSharding(device),
         )
 
-    def holds(self, value: Any) -> bool:
+    def is_traced(self, value: Any) -> bool:
         return isinstance(value, self.jax.core.Tracer)
 
     def describe(self, array: Any, written: bool) -> Any:
-        if isinstance(array, self.jax.core.Tracer):
+        if self.is_traced(array):
             raise Diverted("jax")
         if len(array.devices()) != 1:
             raise ValueError("this array is on several devices: reduce each of its shards")

@@ -2,20 +2,29 @@
 
 from typing import Any
 
-from . import _operators
-from ._libraries import Blank
+from ._libraries import Blank, untraced
+from ._named import reduction_for
 from ._signatures import Axis, Operator, operator_name
 
 _NO_DEVICE = -1
 _FINISHING = ("out", "initial", "ddof", "values")
-_OF_PIECES = ("offsets", "indices", "keys", "groups", "where", "map", "others", "parameters")
-_reduce: Any = _operators.reduce
+_OF_PIECES = ("offsets", "indices", "keys", "groups", "where", "map", "y", "others", "parameters")
 
 
 def _refuse(function: str, arguments: dict[str, Any], names: tuple[str, ...], owner: str) -> None:
     for name in names:
         if name in arguments:
             raise TypeError(f"gsum.{function}() takes no {name}: pass it to gsum.{owner}()")
+
+
+def _reduction(
+    function: str, op: Operator, arguments: dict[str, Any]
+) -> tuple[Any, dict[str, Any]]:
+    if operator_name(op, None) == "stats":
+        raise ValueError(f"gsum.{function}() takes one operator: call it for each of the stats")
+    if arguments.get("each"):
+        raise TypeError(f"gsum.{function}() takes no each: call it for each array")
+    return reduction_for(function, op, arguments)
 
 
 def partial(
@@ -26,7 +35,8 @@ def partial(
     start is for argmin and argmax: the number of each result's elements that lie before this piece.
     """
     _refuse("partial", arguments, _FINISHING, "merge")
-    return _reduce._partial(start, x=x, axis=axis, op=op, **arguments)
+    function, arguments = _reduction("partial", op, arguments)
+    return untraced("partial", function._partial, start, x=x, axis=axis, **arguments)
 
 
 def merge(states: Any, of: Any, axis: Axis = 0, *, op: Operator = None, **arguments: Any) -> Any:
@@ -38,9 +48,6 @@ def merge(states: Any, of: Any, axis: Axis = 0, *, op: Operator = None, **argume
     _refuse("merge", arguments, _OF_PIECES, "partial")
     if not getattr(states, "shape", ()):
         raise TypeError("states must be one array, whose last axis has each state's bytes")
-    name = operator_name(op, arguments.get("code"))
-    function = getattr(_operators, name, None) if "values" in arguments else None
-    if not function:
-        function, arguments = _reduce, {**arguments, "op": name}
+    function, arguments = _reduction("merge", op, arguments)
     values = Blank(tuple(states.shape[:-1]), of, _NO_DEVICE)
-    return function._merge(states, x=values, axis=axis, **arguments)
+    return untraced("merge", function._merge, states, x=values, axis=axis, **arguments)

@@ -5,7 +5,7 @@ from typing import Any, cast
 
 from . import _core
 from ._compiling import traceable
-from ._libraries import Diverted, Grouping, direct
+from ._libraries import Diverted, Grouping, direct, untraced
 
 
 @traceable
@@ -24,7 +24,7 @@ def runs(keys: Any, *, dtype: Any = None, stream: Any = None) -> tuple[Any, Any]
     The offsets suit any reduction, as in sum(x, offsets=offsets). They are int64 unless dtype says
     otherwise. This waits for the GPU, to learn how many runs there are.
     """
-    return _core.runs(keys, dtype, stream)
+    return cast(tuple[Any, Any], untraced("runs", _core.runs, keys, dtype, stream))
 
 
 def synchronize(x: Any, *, stream: Any = None) -> None:

@@ -1,6 +1,5 @@
 """Tunes and explains the call that would be made on an array."""
 
-import inspect
 import json
 import math
 import os
@@ -12,10 +11,11 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
-from . import _operators, _tools
+from . import _tools
 from ._core import Error, reload_tunings
 from ._libraries import direct
-from ._signatures import Axis, Operator, Reduction, operator_name
+from ._named import reduction_for
+from ._signatures import Axis, Operator
 
 _ESCAPES = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n"})
 
@@ -43,13 +43,10 @@ def with_sources(problem: str, map: str | None, code: str | None) -> str:
     return problem
 
 
-def _explained(x: Any, axis: Axis, op: Operator, arguments: dict[str, Any]) -> Explanation:
-    """reduce stands for every function, but for arguments of their own, such as dot's y."""
-    name = operator_name(op, arguments.get("code"))
-    function = getattr(_operators, name, None)
-    shared = inspect.signature(_operators.reduce).parameters.keys()
-    if not (isinstance(function, Reduction) and arguments.keys() - shared):
-        function, arguments = vars(_operators)["reduce"], {**arguments, "op": name}
+def _explained(
+    caller: str, x: Any, axis: Axis, op: Operator, arguments: dict[str, Any]
+) -> Explanation:
+    function, arguments = reduction_for(caller, op, arguments)
     with direct:
         problem, sources, *rest = function._explain(x, axis=axis, **arguments)
     return Explanation(with_sources(problem, *sources), *rest)
@@ -64,8 +61,8 @@ def explain(
     """
     if os.environ.get("GSUM_EXACT", "").lower() not in ("", "0", "false", "no", "off"):
         with suppress(ValueError):  # as in libgsum, what cannot be exact stays as it is
-            return _explained(x, axis, op, {**arguments, "exact": True})
-    return _explained(x, axis, op, arguments)
+            return _explained("explain", x, axis, op, {**arguments, "exact": True})
+    return _explained("tune", x, axis, op, arguments)
 
 
 def _tuners_environment() -> dict[str, str]:

@@ -1,6 +1,7 @@
 """gsum under JAX's jit, grad and vmap: one primitive, which XLA runs through extension/xla.c."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import jax
@@ -16,6 +17,7 @@ from ._calls import (
     describe,
     given_to,
     read,
+    refuse_stream,
     result_shape,
     results_of,
     returned,
@@ -43,6 +45,18 @@ def _named(roles: Sequence[str], values: Sequence[Any]) -> Arrays:
     return Arrays(**{"x": None, **dict(zip(roles, values, strict=True))})
 
 
+def _varying_alike(arrays: list[Any]) -> list[Any]:
+    """Under shard_map, a result varies along each axis of the mesh that any operand does."""
+    types = [jax.typeof(array) for array in arrays]
+    varying = [t.mat.varying if hasattr(t, "mat") else t.vma for t in types]
+    union = frozenset().union(*varying)
+    vary = partial(jax.lax.pcast, to="varying") if hasattr(jax.lax, "pcast") else jax.lax.pvary
+    return [
+        array if own == union else vary(array, tuple(sorted(union - own, key=str)))
+        for array, own in zip(arrays, varying, strict=True)
+    ]
+
+
 class Jax:
     """JAX, as the shared rules for derivatives and batches see it."""
 
@@ -54,7 +68,7 @@ class Jax:
 
     def reduce(self, options: Options, arrays: Arrays) -> list[Any]:
         roles = tuple(role for role, v in arrays._asdict().items() if v is not None)
-        given = [array for array in arrays if array is not None]
+        given = _varying_alike([array for array in arrays if array is not None])
         return list(_primitive.bind(*given, options=options, roles=roles))
 
     def cast(self, array: Any, dtype: Any) -> Any:
@@ -140,6 +154,7 @@ def _transpose(cotangents: Any, *given: Any, options: Options, roles: tuple[str,
     if isinstance(cotangent, ad.Zero):
         return [ad.Zero(x), *constants]
     arrays = _named(roles, [Blank(x.shape, x.dtype), *given[1:]])
+    cotangent = jnp.asarray(cotangent, results_of(options, arrays)[0].dtype)  # it may be a number
     point = _derivatives.Point(JAX, options, arrays, [], cotangent)
     found = _derivatives.gradients(point, _derivatives.RULES["sum"], None, cotangent, Arrays(True))
     return [found["x"], *constants]
@@ -164,13 +179,15 @@ def _is_array(value: Any) -> bool:
 
 
 def _in_jaxs_types(o: Options, a: Arrays) -> Options:
-    results = results_of(o, a)
-    if o.dtype is None and o.stats is None and _nearest(results[0].dtype) != results[0].dtype:
-        o = o._replace(dtype=_nearest(results[0].dtype))
-    for result in results_of(o, a):
-        if _nearest(result.dtype) != result.dtype:
-            raise TypeError(f"JAX has no {result.dtype} unless jax_enable_x64 is set")
-    return o
+    """One dtype must narrow each result that is too wide, and change no other."""
+    types = [result.dtype for result in results_of(o, a)]
+    wide = [dtype for dtype in types if _nearest(dtype) != dtype]
+    if not wide:
+        return o
+    narrowed = o._replace(dtype=o.dtype or _nearest(wide[0]))
+    if [result.dtype for result in results_of(narrowed, a)] != list(map(_nearest, types)):
+        raise TypeError(f"JAX has no {wide[0]} unless jax_enable_x64 is set")
+    return narrowed
 
 
 def _initial_for_each_result(o: Options, a: Arrays) -> Any:
@@ -194,7 +211,7 @@ def call(function: Any, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
 
 def _call(name: str, given: dict[str, Any]) -> Any:
     if isinstance(given.get("x"), list | tuple):
-        return _lists.call(jnp, _call, name, given)
+        return _lists.call(jnp, _is_array, _call, name, given)
     options, arrays = read(name, given, _is_array)
     arrays = Arrays(*(None if array is None else jnp.asarray(array) for array in arrays))
     options = _in_jaxs_types(options, arrays)
@@ -205,8 +222,7 @@ def _call(name: str, given: dict[str, Any]) -> Any:
 
 
 def group(keys: Any, groups: int, *, stream: Any = None) -> Grouping:
-    if stream is not None:
-        raise TypeError("a call that is traced takes no stream: XLA chooses it")
+    refuse_stream(stream)
     if keys.ndim != 1:
         raise ValueError(f"keys must be a vector, but has shape {keys.shape}")
     index = type_of("int32" if len(keys) < 2**31 else "int64")

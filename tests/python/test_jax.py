@@ -3,6 +3,7 @@
 import ctypes
 import os
 from functools import partial
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -133,6 +134,26 @@ def test_maps_parameters_and_initial_values_work_under_jit() -> None:
         jax.jacfwd(function)(X)
 
 
+def test_a_traced_parameter_is_refused() -> None:
+    with pytest.raises(TypeError, match="a parameter is a constant"):
+        jax.vmap(lambda p, x: gsum.reduce(x, map="x * p0", parameters=[p]))(X[0], X.T)
+
+
+def test_a_sum_is_transposed_at_a_python_number() -> None:
+    close(jax.linear_transpose(gsum.sum, X)(2.0)[0], np.full_like(X, 2))
+
+
+def test_under_shard_map_a_result_varies_as_any_operand_does() -> None:
+    spec = jax.sharding.PartitionSpec
+    mesh = jax.sharding.Mesh(np.array(jax.devices()[:1]), ("i",))
+    home = jax if hasattr(jax, "shard_map") else import_module("jax.experimental.shard_map")
+    sharded = partial(home.shard_map, mesh=mesh, in_specs=(spec(), spec("i")), out_specs=spec())
+    total = sharded(lambda x, mask: jax.lax.psum(gsum.sum(x, where=mask), "i"))
+    jax.tree.map(close, jax.jit(jax.value_and_grad(total))(X, MASK), (X[MASK].sum(), MASK * 1.0))
+    with pytest.raises(ValueError, match="replication"):
+        jax.jit(sharded(lambda x, mask: gsum.sum(x, where=mask)))(X, MASK)
+
+
 def test_a_list_has_a_gradient() -> None:
     found = jax.jit(jax.grad(gsum.sumsq))([X, X[0]])
     jax.tree.map(close, found, [2 * X, 2 * X[0]])
@@ -145,6 +166,10 @@ def test_results_have_32_bits_unless_jax_has_64() -> None:
     assert (places.dtype, places.tolist()) == ("int32", X.argmax(0).tolist())
     found = jax.jit(jax.grad(lambda x: gsum.mean(x, 0, where=MASK).sum()))(x)
     close(found, MASK / MASK.sum(0), rtol=1e-6)
+    spread = jax.jit(lambda keys: gsum.stats(keys, ["mean", "var"]))(jnp.array(KEYS))
+    close(spread, (np.mean(KEYS), np.var(KEYS)), rtol=1e-6)
+    with pytest.raises(TypeError, match="jax_enable_x64"):
+        jax.jit(lambda keys: gsum.stats(keys, ["max", "mean"]))(jnp.array(KEYS))
     with pytest.raises(TypeError, match="jax_enable_x64"):
         jax.jit(partial(gsum.sum, dtype="float64"))(x)
 

@@ -30,8 +30,17 @@ def test_the_merge_takes_ddof_values_and_initial() -> None:
     places, values = gsum.merge(states([6], op="argmax"), "f64", op="argmax", values=True)
     assert (places.tolist(), values.tolist()) == (HOST.argmax(0).tolist(), HOST.max(0).tolist())
     dots = states([6], op="dot", others=[InterfaceArray(np.array(2.0))])
+    assert (states([6], op="dot", y=InterfaceArray(np.array(2.0))).host == dots.host).all()
     total = gsum.merge(dots, "f64", op="dot", initial=1)
     np.testing.assert_allclose(to_host(total), 2 * HOST.sum(0) + 1)
+
+
+def test_a_missing_start_is_named() -> None:
+    made = InterfaceArray(
+        np.stack([to_host(gsum.partial(InterfaceArray(HOST), 0, op="argmax"))] * 2)
+    )
+    with pytest.raises(gsum.Error, match="Set start for each piece"):
+        gsum.synchronize(gsum.merge(made, "f64", op="argmax", values=True)[0])
 
 
 def test_mistakes_are_named() -> None:
@@ -47,6 +56,9 @@ def test_mistakes_are_named() -> None:
         (TypeError, "one array", lambda: gsum.merge([made], "f64")),
         (TypeError, "takes no where", lambda: gsum.merge(made, "f64", where=made)),
         (TypeError, "takes no ddof", lambda: gsum.partial(made, op="var", ddof=1)),
+        (TypeError, r"partial\(\) got .* 'y' for sum", lambda: gsum.partial(made, y=made)),
+        (TypeError, "takes no each", lambda: gsum.partial([made], each=True)),
+        (ValueError, "takes one operator", lambda: gsum.partial(made, op="stats")),
     ):
         with pytest.raises(kind, match=text):
             attempt()

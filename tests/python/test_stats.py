@@ -94,3 +94,14 @@ def test_explain_names_the_set() -> None:
 def test_a_bad_set_is_refused(ops: Any, arguments: Any, error: Any, words: str) -> None:
     with pytest.raises(error, match=words):
         gsum.stats(gpu(X), ops, **arguments)
+
+
+def test_a_library_with_no_wide_floats_gets_narrow_ones(monkeypatch: pytest.MonkeyPatch) -> None:
+    x = InterfaceArray(np.array([1, 2, 6], np.int32))
+    wide, narrow = map(gsum._types.type_number, ("float64", "float32"))
+    library = gsum._libraries.library_of(x)
+    monkeypatch.setattr(library, "nearest_type", lambda type: narrow if type == wide else type)
+    found = [to_host(result) for result in gsum.stats(x, ["mean", "var"])]
+    assert [result.dtype for result in found] == ["float32", "float32"]
+    np.testing.assert_allclose(found, [3, 14 / 3], rtol=1e-6)
+    assert to_host(gsum.stats(x, ["max", "mean"])[0]).dtype == "int32"

@@ -17,6 +17,7 @@ close = partial(torch.testing.assert_close, equal_nan=True)
 gradcheck = partial(
     torch.autograd.gradcheck, check_forward_ad=True, check_batched_grad=False, fast_mode=True
 )
+forward_ad = torch.autograd.forward_ad
 BACKEND = "aot_eager" if IS_EMULATED else "inductor"
 
 
@@ -145,6 +146,38 @@ def test_narrow_floats_get_pytorchs_gradients(dtype: Any) -> None:
         close(found, wanted, rtol=0.02, atol=1e-6)
 
 
+@pytest.mark.parametrize(
+    ("op", "values", "source", "dtype"),
+    [
+        ("logsumexp", [200.0] * 5, torch.bfloat16, torch.float32),
+        ("var", [256.0, 258], torch.bfloat16, torch.float32),
+        ("prod", [300.0, 300], torch.float16, torch.float32),
+        ("max", [1, 1.001, 0], torch.float32, torch.bfloat16),
+        ("logsumexp", [200.0] * 5, torch.float32, torch.bfloat16),
+        ("norm", [6e4] * 4, torch.float32, torch.float16),
+    ],
+)
+def test_a_dtype_costs_a_derivative_no_digits(
+    op: str, values: Any, source: Any, dtype: Any
+) -> None:
+    x = tensor(values, dtype=source, requires_grad=True)
+    function = partial(getattr(gsum, op), dtype=dtype)
+    theirs = {"var": partial(torch.var, correction=0), "max": torch.amax}.get(
+        op, getattr(torch, op)
+    )
+    wanted = gradient(lambda x: theirs(x.double(), dim=0), x)
+    close(gradient(function, x), wanted, rtol=1e-3, atol=0)
+    change = torch.func.jvp(function, (x,), (torch.eye(len(x), dtype=source, device=DEVICE)[0],))[1]
+    close(change, wanted[0].to(dtype), rtol=0.01, atol=0)
+
+
+def test_a_complex_absmax_finds_its_element() -> None:
+    x = torch.randn(50, 5, dtype=torch.complex64, device=DEVICE, requires_grad=True)
+    close(gradient(lambda x: gsum.absmax(x, 1), x), gradient(lambda x: x.abs().amax(1), x))
+    wanted = gradient(lambda x: x.abs().amax(1).clamp(min=1.5), x)
+    close(gradient(lambda x: gsum.absmax(x, 1, initial=1.5), x), wanted)
+
+
 def test_a_sum_keeps_neither_its_input_nor_its_result() -> None:
     x = leaf()
     doubled = 2 * x
@@ -174,6 +207,15 @@ def test_what_has_no_derivative_says_so() -> None:
         gsum.sum(x, 0, out=torch.empty_like(x[0]))
     with pytest.raises(TypeError, match="takes no stream"):
         gsum.sum(x, 0, stream=0)
+    with pytest.raises(TypeError, match="a parameter is a constant"):
+        gsum.reduce(x.detach(), map="x * p0", parameters=[x[0, 0]])
+    with pytest.raises(TypeError, match="a parameter is a constant"):
+        torch.vmap(lambda row: gsum.reduce(row, map="x * p0", parameters=[x[0, 0]]))(x.detach())
+    with pytest.raises(TypeError, match=r"x\[1\] is None"):
+        gsum.sum([x, None])
+    with pytest.raises(TypeError, match=r"gsum.partial\(\) cannot be traced") as caught:
+        gsum.partial(x)
+    assert caught.type is TypeError
     assert gsum.explain(x, 0).problem == gsum.explain(x.detach(), 0).problem
 
 
@@ -185,6 +227,40 @@ def test_a_list_has_derivatives_and_compiles() -> None:
     wanted = torch.cat([a.flatten(), b]).norm(), torch.stack([(a * b).sum(), b @ b])
     close(torch.compile(function, fullgraph=True, backend=BACKEND)(a, b), wanted)
     assert gradcheck(function, (a, b))
+
+
+def test_an_empty_array_of_a_list_is_an_empty_segment_with_gradients_too() -> None:
+    x = leaf(X[0])
+    found = gsum.max([x[:0], x], each=True)
+    close(found, tensor([-math.inf, X[0].max()], dtype=x.dtype))
+    close(torch.autograd.grad(found.sum(), x), torch.autograd.grad(x.amax(), x))
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("backend", ["eager", BACKEND])
+def test_forward_mode_works_inside_a_compiled_function(backend: str) -> None:
+    def function(x: Any) -> Any:
+        return gsum.sumsq(x) + x[0]
+
+    def with_duals(x: Any) -> Any:
+        with forward_ad.dual_level():
+            return forward_ad.unpack_dual(function(forward_ad.make_dual(x, x + 1))).tangent
+
+    x = tensor(X[0])
+    for derivative, wanted in (
+        (with_duals, 2 * x @ (x + 1) + x[0] + 1),
+        (torch.func.jacfwd(function), 2 * x + tensor([1, 0, 0])),
+        (torch.func.hessian(function), torch.full_like(x, 2).diag()),
+    ):
+        torch.compiler.reset()
+        close(torch.compile(derivative, fullgraph=True, backend=backend)(x), wanted)
+
+
+def test_a_call_may_mix_inference_tensors_with_others() -> None:
+    x = tensor(X)
+    with torch.inference_mode():
+        y = tensor(X)
+    close(torch.compile(lambda x, y: gsum.dot(x, y, 0), backend="eager")(x, y), (x * x).sum(0))
 
 
 def test_transforms_compose() -> None:
@@ -219,6 +295,28 @@ def test_vmap_takes_batches_of_masks_keys_and_initial_values() -> None:
         (lambda initial: gsum.sum(x, 0, initial=initial), x[0]),
     ):
         close(torch.vmap(function)(batch), torch.stack([function(item) for item in batch]))
+
+
+def test_vmap_takes_an_empty_batch_of_keys() -> None:
+    x, batch = tensor(X), tensor([KEYS])[:0]
+    for function in (
+        lambda keys: gsum.sum(x, 0, keys=keys, groups=4),
+        lambda keys: gsum.sum(x, 0, keys=gsum.group(keys, 4)),
+    ):
+        close(torch.vmap(function)(batch), x.new_empty(0, 4, 3))
+
+
+def test_a_function_of_gsums_compiles_under_vmap() -> None:
+    for function, is_whole in ((lambda row: gsum.sum(row), True), (gsum.sum, False)):
+        torch.compiler.reset()
+        compiled = torch.compile(torch.vmap(function), fullgraph=is_whole, backend="eager")
+        close(compiled(tensor(X)), tensor(X.sum(1)))
+
+
+def test_a_traced_grouping_of_many_keys_has_wide_indices() -> None:
+    for length, dtype in ((2**31 - 1, torch.int32), (2**31, torch.int64)):
+        grouping = gsum.group(torch.empty(length, dtype=torch.int32, device="meta"), 3)
+        assert grouping.indices.dtype == grouping.offsets.dtype == dtype
 
 
 class Model(torch.nn.Module):

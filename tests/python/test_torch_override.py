@@ -81,6 +81,25 @@ def test_gradients_are_clipped_as_pytorch_clips_them() -> None:
     assert override.served == {"get_total_norm": 1}
 
 
+@pytest.mark.filterwarnings("ignore")
+def test_a_total_norm_is_seen_by_tracers_and_by_forward_mode() -> None:
+    def norm(x: Any) -> Any:
+        return torch.nn.utils.get_total_norm([x], foreach=False)
+
+    x, forward_ad = tensor(X), torch.autograd.forward_ad
+    with gsum.torch.enable():
+        traced = torch.jit.trace(norm, x, check_trace=False)
+        with forward_ad.dual_level():
+            change = forward_ad.unpack_dual(norm(forward_ad.make_dual(x, x))).tangent
+    close((traced(2 * x), change), (2 * x.norm(), x.norm()))
+
+
+def test_min_elements_is_checked() -> None:
+    for value, kind in (("a", TypeError), (None, TypeError), (-1, ValueError)):
+        with pytest.raises(kind, match="min_elements"):
+            gsum.torch.enable(min_elements=value)
+
+
 def test_it_serves_a_compiled_function_between_its_graphs() -> None:
     def function(keys: Any, weights: Any) -> Any:
         sums = (keys + 1).bincount(weights)
@@ -129,6 +148,13 @@ def test_an_index_out_of_range_is_an_error(index: int) -> None:
         gsum.synchronize(x.index_add_(0, tensor([0, index]), tensor(X[:2])))
 
 
+@pytest.mark.parametrize("index", [2**62, -(2**63)])
+def test_a_huge_index_does_not_wrap_into_range(index: int) -> None:
+    x = tensor(X.T[:, :4].copy())
+    with gsum.torch.enable(), pytest.raises(RuntimeError, match="key"):
+        gsum.synchronize(x.scatter_add_(0, tensor([[index, 0, 1, 2]]), x[:1].clone()))
+
+
 def test_what_gsum_would_answer_differently_is_left_to_pytorch() -> None:
     x = tensor(X)
     for run in (
@@ -138,6 +164,8 @@ def test_what_gsum_would_answer_differently_is_left_to_pytorch() -> None:
         lambda: x.sum(2),
         lambda: x.norm(3),
         lambda: x.index_add(0, tensor([0]), x),
+        lambda: x.index_add_(0, tensor([1, 0]), x[:2], alpha=2),
+        lambda: torch.segment_reduce(x.half(), "max", offsets=tensor([0, 7]), initial=-1e9),
     ):
         with gsum.torch.enable(min_elements=0) as override:
             found = outcome(run)

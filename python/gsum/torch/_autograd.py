@@ -11,11 +11,17 @@ from torch.autograd import forward_ad
 from .. import _derivatives
 from .._calls import Arrays, Options, given_to, read, result_shape, results_of
 from .._libraries import Blank
-from ._framework import TORCH, dtype_of, is_tensor
+from ._framework import TORCH, dtype_of, is_tensor, refuse_out
 
 _OWN = 2  # the arguments of Differentiated that come before the arrays
 _CONSTANTS = frozenset((int, float, bool, type(None), torch.dtype))
 _MOST_KNOWN = 1024
+
+
+def _unpack(t: Any) -> Any:
+    """Its value and its tangent. A compiled graph enters PyTorch's one level, 0, unannounced."""
+    may_be_dual = (t.is_floating_point() or t.is_complex()) and not t.is_inference()
+    return forward_ad.unpack_dual(t, level=0) if may_be_dual else (t, None)
 
 
 class Derivation:
@@ -52,8 +58,7 @@ class Differentiated(torch.autograd.function._SingleLevelFunction):  # type: ign
         if how.saves_results:
             saved += results
         ctx.save_for_backward(*saved)
-        if forward_ad._current_level >= 0:
-            ctx.save_for_forward(*saved)
+        ctx.save_for_forward(*saved)
         if len(arrays) + len(results) > 2:
             ctx.set_materialize_grads(False)
         if how.constants:
@@ -81,7 +86,7 @@ class Differentiated(torch.autograd.function._SingleLevelFunction):  # type: ign
         like = next(change for change in changes if change is not None)
         # An outer level must see this calculation, and this level must not.
         with forward_ad._set_fwd_grad_enabled(True):
-            saved = [t if t is None else forward_ad.unpack_dual(t)[0] for t in ctx.saved_tensors]
+            saved = [t if t is None else _unpack(t)[0] for t in ctx.saved_tensors]
             point = ctx.how.point(ctx, saved, like)
             return tuple(
                 rule and _derivatives.tangent(point, rule, result, changes).contiguous()
@@ -94,8 +99,7 @@ def differentiate(below: Callable[[], list[Any]], options: Options, arrays: Arra
     backward, forward = torch.is_grad_enabled(), forward_ad._is_fwd_grad_enabled()
     tensors = [array for array in arrays if array is not None]
     if not (backward and any(t.requires_grad for t in tensors)) and not (
-        forward_ad._current_level >= 0
-        and any(forward_ad.unpack_dual(t).tangent is not None for t in tensors)
+        forward and any(_unpack(t)[1] is not None for t in tensors)
     ):
         return below()
 
@@ -132,8 +136,7 @@ def with_gradient(function: Any, args: tuple[Any, ...], keywords: dict[str, Any]
     key = function, *keywords, *kinds
     if known := _known.get(key):
         return _apply(run, known[0], *[values[place] for place in known[1]])
-    if keywords.get("out") is not None:
-        raise TypeError("a call that needs gradients takes no out: use the returned tensor")
+    refuse_out(keywords.get("out"))
     options, arrays = read(function.__name__, given_to(function, args, keywords), is_tensor)
     how = Derivation(options, arrays)
     _remember(key, values, how, arrays)

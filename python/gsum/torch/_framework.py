@@ -19,6 +19,11 @@ def is_tensor(value: Any) -> bool:
     return isinstance(value, torch.Tensor)
 
 
+def refuse_out(out: Any) -> None:
+    if out is not None:
+        raise TypeError("a call that needs gradients takes no out: use the returned tensor")
+
+
 def uncompiled(kernel: Callable[..., Any]) -> Callable[..., Any]:
     """Keeps torch.compile out of a kernel that runs between its graphs, at no cost to a call."""
     frames = torch._C._dynamo.eval_frame
@@ -31,11 +36,10 @@ def directly(function: Callable[..., Any], /, *args: Any, **keywords: Any) -> An
     """For kernels: autograd and any tracer have seen the call already."""
     is_grad_enabled = torch.is_grad_enabled()
     torch._C._set_grad_enabled(False)
-    direct.depth += 1
     try:
-        return function(*args, **keywords)
+        with direct:
+            return function(*args, **keywords)
     finally:
-        direct.depth -= 1
         torch._C._set_grad_enabled(is_grad_enabled)
 
 

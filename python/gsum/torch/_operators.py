@@ -3,12 +3,13 @@
 from typing import Any
 
 import torch
+from torch.fx.experimental.symbolic_shapes import statically_known_true
 
 from .. import _batching, _core, _lists
-from .._calls import given_to, public_call, read, result_shape, results_of, returned
+from .._calls import given_to, public_call, read, refuse_stream, result_shape, results_of, returned
 from .._libraries import Grouping
 from ._autograd import differentiate
-from ._framework import ARRAYS, TORCH, directly, dtype_of, is_tensor, uncompiled, unpack
+from ._framework import ARRAYS, TORCH, directly, dtype_of, is_tensor, refuse_out, uncompiled, unpack
 
 # The fields of Arrays, and then those of Options.
 _REDUCE = (
@@ -19,7 +20,7 @@ _REDUCE = (
     "str? code=None, Scalar[]? parameters=None, str? parameter_types=None, str? map_dtype=None, "
     "int accumulator_bytes=0, bool struct=False, int? result_fields=None) -> Tensor[]"
 )
-_GROUP = "group(Tensor keys, SymInt groups) -> (Tensor, Tensor)"
+_GROUP = "group(Tensor keys, SymInt groups, ScalarType? dtype=None) -> (Tensor, Tensor)"
 
 
 @uncompiled
@@ -54,18 +55,22 @@ def _reduce_vmap(info: Any, axes: Any, *args: Any) -> tuple[list[Any], list[int]
     return results, [0] * len(results)
 
 
-def _group(keys: Any, groups: int) -> Any:
-    return directly(_core.group, keys, torch.int32, None, groups)
+@uncompiled
+def _group(keys: Any, groups: int, dtype: Any = None) -> Any:
+    return directly(_core.group, keys, dtype or torch.int32, None, groups)
 
 
-def _group_fake(keys: Any, groups: int) -> tuple[Any, Any]:
-    indices = keys.new_empty(keys.shape, dtype=torch.int32)
-    return indices, indices.new_empty(groups + 1)
+def _group_fake(keys: Any, groups: int, dtype: Any = None) -> tuple[Any, Any]:
+    """Axes before the last are an empty batch's."""
+    indices = keys.new_empty(keys.shape, dtype=dtype or torch.int32)
+    return indices, indices.new_empty((*keys.shape[:-1], groups + 1))
 
 
-def _group_vmap(info: Any, axes: Any, keys: Any, groups: int) -> tuple[Any, tuple[int, int]]:
-    batch = [keys.movedim(axes[0], 0)]
-    return tuple(TORCH.each(lambda item: torch.ops.gsum.group(*item, groups), batch)), (0, 0)
+def _group_vmap(info: Any, axes: Any, keys: Any, *rest: Any) -> tuple[Any, tuple[int, int]]:
+    batch = keys.movedim(axes[0], 0)
+    if batch.shape[0] == 0:
+        return _group_fake(batch, *rest), (0, 0)
+    return tuple(TORCH.each(lambda item: torch.ops.gsum.group(*item, *rest), [batch])), (0, 0)
 
 
 _library = torch.library.Library("gsum", "DEF")
@@ -86,7 +91,7 @@ def call_by_name(name: str, given: dict[str, Any]) -> Any:
     if outs and name != "stats" and given.get("dtype") is None:
         given = {**given, "dtype": outs[0].dtype}
     if isinstance(given.get("x"), (list, tuple)):
-        made = _lists.call(torch, call_by_name, name, {**given, "out": None})
+        made = _lists.call(torch, is_tensor, call_by_name, name, {**given, "out": None})
     else:
         options, arrays = read(name, given, is_tensor)
         made = returned(options, TORCH.reduce(options, arrays))
@@ -96,7 +101,7 @@ def call_by_name(name: str, given: dict[str, Any]) -> Any:
     if [(t.shape, t.dtype) for t in outs] != [(t.shape, t.dtype) for t in results]:
         raise ValueError("out must have the shape and dtype of each result")
     if any(t.requires_grad for t in results):
-        raise TypeError("a call that needs gradients takes no out: use the returned tensor")
+        refuse_out(out)
     for target, result in zip(outs, results, strict=True):
         target.copy_(result)
     return outs if isinstance(made, tuple) else outs[0]
@@ -108,7 +113,8 @@ def call(function: Any, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
 
 
 def group(keys: Any, groups: int, *, stream: Any = None) -> Grouping:
-    if stream is not None:
-        raise TypeError("a call that is traced takes no stream: make it current")
-    indices, offsets = torch.ops.gsum.group.default(keys, groups)
+    refuse_stream(stream)
+    # A graph's types cannot follow a symbolic length. If that outgrows int32, the call raises.
+    is_long = not torch.jit.is_tracing() and statically_known_true(keys.numel() >= 2**31)
+    indices, offsets = torch.ops.gsum.group.default(keys, groups, torch.int64 if is_long else None)
     return Grouping(groups, offsets, indices)

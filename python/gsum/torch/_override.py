@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 
+from .._libraries import library_of
 from ._dense import REDUCTIONS
 from ._framework import directly, uncompiled
 from ._ragged import RAGGED, total_norm
@@ -16,6 +17,7 @@ DISPATCH_KEY = "CUDA"
 MIN_ELEMENTS = 1 << 18
 
 _PYTORCHS_TOTAL_NORM = torch.nn.utils.get_total_norm
+_TENSORS: Any = library_of(torch.empty(0, device="meta"))
 
 _library: Any = None
 _current: "Override | None" = None
@@ -76,7 +78,7 @@ def _total_norm(override: Override) -> Callable[..., Any]:
 
     @wraps(_PYTORCHS_TOTAL_NORM)
     def get_total_norm(tensors: Any, *args: Any, **keywords: Any) -> Any:
-        if torch.compiler.is_compiling() or torch._C._len_torch_dispatch_stack():
+        if torch.compiler.is_compiling() or not _TENSORS.is_eager():
             return _PYTORCHS_TOTAL_NORM(tensors, *args, **keywords)
         tensors = [tensors] if isinstance(tensors, torch.Tensor) else list(tensors)
         result = _attempt(override, "get_total_norm", total_norm, (tensors, *args), keywords)
@@ -109,8 +111,10 @@ def enable(*, min_elements: int = MIN_ELEMENTS) -> Override:
     It lasts until `disable`, or until the end of a `with` block. Tensors of under min_elements
     stay with PyTorch, unless its result would change from run to run.
     """
-    if not hasattr(torch.library, "get_kernel"):
-        raise RuntimeError(f"gsum.torch.enable needs PyTorch 2.9, and this is {torch.__version__}")
+    if not isinstance(min_elements, int | float) or isinstance(min_elements, bool):
+        raise TypeError(f"min_elements must be a number, not {min_elements!r}")
+    if not min_elements >= 0:
+        raise ValueError(f"min_elements must be 0 or more, not {min_elements}")
     override = Override(min_elements, _current)
     _install(override)
     return override

@@ -3,6 +3,7 @@
 Each takes the least size that is worth gsum's while, and its operator's arguments, or gives None.
 """
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -38,6 +39,11 @@ def _suits(x: Any, index: Any, source: Any) -> bool:
     )
 
 
+def _fits(number: Any, dtype: Any) -> bool:
+    """Whether it is real, and PyTorch would convert it to this inexact type without an error."""
+    return not isinstance(number, complex) and not torch.finfo(dtype).max < abs(number) < math.inf
+
+
 def _fold(how: str, x: Any, dim: int, index: Any, source: Any, include_self: bool = True) -> Any:
     """Into x itself. `index` is a vector."""
     cuts = {"keys": index.view(_UNSIGNED[index.dtype]), "groups": x.shape[dim]}
@@ -65,7 +71,7 @@ def _index_add(
 ) -> Any:
     if not _suits(x, index, source) or not _is_better("sum", source, x.shape[dim], least):
         return None
-    if alpha != 1 and (x.dtype not in INEXACT or isinstance(alpha, complex)):
+    if alpha != 1 and (x.dtype not in INEXACT or not _fits(alpha, x.dtype)):
         return None
     return _fold("sum", target(x), dim, index, source if alpha == 1 else source * alpha)
 
@@ -112,6 +118,7 @@ def _fold_flat(how: str, x: Any, index: Any, source: Any, *, include_self: bool)
     if 0 in x.stride():
         raise ValueError("x overlaps itself")
     row = x[0].numel()
+    index = index.long().clamp(-1, len(x))  # so that no product wraps into range
     keys = torch.add(torch.arange(row, device=x.device).view(x.shape[1:]), index, alpha=row)
     flat = x.contiguous()
     _fold(how, flat.view(-1), 0, keys.reshape(-1), source.reshape(-1), include_self)
@@ -137,6 +144,8 @@ def _segment_reduce(
     if cuts is None or cuts.dtype not in _UNSIGNED or cuts.ndim != 1 or len(cuts) < 2:
         return None
     if how not in ("sum", "mean", "min", "max", "prod") or (how == "mean" and initial is not None):
+        return None
+    if initial is not None and not _fits(initial, x.dtype):
         return None
     if offsets is None:
         offsets = torch.nn.functional.pad(lengths.cumsum(0), (1, 0))
@@ -182,13 +191,28 @@ def total_norm(
 ) -> Any:
     if norm_type not in (1, 2) or error_if_nonfinite or not _PLAIN.issuperset(map(type, tensors)):
         return None
-    if not _are_alike(tensors) or torch._C._are_functorch_transforms_active():
-        return None
-    return NORMS[norm_type](tensors)
+    return NORMS[norm_type](tensors) if _are_alike(tensors) else None
+
+
+def _overlap(a: Any, b: Any) -> bool:
+    """Whether their spans of memory meet."""
+
+    def end(t: Any) -> Any:
+        last = sum((n - 1) * stride for n, stride in zip(t.shape, t.stride(), strict=True))
+        return t.data_ptr() + (last + 1) * t.itemsize
+
+    return bool(torch._C._is_alias_of(a, b) and a.data_ptr() < end(b) and b.data_ptr() < end(a))
 
 
 def _in_place(function: Callable[..., Any]) -> Callable[..., Any]:
-    return partial(function, lambda x: x)
+    def attempt(
+        least: int, x: Any, dim: int, index: Any, source: Any, *rest: Any, **how: Any
+    ) -> Any:
+        if _overlap(x, index) or _overlap(x, source):
+            return None
+        return function(lambda x: x, least, x, dim, index, source, *rest, **how)
+
+    return attempt
 
 
 def _on_copy(function: Callable[..., Any]) -> Callable[..., Any]:
