@@ -17,7 +17,6 @@ DISPATCH_KEY = "CUDA"
 MIN_ELEMENTS = 1 << 18
 
 _PYTORCHS_TOTAL_NORM = torch.nn.utils.get_total_norm
-_TENSORS: Any = library_of(torch.empty(0, device="meta"))
 
 _library: Any = None
 _current: "Override | None" = None
@@ -75,10 +74,11 @@ def _kernel(override: Override, name: str, function: Callable[..., Any]) -> Call
 
 def _total_norm(override: Override) -> Callable[..., Any]:
     """It is no operator, but most of its time goes on a tensor for each norm, which gsum saves."""
+    library: Any = library_of(torch.empty(0, device="meta"))
 
     @wraps(_PYTORCHS_TOTAL_NORM)
     def get_total_norm(tensors: Any, *args: Any, **keywords: Any) -> Any:
-        if torch.compiler.is_compiling() or not _TENSORS.is_eager():
+        if torch.compiler.is_compiling() or not library.is_eager():
             return _PYTORCHS_TOTAL_NORM(tensors, *args, **keywords)
         tensors = [tensors] if isinstance(tensors, torch.Tensor) else list(tensors)
         result = _attempt(override, "get_total_norm", total_norm, (tensors, *args), keywords)
