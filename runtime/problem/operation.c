@@ -265,27 +265,27 @@ static gsum_status read_traits(operation *out, const gsum_problem *p)
     return GSUM_OK;
 }
 
-/* Each of its operators is checked as if it were alone. One that cannot be exact is refused only
- * if no other is made so, since the flag would then do nothing. */
+/* Each of its operators is checked as if it were alone. If some of them add, the exact flag is
+ * for just those. */
 static gsum_status read_stats(operation *out, const gsum_problem *p)
 {
     if (p->flags & GSUM_MERGE)
         return INVALID("stats does not merge: merge each operator's states with that operator");
-    gsum_status exactness = GSUM_OK;
     out->stats_type = p->result_type;
     gsum_problem alone = *p;
     for (int n = 0; n < operation_members(out, p->op); n++) {
         alone.op = operation_member(out, p->op, n);
         operation member = operation_of_member(out, alone.op);
         TRY(read_built_in(&member, &alone));
-        if ((p->flags & GSUM_EXACT) && read_exact(&member, alone.op) != GSUM_OK)
-            exactness = GSUM_ERROR_INVALID;
+        if ((p->flags & GSUM_EXACT) &&
+            (catalog_op_has(alone.op, OP_ADDS) || !(out->traits & OP_ADDS)))
+            TRY(read_exact(&member, alone.op));
         out->exact_stats |= member.exact ? GSUM_STAT(alone.op) : 0;
         out->skipnan = member.skipnan;
         out->result_type = n == 0 ? member.result_type : out->result_type;
     }
     out->exact = out->exact_stats != 0;
-    return out->exact ? GSUM_OK : exactness;
+    return GSUM_OK;
 }
 
 /* The pieces have been through the map already. */

@@ -47,10 +47,9 @@ local function shape_of(plan, load_bytes, digit_bits)
     sort.most_bits = digit_bits <= 4 and 4 or digit_bits <= 7 and 7 or grouping.MOST_BITS
     local has_room = grouping.shared_bytes(plan.gpu, 512) > 72 << 10
     local keys = count <= 1 << 18 and 8 or count > 1 << 23 and has_room and 24 or 16
-    sort.keys = math.min(keys, load_bytes <= 4 and 32 or load_bytes <= 12 and 8 or 4)
+    sort.keys = load_bytes <= 4 and keys or load_bytes <= 12 and 8 or 4
     sort.blocks_at_once = sort.keys > 16 and 2 or 3
-    local counts_bytes = threads // 32 * 2 << sort.most_bits
-    sort.shared_bytes = math.max(threads * sort.keys * (4 + load_bytes), counts_bytes)
+    sort.shared_bytes = threads * sort.keys * (4 + load_bytes) -- which also holds the warps' counts
     sort.count_bytes = plan.problem.count < 1 << 30 and 4 or 8
     sort.scan_threads, sort.strip = SCAN.threads, SCAN.strip
     sort.chunks_in_thread = SCAN.chunks_in_thread

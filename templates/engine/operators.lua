@@ -20,6 +20,7 @@ local types = require("types")
 ---@field redoes_in_f64 boolean? fold has a second, slow way for f32, which it seldom takes
 ---@field only_nonzero boolean? it asks of a value only whether it is zero
 ---@field also_gives table<string, string>? other operators that its Acc serves, and their `finish`
+---@field has_exact_sum boolean? the mean that it also gives comes from a sum of integers
 ---@field combination string? of two plain values a and b, for an exported header
 ---@field changes_values boolean? that combination is not of the elements themselves
 ---@field tally ("folded"|"integers"|"floats")? see families/tallies.cu.in

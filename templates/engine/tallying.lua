@@ -47,6 +47,15 @@ function tallying.capacity(problem, gpu, block)
     return grouping.shared_bytes(gpu, block) // (4 * words) // 32 * 32
 end
 
+---@param problem Problem
+---@param gpu Gpu
+---@param block integer
+---@return string? why such a block cannot tally at all
+function tallying.refuses_block(problem, gpu, block)
+    local has_room = tallying.capacity(problem, gpu, block) >= 32
+    return not has_room and "a block of this size has too little shared memory to tally" or nil
+end
+
 ---Every block has totals of its own, so more than a few whole waves would only cost memory.
 ---@param plan Plan
 ---@return integer blocks in a wave

@@ -204,6 +204,18 @@ TEST(nans_are_counted_and_opposite_infinities_are_not)
     gpu_free(on_device);
 }
 
+TEST(exact_is_accepted_or_refused_for_the_operators_that_add)
+{
+    static const char *const refused[][2] = {
+        {"stats f32 9 of=sum,var exact result=i64", "exact sum float"},
+        {"stats i32 9 of=sum,sumsq exact result=f64", "exact sumsq integer"},
+        {"stats c64 9 of=sum,sumabs exact", "sumabs exact"}};
+    for (int i = 0; i < COUNT(refused); i++)
+        assert_refused(gsum_problem_parse(&(gsum_problem){0}, refused[i][0]), GSUM_ERROR_INVALID,
+                       refused[i][1]);
+    run_texts((const char *const[]){"i32 900 of=sum,var exact"}, 1);
+}
+
 TEST(what_a_set_cannot_do_is_refused)
 {
     gsum_plan *plan = NULL;
@@ -249,6 +261,7 @@ int main(void)
         cmocka_unit_test(each_operators_states_merge_with_that_operator),
         cmocka_unit_test(an_index_counts_on_through_the_pieces),
         cmocka_unit_test(nans_are_counted_and_opposite_infinities_are_not),
+        cmocka_unit_test(exact_is_accepted_or_refused_for_the_operators_that_add),
         cmocka_unit_test(what_a_set_cannot_do_is_refused),
         cmocka_unit_test(results_are_found_by_operator_and_mistakes_write_nothing),
     };

@@ -103,6 +103,52 @@ TEST(a_mean_of_integers_into_an_integer_is_exact)
     TRIAL(problem_of("mean i32 2 result=u8"), VALUES(-3), EXPECT(0));
 }
 
+static void check_mean_of_meanvar(const char *options, const int64_t *x, int count, double wanted,
+                                  int64_t whole)
+{
+    void *input = gpu_copy_of(x, count * sizeof *x);
+    gsum_problem piece = problem_of("meanvar i64 2 partial %s", options);
+    size_t bytes = 0;
+    assert_ok(gsum_state_bytes(&piece, &bytes));
+    char *states = gpu_poisoned(3 * bytes);
+    assert_ok(gsum_reduce(&piece, input, states, NULL, gpu_stream));
+    piece.shape[0] = count - 2;
+    assert_ok(gsum_reduce(&piece, (int64_t *)input + 2, states + bytes, NULL, gpu_stream));
+    gsum_problem fold = problem_of("meanvar i64 2 merge partial %s", options);
+    assert_ok(gsum_reduce(&fold, states, states + 2 * bytes, NULL, gpu_stream));
+    for (int merges = 0; merges < 2; merges++) {
+        gsum_problem problem =
+            problem_of("meanvar i64 %d %s %s", merges ? 1 : count, merges ? "merge" : "", options);
+        union {
+            double real;
+            int64_t whole;
+        } mean, variance;
+        assert_ok(gsum_reduce_to_host(&problem, merges ? states + 2 * bytes : input, &mean,
+                                      &(gsum_extras){.second_result = &variance}, gpu_stream));
+        assert_true(problem.result_type == GSUM_I64 ? mean.whole == whole : mean.real == wanted);
+    }
+    gpu_free(input), gpu_free(states);
+}
+
+TEST(the_mean_of_a_meanvar_of_integers_is_exact_also_through_states)
+{
+    const int64_t big = INT64_C(1) << 62, edge = INT64_C(1) << 53;
+    const struct {
+        int64_t x[5];
+        int count;
+        double real;
+        int64_t whole;
+    } cases[] = {{{33, -29, 5, -10, 16}, 5, 3, 3},
+                 {{big + 1, big + 3}, 2, 0x1p62, big + 2},
+                 {{edge + 1, -edge}, 2, 0.5, 0},
+                 {{INT64_MAX, INT64_MIN, big + 77, -big, -111}, 5, -7, -7},
+                 {{INT64_MIN, INT64_MIN, INT64_MIN + 3}, 3, -0x1p63, INT64_MIN + 1}};
+    for (int i = 0; i < 2 * COUNT(cases); i++)
+        check_mean_of_meanvar(i % 2 ? "result=i64" : "", cases[i / 2].x, cases[i / 2].count,
+                              cases[i / 2].real, cases[i / 2].whole);
+    TRIAL(problem_of("meanvar i32 5 result=i64"), VALUES(33, -29, 5, -10, 16));
+}
+
 TEST(a_sum_of_narrow_floats_does_not_overflow_on_the_way)
 {
     TRIAL(problem_of("mean f32 1000"), VALUES(3e38F), EXPECT(3e38F));
@@ -271,6 +317,7 @@ int main(void)
         cmocka_unit_test(floats_lose_no_digits_that_an_integer_result_holds),
         cmocka_unit_test(a_variance_tells_large_integers_apart),
         cmocka_unit_test(a_mean_of_integers_into_an_integer_is_exact),
+        cmocka_unit_test(the_mean_of_a_meanvar_of_integers_is_exact_also_through_states),
         cmocka_unit_test(a_sum_of_narrow_floats_does_not_overflow_on_the_way),
         cmocka_unit_test(a_product_of_floats_neither_overflows_nor_underflows_on_the_way),
         cmocka_unit_test(a_product_of_one_complex_infinity_is_itself),

@@ -114,6 +114,14 @@ bad_arguments_are_usage_errors_that_name_the_cause() {
     refuses hopper 'sum f32 2^24' --compile hopper
 }
 
+a_block_with_no_room_for_cells_cannot_tally() {
+    for family in tallies partitions; do
+        refuses 'shared memory' 'sum f32 9000 groups=9' --sm 75 --set "family=$family,block=32"
+        refuses 'shared memory' 'sum f32 9000 groups=9' --sm 50 --set "family=$family,block=32"
+        exits 0 "$gen" 'mean f64 9000 groups=9' --sm 50 --set "family=$family,block=64"
+    done
+}
+
 output_that_cannot_be_written_is_a_failure() {
     local status=0
     "$gen" 'sum f32 2^24' >/dev/full 2>err || status=$?
@@ -132,4 +140,5 @@ check an_sm_that_no_nvrtc_supports_is_a_failure
 check json_output_is_json
 check help_has_examples_and_version_is_the_headers
 check bad_arguments_are_usage_errors_that_name_the_cause
+check a_block_with_no_room_for_cells_cannot_tally
 check output_that_cannot_be_written_is_a_failure

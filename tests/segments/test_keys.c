@@ -282,6 +282,41 @@ TEST(no_identity_of_zero_shows_and_untouched_groups_stay)
                 (value[]){logl(expl(-1) + expl(-10)), -10}, (value[]){-10, -10}, 2);
 }
 
+TEST(an_empty_group_of_integers_keeps_an_initial_negative_zero)
+{
+    void *x = UPLOAD(GSUM_I32, 1, 2), *keys = UPLOAD(GSUM_I32, 0, 0);
+    for (int counts = 0; counts < 2; counts++) {
+        gsum_problem problem =
+            problem_of("%s i32 2 groups=2 result=f32", counts ? "count_nonzero" : "sum");
+        gsum_extras extras = {.initial = &(float){-0.0F}, .keys = keys};
+        float got[2];
+        assert_ok(gsum_reduce_to_host(&problem, x, got, &extras, gpu_stream));
+        assert_true(got[0] == (float)(3 - counts) && got[1] == 0 && signbit(got[1]));
+    }
+    gpu_free(x), gpu_free(keys);
+}
+
+/* The groups need scales of their own, and the last vector ends in one element of padding. */
+TEST(what_a_workspace_held_does_not_change_the_bits)
+{
+    enum { LENGTH = 7, GROUPS = 8192, ROOM = 4 << 20 };
+    const float values[LENGTH] = {0, 0, 0, 0x1p-100F, 0x1p60F, -0x1p60F, 1};
+    static float got[2][GROUPS];
+    gsum_problem problem = problem_of("sum f32 %d groups=%d", LENGTH, GROUPS);
+    gsum_plan *plan = plan_with(&problem, PARTITIONS ",vector=16");
+    void *x = gpu_copy_of(values, sizeof values), *results = gpu_allocate(sizeof got[0]);
+    void *keys = UPLOAD(GSUM_I32, 0, 0, 0, 1, 2, 2, 2), *room = gpu_allocate(ROOM);
+    gsum_extras extras = {.keys = keys, .workspace = room, .workspace_bytes = ROOM};
+    for (int turn = 0; turn < 2; turn++) {
+        gpu_fill(room, ROOM, &(int32_t){-turn}, 4);
+        assert_ok(gsum_plan_run(plan, x, results, &extras, gpu_stream));
+        gpu_read(got[turn], results, sizeof got[turn]);
+    }
+    assert_memory_equal(got[0], got[1], sizeof got[0]);
+    gsum_plan_destroy(plan);
+    gpu_free(x), gpu_free(results), gpu_free(keys), gpu_free(room);
+}
+
 TEST(a_total_does_not_stick_at_2_to_the_24)
 {
     const int64_t count = by_scale(1000, 300000, 13305880);
@@ -360,6 +395,8 @@ int main(void)
         cmocka_unit_test(unsorted_keys_give_one_pattern_of_bits),
         cmocka_unit_test(a_grouping_is_the_stable_order_and_serves_as_its_keys_do),
         cmocka_unit_test(no_identity_of_zero_shows_and_untouched_groups_stay),
+        cmocka_unit_test(an_empty_group_of_integers_keeps_an_initial_negative_zero),
+        cmocka_unit_test(what_a_workspace_held_does_not_change_the_bits),
         cmocka_unit_test(a_total_does_not_stick_at_2_to_the_24),
         cmocka_unit_test(a_key_that_is_too_large_is_named),
         cmocka_unit_test(problems_that_keys_do_not_suit_are_refused),

@@ -46,8 +46,9 @@ return {
         return tallying.default(problem, 2)
     end,
 
-    refuses = function(_, config)
-        return config.finish ~= "two" and "partitions need finish=two" or nil
+    refuses = function(problem, config, gpu)
+        return tallying.refuses_block(problem, gpu, config.block)
+            or config.finish ~= "two" and "partitions need finish=two" or nil
     end,
 
     tiling = function(problem, config)

@@ -70,7 +70,10 @@ return {
     end,
 
     refuses = function(problem, config, gpu)
-        if not select(2, slices_for(problem, gpu, config.block)) then
+        local refusal = tallying.refuses_block(problem, gpu, config.block)
+        if refusal then
+            return refusal
+        elseif not select(2, slices_for(problem, gpu, config.block)) then
             return "a block of this size has too little shared memory for these groups"
         elseif config.finish == "last" then
             return "tallies are joined by finish=two"

@@ -186,7 +186,7 @@ static answers mean(const slice *s)
     answers right = {0};
     for (int part = 0; part < type_parts(s->r->result_type); part++) {
         tally t = tally_of(s, part);
-        t.rounded = t.rounded || s->r->op == GSUM_MEANVAR;
+        t.rounded = t.rounded || (s->r->op == GSUM_MEANVAR && !type_is_integer(s->r->value_type));
         value error = error_of(s, &t) + fabsl(total_of(&t)) * slack(s);
         right.of[0][part] = within(s, total_of(&t) / s->count, error / s->count);
     }
