@@ -43,8 +43,8 @@ static int captured_dependent_launches(void)
 {
     gpu_open(NULL);
     gpu_count_launches();
-    gsum_problem problem = problem_of("sum f32 4 exact overlap");
-    void *input = gpu_ramp(4), *result = gpu_poisoned(4);
+    gsum_problem problem = problem_of("sum f32 2^19 exact overlap");
+    void *input = gpu_ramp(1 << 19), *result = gpu_poisoned(4);
     CUstream stream = gpu_new_stream();
     CUgraph graph = NULL;
     assert_ok(CU(StreamBeginCapture, stream, CU_STREAM_CAPTURE_MODE_GLOBAL));

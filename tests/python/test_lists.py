@@ -175,7 +175,7 @@ def test_an_array_on_another_device_is_named() -> None:
     ("last", "arguments", "error", "words"),
     [
         (B, {}, TypeError, r"x\[1\]: this ndarray is not in"),
-        (None, {}, TypeError, r"x\[1\]: this NoneType"),
+        (None, {}, TypeError, r"x\[1\]: .* not None"),
         (gpu(B), {"axis": 0}, TypeError, "no axis"),
         (gpu(B), {"where": gpu(B > 0)}, TypeError, "where must be one too"),
         (gpu(B), {"where": [gpu(A > 0)]}, ValueError, "where has 1 arrays, and x has 2"),

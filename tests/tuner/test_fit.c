@@ -246,7 +246,8 @@ static void assert_in_region(const gsum_problem *p, const char *name)
         inner = p->strides[i] < p->strides[inner] ? i : inner;
     for (int i = 0; i < p->naxes; i++)
         inner_is_reduced |= p->axes[i] == inner;
-    const char *layout = p->segments && p->segments->key_type
+    const char *layout = p->op == GSUM_RUNS ? "runs"
+                         : p->segments && p->segments->key_type
                              ? (inner_is_reduced ? "keys" : "wide keys")
                          : p->segments           ? (inner_is_reduced ? "segments" : "wide segments")
                          : p->strides[inner] > 1 ? "strided"

@@ -79,10 +79,10 @@ a_candidate_that_is_wrong_for_one_operator_leaves_the_pool() {
 # The budget is for all 20 regions, so the first has little of it, however slowly the run starts.
 a_survey_that_a_budget_cut_short_says_so_and_is_not_taken_for_done() {
     "${tuner[@]}" --budget 49s >out 2>err &
-    await grep -qs '^\[1/18\]' err
+    await grep -qs '^\[1/20\]' err
     kill -INT $!
     wait $! || true
-    has "$(grep -F '[1/18] whole, small' err)" 'the budget cut it short'
+    has "$(grep -F '[1/20] whole, small' err)" 'the budget cut it short'
     same "$(field cut_short | cut -d ';' -f 1)" true
     has "$(exported | grep '"effort"')" '"effort":"quick, cut short"'
     exits 0 "${tuner[@]}" --region 'whole, small'

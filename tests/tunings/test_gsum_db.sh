@@ -210,7 +210,7 @@ check_the_users_selector_overrides_the_sites() {
 check_a_model_with_only_selectors_is_shown_explained_and_reported() {
     sed '2,10d; 12,35d' "$sample" | db import - --db only.db
     same "$(shown problem --db only.db)" ''
-    has "$(db show "${alpha[@]}" --db only.db)" 'cover 2 of 18'
+    has "$(db show "${alpha[@]}" --db only.db)" 'cover 2 of 20'
     same "$(fact rung sum f32 2^20 "${alpha[@]}" --db only.db)" nearest
     db report -o r.html "${alpha[@]}" --db only.db
     has "$(<r.html)" '<td>rows, large elements<td>user<td>2<td>2<td>1<td>1.21<td>1.5<td>2'

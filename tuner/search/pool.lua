@@ -127,7 +127,7 @@ local kernels = {
         "tallies 256 1 16 default one two",
         "partitions 1024 2 16 default two",
         "partitions 1024 2 8 default two",
-        "segments 128 8 1 32 default one last",
+        "segments 128 8 1 32 default last",
         "segments 128 16 1 64 default last",
     },
 }

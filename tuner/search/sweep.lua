@@ -1,4 +1,4 @@
--- Layers of the space, to try around a race's leaders. docs/tuning.md says what they leave out.
+-- Layers of the space, to try around a race's leaders. docs/search.md says what they leave out.
 -- A config's shape is all of its settings but the common ones of parameters.lua.
 
 local candidates = require("candidates")

@@ -116,11 +116,11 @@ gsum_status draw_problem(drawing *d, form *out)
 {
     char text[32];
     int choices = d->operations < OPERATIONS ? d->operations : OPERATIONS;
-    const char *operation = operations[d->region % 2][below(choices, d->seed)];
+    const char *what = operations[d->region % 2][below(choices, d->seed)];
     const char *axes = draw_axes(d);
     if (*axes == 'u')
-        operation = key_operations[d->region % 2][below(2, d->seed)];
-    snprintf(text, sizeof text, "%s 1", operation);
+        what = key_operations[d->region % 2][below(2, d->seed)];
+    snprintf(text, sizeof text, "%s 1", what);
     double least = fmin(LEAST_BYTES, d->most_bytes / 4);
     for (int tries = 0; tries < MOST_TRIES; tries++) {
         gsum_problem p;
