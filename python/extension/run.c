@@ -25,7 +25,7 @@ gsum_type nearest_type(call *c, gsum_type type)
  * the plan stays as it was, and that library refuses to make the result. */
 static bool narrow_stats(call *c)
 {
-    gsum_type wanted[sizeof c->stats / sizeof *c->stats];
+    gsum_type wanted[sizeof c->stats / sizeof *c->stats] = {0};
     for (int i = 0; i < c->results; i++) {
         gsum_type type = c->info.stat_types[c->stats[i]];
         wanted[i] = nearest_type(c, type);
