@@ -237,32 +237,23 @@ gsum_status list_read(list_table *table, const arguments *args, const form *f,
     return check_answer(&r, args);
 }
 
-static gsum_status copy(const list_table *table, CUdeviceptr to, CUstream stream)
+typedef struct delivery {
+    const list_table *table;
+    CUdeviceptr to;
+} delivery;
+
+static gsum_status copy(const void *what, CUstream stream)
 {
-    for (size_t at = 0, bytes = list_bytes(table); at < bytes; at += MOST_COPIED_AT_ONCE)
-        TRY(CU(MemcpyHtoDAsync, to + at, (const char *)table->words + at,
+    const delivery *d = what;
+    for (size_t at = 0, bytes = list_bytes(d->table); at < bytes; at += MOST_COPIED_AT_ONCE)
+        TRY(CU(MemcpyHtoDAsync, d->to + at, (const char *)d->table->words + at,
                bytes - at < MOST_COPIED_AT_ONCE ? bytes - at : MOST_COPIED_AT_ONCE, stream));
     return GSUM_OK;
 }
 
 /* A graph owns its scratch memory, so its table goes there now, and its launches copy nothing. */
-static gsum_status copy_apart(const list_table *table, CUdeviceptr to)
-{
-    CUstream own = NULL;
-    TRY(CU(StreamCreate, &own, CU_STREAM_NON_BLOCKING));
-    gsum_status status = copy(table, to, own);
-    if (status == GSUM_OK)
-        status = CU(StreamSynchronize, own);
-    cu.StreamDestroy(own);
-    return status;
-}
-
 gsum_status list_send(const list_table *table, CUdeviceptr to, const stream_scope *where)
 {
-    if (!where->capturing)
-        return copy(table, to, where->stream);
-    CUstreamCaptureMode mode = driver_relax_capture();
-    gsum_status status = copy_apart(table, to);
-    driver_restore_capture(mode);
-    return status;
+    delivery d = {table, to};
+    return where->capturing ? driver_do_now(copy, &d) : copy(&d, where->stream);
 }

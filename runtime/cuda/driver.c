@@ -141,6 +141,21 @@ gsum_status driver_wait(CUstream stream)
     return status;
 }
 
+gsum_status driver_do_now(gsum_status (*queue)(const void *what, CUstream stream), const void *what)
+{
+    CUstream own = NULL;
+    CUstreamCaptureMode mode = driver_relax_capture();
+    gsum_status status = CU(StreamCreate, &own, CU_STREAM_NON_BLOCKING);
+    if (status == GSUM_OK) {
+        status = queue(what, own);
+        if (status == GSUM_OK)
+            status = CU(StreamSynchronize, own);
+        cu.StreamDestroy(own);
+    }
+    driver_restore_capture(mode);
+    return status;
+}
+
 gsum_status driver_failure(CUresult result, const char *call)
 {
     static const struct {

@@ -110,6 +110,10 @@ gsum_status driver_pin(size_t bytes, void **out);
 /* Waits for a stream, without harm to any capture. */
 gsum_status driver_wait(CUstream stream);
 
+/* Has `queue` put its work on a new stream, and waits for that. So no capture takes the work. */
+gsum_status driver_do_now(gsum_status (*queue)(const void *what, CUstream stream),
+                          const void *what);
+
 #define DRIVER_MODE_UNCHANGED ((CUstreamCaptureMode)-1)
 
 /* While any thread captures a graph, calls that allocate, query or wait would ruin its capture.

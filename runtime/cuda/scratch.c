@@ -103,18 +103,16 @@ static scratch_slot *take_spare(scratch_pool *pool, int order)
     return slot;
 }
 
+static gsum_status queue_zeroing(const void *what, CUstream stream)
+{
+    const scratch_slot *slot = what;
+    return CU(MemsetD8Async, slot->memory, 0, slot->zeroed_bytes, stream);
+}
+
 /* On a stream that is capturing, the zeroing would become part of the graph. */
 static gsum_status zero_first_part(const scratch_slot *slot, CUstream stream, bool capturing)
 {
-    if (!capturing)
-        return CU(MemsetD8Async, slot->memory, 0, slot->zeroed_bytes, stream);
-    CUstream own = NULL;
-    TRY(CU(StreamCreate, &own, CU_STREAM_NON_BLOCKING));
-    gsum_status status = CU(MemsetD8Async, slot->memory, 0, slot->zeroed_bytes, own);
-    if (status == GSUM_OK)
-        status = CU(StreamSynchronize, own);
-    cu.StreamDestroy(own);
-    return status;
+    return capturing ? driver_do_now(queue_zeroing, slot) : queue_zeroing(slot, stream);
 }
 
 static gsum_status create_slot(scratch_pool *pool, int order, CUstream stream, bool capturing,
