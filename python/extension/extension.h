@@ -47,6 +47,7 @@ typedef struct list_reading {
     bool must_wait;
     int nstreams;
     gsum_stream streams[MOST_LIST_STREAMS];
+    bool meets_out; /* some array's span of memory does */
 } list_reading;
 
 typedef struct call {

@@ -130,6 +130,36 @@ static bool describe(call *c, const view *v, const layout *shape, gsum_array *ou
     return kept != NULL;
 }
 
+typedef struct span {
+    uintptr_t low, end;
+} span;
+
+static span span_of(const view *v)
+{
+    uintptr_t bytes = (uintptr_t)catalog_type(v->type)->bytes;
+    span s = {(uintptr_t)v->address, (uintptr_t)v->address + bytes};
+    for (int i = 0; i < v->layout.ndim; i++) {
+        if (v->layout.shape[i] == 0)
+            return (span){0};
+        uintptr_t reach = (uintptr_t)(v->layout.shape[i] - 1) * (uintptr_t)v->layout.strides[i];
+        *(v->layout.strides[i] < 0 ? &s.low : &s.end) += reach * bytes;
+    }
+    return s;
+}
+
+static bool meets_an_out(const call *c, const view *v)
+{
+    for (int i = 0; i < c->results; i++) {
+        operand_role role = result_role(c, i);
+        if (!c->given[role])
+            continue;
+        span read = span_of(v), written = span_of(&c->views[role]);
+        if (read.low < written.end && written.low < read.end)
+            return true;
+    }
+    return false;
+}
+
 static bool read_place(call *c, Py_ssize_t place, bool *has_device)
 {
     const view *v = &c->views[SPARE];
@@ -151,6 +181,7 @@ static bool read_place(call *c, Py_ssize_t place, bool *has_device)
                          name_of(c, role), TYPE_NAME(c, v->type),
                          TYPE_NAME(c, c->views[role].type));
         }
+        c->list.meets_out = c->list.meets_out || meets_an_out(c, v);
         gsum_array *arrays = ROLE_POINTER(&c->arguments, role);
         if (!note_place(c, v, has_device) || !describe(c, v, &shape, &arrays[place]))
             return blame(name_of(c, role));
@@ -169,6 +200,8 @@ static bool choose_common_type(call *c)
     gsum_problem *p = &c->problem;
     if (p->map || p->op == GSUM_CUSTOM || p->op == GSUM_DOT)
         return RAISE(PyExc_TypeError, "for dot, a map or code, the arrays must have one dtype");
+    if (c->list.meets_out) /* libgsum would see it only after another type's launch had written */
+        return RAISE(PyExc_ValueError, "out overlaps the memory of a list that has several dtypes");
     gsum_type common = catalog_read_as(p->type);
     for (uint32_t left = c->list.type_set; left; left &= left - 1)
         common = catalog_common_type(common, catalog_read_as((gsum_type)__builtin_ctz(left)));

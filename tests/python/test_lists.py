@@ -84,6 +84,15 @@ def test_mixed_types_refuse_a_narrow_count_or_a_rounded_exact_sum_before_any_wri
         gsum.sum([gpu(np.array([2**53 + 1], "i8")), gpu(np.array([-1], "f8"))], exact=True)
 
 
+@pytest.mark.parametrize("step", [1, -1])
+def test_an_out_that_is_in_a_list_of_mixed_types_is_refused_before_any_write(step: int) -> None:
+    out = gpu(np.array([7, 7], "f8")[::step])
+    with pytest.raises(ValueError, match="overlaps"):
+        gsum.sum([gpu(B), out], each=True, out=out)
+    assert to_host(out).tolist() == [7, 7]
+    assert to_host(gsum.sum([gpu(B), gpu(np.ones(3))], each=True, out=out)).tolist() == [-1, 3]
+
+
 def test_exact_stats_of_mixed_types_may_have_an_inexact_operator() -> None:
     arrays = [gpu(np.array([2.0**30, 1], "f4")), gpu(np.array([-(2.0**30)], "f8"))]
     total, spread = gsum.stats(arrays, ["sum", "var"], exact=True)
