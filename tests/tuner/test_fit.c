@@ -222,6 +222,18 @@ TEST(the_figures_are_geometric_means_over_the_problems_that_are_held_out)
     free(d.samples);
 }
 
+TEST(a_selector_that_was_judged_on_few_problems_is_used_only_for_a_clear_gain)
+{
+    assert_false(fit_is_worth_using(&(db_survey){.held_out = 6, .gain = 1.002}, 0.99, false));
+    assert_false(fit_is_worth_using(&(db_survey){.held_out = 14, .gain = 1.2}, 0.95, true));
+    assert_true(fit_is_worth_using(&(db_survey){.held_out = 6, .gain = 1.2}, 1.05, true));
+
+    assert_true(fit_is_worth_using(&(db_survey){.held_out = 15, .gain = 1.002}, 0.99, true));
+    assert_true(fit_is_worth_using(&(db_survey){.held_out = 15, .gain = 0.99}, 0.95, false));
+    assert_false(fit_is_worth_using(&(db_survey){.held_out = 15, .gain = 0.99}, 0.95, true));
+    assert_false(fit_is_worth_using(&(db_survey){.held_out = 15, .gain = 1.1}, 0.85, true));
+}
+
 /* ---- Problems and candidates. */
 
 static drawing drawing_of(int region, double most_bytes, uint64_t seed)
@@ -419,6 +431,7 @@ int main(void)
         cmocka_unit_test(a_tree_asks_nothing_where_times_differ_only_by_noise),
         cmocka_unit_test(a_trial_fit_learns_nothing_from_the_problems_that_are_held_out),
         cmocka_unit_test(the_figures_are_geometric_means_over_the_problems_that_are_held_out),
+        cmocka_unit_test(a_selector_that_was_judged_on_few_problems_is_used_only_for_a_clear_gain),
         cmocka_unit_test(
             drawn_problems_are_of_the_region_asked_for_and_fill_but_keep_the_memory_limit),
         cmocka_unit_test(a_seed_gives_the_same_problems_again_and_another_seed_gives_others),

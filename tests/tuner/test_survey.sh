@@ -22,7 +22,7 @@ runs() {
     has "$(<used)" ",$2,"
 }
 
-# Each timing is of a sum of floats or a variance of doubles, and takes the scripted time.
+# Each timing is of of floats or doubles, and takes the scripted time.
 timings_are_as_scripted() {
     exported | awk -F '[:,]' '
         /"outcome"/ { factor[$2] = /items=2,/ ? 0.5 : 1 }
@@ -95,28 +95,35 @@ a_region_fails_if_nothing_can_replace_a_wrong_kernel() {
     has "$(field note)" 'a kernel in use is faulty'
 }
 
-# The budget is for all 20 regions, so the first has little of it, however slowly the run starts.
+# The budget is for ten regions, so the first has little of it, however slowly the run starts.
 a_survey_that_a_budget_cut_short_says_so_and_is_not_taken_for_done() {
     "${tuner[@]}" --budget 49s >out 2>err &
-    await grep -qs '^\[1/20\]' err
+    await grep -qs '^\[11/20\]' err
     kill -INT $!
     wait $! || true
-    has "$(grep -F '[1/20] whole, small' err)" 'the budget cut it short'
-    same "$(field cut_short | cut -d ';' -f 1)" true
+    has "$(grep -F '[11/20] strided, large' err)" 'the budget cut it short'
+    has "$(field cut_short)" true
     has "$(exported | grep '"effort"')" '"effort":"quick, cut short"'
-    exits 0 "${tuner[@]}" --region 'whole, small'
+    exits 0 "${tuner[@]}" --region 'strided, large'
     same "$(field status) $(field cut_short)" 'tuned false'
 }
 
 regions_are_picked_by_a_part_of_their_names() {
     exits 0 "${tuner[@]}" --budget 1ms --region 'ROWS, small'
-    same "$(field problem)" 'rows, small elements;nested rows, small elements'
-    exits 0 "${tuner[@]}" --budget 1ms
-    same "$(field problem | tr ';' '\n' | sort -u | wc -l)" 20
+    same "$(field problem)" 'nested rows, small elements;rows, small elements'
     exits 2 "${tuner[@]}" --region diagonal
     has "$(<err)" "no region has 'diagonal'"
     exits 2 "${tuner[@]}" --region rows 'sum f32 8'
     has "$(<err)" 'takes no problem'
+}
+
+a_quick_survey_skips_segments_and_keys_unless_it_is_forced() {
+    exits 0 "${tuner[@]}" --budget 1ms
+    same "$(field problem | tr ';' '\n' | sort -u | wc -l)" 20
+    same "$(grep -F 'too slow for --quick' out | grep -cE 'segments|keys|runs')" 10
+    same "$(grep -c 'too slow for --quick' out)" 10
+    exits 0 "${tuner[@]}" --budget 1ms --force
+    lacks 'too slow for --quick' out
 }
 
 run_checks another_program_uses_the_selector_and_the_losers_times_are_kept \
@@ -127,4 +134,5 @@ run_checks another_program_uses_the_selector_and_the_losers_times_are_kept \
     a_selector_whose_only_kernel_is_wrong_is_replaced \
     a_region_fails_if_nothing_can_replace_a_wrong_kernel \
     a_survey_that_a_budget_cut_short_says_so_and_is_not_taken_for_done \
-    regions_are_picked_by_a_part_of_their_names
+    regions_are_picked_by_a_part_of_their_names \
+    a_quick_survey_skips_segments_and_keys_unless_it_is_forced

@@ -4,6 +4,7 @@
 #include "db/write/history.h"
 #include "runtime/problem/catalog.h"
 #include "tuner/search/digest.h"
+#include "tuner/survey/draw.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -154,9 +155,13 @@ gsum_status jobs_list(journal *j, const options *o)
 {
     if (o->problems.count > 0)
         return list_workload(j, o, &o->problems);
-    for (int region = 0; region < REGIONS; region++)
+    /* Segments and keys may overrun their time, which the regions after them then make up. */
+    for (int region = REGIONS - 1; region >= 0; region--)
         if (strcasestr(region_names[region], o->region))
             j->jobs[j->count++] = (job){.surveys = true, .region = region};
+    for (job *b = j->jobs; b < j->jobs + j->count; b++)
+        if (o->effort == SEARCH_QUICK && !o->force && !*o->region && draw_is_costly(b->region))
+            job_end(b, JOB_SKIPPED, "too slow for --quick; --region or --force includes it");
     skipping s = skipping_for(j, o);
     return o->force ? GSUM_OK : db_visit_surveys(o->db.text, skip_if_surveyed, &s);
 }

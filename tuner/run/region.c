@@ -7,9 +7,9 @@
 
 #include <math.h>
 
-/* For all the regions together. */
+/* For all the regions together, including those that are skipped. */
 static const double usual_seconds[] = {
-    [SEARCH_QUICK] = 50, [SEARCH_NORMAL] = 280, [SEARCH_EXHAUSTIVE] = 1200};
+    [SEARCH_QUICK] = 90, [SEARCH_NORMAL] = 280, [SEARCH_EXHAUSTIVE] = 1200};
 
 enum { L2_MULTIPLE = 10 }; /* past this, size no longer changes what wins */
 
@@ -41,7 +41,7 @@ static void end_tuned(job *b, const options *o, double usual_seconds_of_run)
              b->cut_short && b->is_unused ? "; " : "",
              !b->is_unused     ? ""
              : b->kernels == 0 ? "no kernel of its pool passed the checks, so it is not used"
-                               : "its selector was not shown to be as fast, so it is not used");
+                               : "its selector was not shown to be better, so it is not used");
     job_end(b, JOB_TUNED, note);
 }
 

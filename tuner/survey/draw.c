@@ -49,6 +49,11 @@ double draw_share(int region)
     return layouts[region / 2].share / 2;
 }
 
+bool draw_is_costly(int region)
+{
+    return region / 2 >= REGION_SEGMENTS;
+}
+
 static int below(int limit, unsigned short seed[3])
 {
     return limit > 0 ? (int)(nrand48(seed) % limit) : 0;

@@ -17,3 +17,6 @@ void draw_extents(gsum_problem *p, double bytes, unsigned short seed[3]);
 
 /* A region's share of a survey's time, out of 1. */
 double draw_share(int region);
+
+/* Kernels for segments and keys take several times as long to compile. */
+bool draw_is_costly(int region);

@@ -38,3 +38,6 @@ gsum_status fit_selector(const fit_data *d, bool with_held_out, selector *out);
 /* Sets a survey's figures from the samples that are held out. Gives the least gain that is likely,
  * which is two standard errors under the mean; or 0 if they are too few to tell. */
 double fit_judge(const fit_data *d, const selector *s, db_survey *out);
+
+/* Whether a selector that was judged so should take the place of what runs now. */
+bool fit_is_worth_using(const db_survey *figures, double likely_gain, bool model_has_own);

@@ -30,7 +30,7 @@ typedef struct stage {
 static const stage stages[][2] = {
     /* The usual, then the quick. */
     {{4, 3, 60, 1000, 0.4, 0}, {1, 2, 10, 200, 0.45, 0}},
-    {{INT_MAX, INT_MAX, 60, MOST_SAMPLES - 1000, 0.63, 4}, {2, 3, 12, 400, 0.8, 2}},
+    {{INT_MAX, INT_MAX, 60, MOST_SAMPLES - 1000, 0.63, 4}, {4, INT_MAX, 12, 400, 0.8, 2}},
 };
 
 /* A sample whose kernels are ordered. */
@@ -196,8 +196,7 @@ static gsum_status take_samples(survey *s, const stage *t, pending *queue)
             next = drawing_for(s, &stages[0][s->quick], s->next_region);
     int next_left = t->hold_out_one_in && s->next_region >= 0 ? NEXT_PROBLEMS : 0;
     sample *samples = &s->data.samples[s->data.count];
-    /* Kernels for segments and keys take several times as long to compile. */
-    bool is_costly = s->region / 2 >= REGION_SEGMENTS && !s->quick;
+    bool is_costly = draw_is_costly(s->region) && !s->quick;
     size_t least = s->strict ? 1 : is_costly ? t->least / 2 : t->least;
     for (size_t done = 0, ordered = 0; done < t->most; done++, s->data.count++) {
         if (done >= least && clock_seconds() >= until)
@@ -237,7 +236,7 @@ static const sample *best_to_check_on(const fit_data *d, const bool *unchecked)
         double count = 0;
         for (size_t c = 0; c < d->candidates.count; c++)
             count += unchecked[c] && each->timings[c].between_us > 0;
-        count /= 1 + (double)each->form.results / 0x1p18;
+        count /= 1 + (double)verify_elements(&each->form) / 0x1p18;
         best = count > most ? each : best;
         most = fmax(most, count);
     }
@@ -278,14 +277,12 @@ static gsum_status fit_with(survey *s, const predictor *p, bool with_held_out)
 /* A trial fit says how good the fit to all the samples will be, at the least. */
 static gsum_status fit_twice(survey *s, const predictor *p)
 {
-    /* Chance must not explain much. A near tie with another model's selector goes to this one. */
-    const double least_gain = s->has_own ? 0.999 : 0.98, least_likely_gain = 0.9;
     s->figures = (db_survey){.region = region_names[s->region], .problems = (int)s->data.count};
     s->kernels = fit_count_kernels(&s->data);
     TRY(fit_with(s, p, false));
     double likely_gain = fit_judge(&s->data, &s->selector, &s->figures);
     s->selector.count = 0;
-    bool is_good = s->figures.gain >= least_gain && likely_gain >= least_likely_gain;
+    bool is_good = fit_is_worth_using(&s->figures, likely_gain, s->has_own);
     return is_good || s->incumbent_failed ? fit_with(s, p, true) : GSUM_OK;
 }
 

@@ -33,14 +33,15 @@ static db_outcome judge(const trial *t, db_outcome (*test)(const trial *))
     return outcome;
 }
 
+int64_t verify_elements(const form *f)
+{
+    return f->kind == KIND_RUNS ? f->count : f->operands[ROLE_RESULT].length;
+}
+
 db_outcome verify_briefly(verifier *v, const gsum_plan *plan)
 {
     trial t = make_trial(v, SHAPE_TUNED, plan);
-    const form *f = &plan->form;
-    return judge(&t,
-                 (f->kind == KIND_RUNS ? f->count : f->operands[ROLE_RESULT].length) <= SMALL_OUTPUT
-                     ? trial_all
-                     : trial_sample);
+    return judge(&t, verify_elements(&plan->form) <= SMALL_OUTPUT ? trial_all : trial_sample);
 }
 
 static db_outcome judge_shape(verifier *v, int shape, const gsum_plan *plan,

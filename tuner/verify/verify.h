@@ -24,6 +24,9 @@ void verify_end(verifier *v);
 /* Has the pool compile a config for the other shapes, which verify_fully will need. */
 void verify_order(const verifier *v, const config *c, bool wait);
 
+/* How many elements the host goes through to check all of a problem's results. */
+int64_t verify_elements(const form *f);
+
 /* These give DB_RIGHT for a config that may be timed. Otherwise gsum_last_error says why not. */
 
 /* One run, at the tuned size. Of a large output, it looks only at a sample. */
