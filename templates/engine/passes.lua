@@ -27,9 +27,12 @@ local ceil_div = integers.ceil_div
 ---@field sort Sort? by keys
 ---@field rounds integer? of that sort
 ---@field flags_blocks boolean? each block of an exact sum says whether it left a result unproven
+---@field has_stripes boolean? its tiles are not taken in order
 ---@field complete Complete? for an exact sum
 
 local passes = {}
+
+local FAR_APART = 1 << 17 -- results, whose sectors take 4 MiB
 
 ---@param plan Plan
 ---@param name string
@@ -48,6 +51,23 @@ function passes.reserve(plan, name, bytes)
     plan.plain_bytes = at + bytes
 end
 
+---Where the results are transposed, neighbours among them can be so many tiles apart that L2 would
+---drop their sector between the two writes. The tiles are then taken from those stripes in turn.
+---@param plan Plan
+local function add_stripes(plan)
+    local problem, apart = plan.problem, 1
+    for n, axis in ipairs(problem.kept) do
+        if n > 1 and axis.result <= 1 and axis.result >= -1 and apart >= FAR_APART then
+            local tiles = plan.tiling.tiles // (problem.results // apart)
+            passes.add_size(plan, "stripes", axis.extent)
+            passes.add_size(plan, "stripe_tiles", integers.max(tiles, 1))
+            plan.has_stripes = true
+            return
+        end
+        apart = apart * axis.extent
+    end
+end
+
 ---The family's tiles are reduced, and then any splits of them are combined.
 ---@param plan Plan
 ---@param schedule Schedule
@@ -60,7 +80,9 @@ local function add_usual_passes(plan, schedule)
         blocks = schedule.blocks,
         threads = threads,
     }
-    if config.finish == "two" then
+    if config.finish == "one" then
+        add_stripes(plan)
+    elseif config.finish == "two" then
         plan.plain_bytes = schedule.partial_bytes
         list[2] = {
             kernel = "gsum_finish",

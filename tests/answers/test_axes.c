@@ -91,6 +91,17 @@ TEST(a_second_result_lies_as_the_first_does_on_the_device_and_the_host)
     check_texts(texts, COUNT(texts));
 }
 
+TEST(transposed_results_whose_neighbours_are_many_tiles_apart_are_all_written)
+{
+    static const char *const texts[] = {
+        "sum u8 2x3x131101 axes=0 result_order=F",
+        "minmax f16 2x2x131072 axes=0 result_strides=-1,2",
+        "max i8 2x3x131075x2 axes=3 result_strides=393225,1,3",
+        "sum f32 2x2x3x43700 axes=0 result_order=F exact",
+    };
+    check_texts(texts, COUNT(texts));
+}
+
 TEST(dots_second_array_may_have_a_layout_of_its_own)
 {
     static const char *const texts[] = {
@@ -135,6 +146,7 @@ int main(void)
         cmocka_unit_test(padded_sliced_transposed_reversed_and_broadcast_views_are_right),
         cmocka_unit_test(results_follow_their_own_strides_and_leave_the_gaps_alone),
         cmocka_unit_test(a_second_result_lies_as_the_first_does_on_the_device_and_the_host),
+        cmocka_unit_test(transposed_results_whose_neighbours_are_many_tiles_apart_are_all_written),
         cmocka_unit_test(dots_second_array_may_have_a_layout_of_its_own),
         cmocka_unit_test(a_scalar_is_its_own_sum),
         cmocka_unit_test(an_empty_axis_gives_identities_and_an_empty_result_gives_nothing),
