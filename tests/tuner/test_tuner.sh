@@ -288,6 +288,8 @@ check_check_tells_steady_drifted_and_wrong_winners_apart() {
     "$BUILD/bin/gsum-db" export >before
     recheck
     same "$(field status) $(field drift_percent) $(field stale)" 'steady 0 false'
+    GSUM_EMU_RULES='sum:time=1.2' recheck # which is 0.4 µs
+    same "$(field status) $(field drift_percent)" 'steady 20'
     GSUM_EMU_DRIVER_VERSION=13010 GSUM_EMU_RULES='sum:time=1.5' recheck && return 1
     same "$(field status) $(field drift_percent) $(field stale)" 'drifted 50 true'
     GSUM_EMU_RULES='sum:wrong' recheck "$problem" 'sum f32 2^20' && return 1

@@ -181,7 +181,8 @@ static gsum_status time_again(job *b, race *r)
 
 void check_job(job *b, race *r)
 {
-    const double most_drift = 0.05, tie_us = 0.2;
+    /* Whole processes differ by up to 0.35 µs in every launch of a kernel. */
+    const double most_drift = 0.05, tie_us = 0.5;
     if (time_again(b, r) != GSUM_OK) {
         job_end(b, JOB_FAILED, gsum_last_error());
         return;
