@@ -50,9 +50,9 @@ groups_that_fit_do_not_share_a_winner_with_those_that_do_not() {
 
 each_result_of_stats_is_checked_under_a_mask() {
     local problem='stats f32 9000 segments=50 of=min,argmax,var where'
-    GSUM_EMU_RULES=items=4:wrong exits 0 "${tuner[@]}" "$problem"
+    GSUM_EMU_RULES=items=2:wrong exits 0 "${tuner[@]}" "$problem"
     same "$(field status)" tuned
-    same "$(outcomes items=4,)" wrong
+    same "$(outcomes items=2,)" wrong
 }
 
 only_the_exact_results_of_stats_must_have_the_same_bits() {
