@@ -225,13 +225,13 @@ TEST(the_figures_are_geometric_means_over_the_problems_that_are_held_out)
 TEST(a_selector_that_was_judged_on_few_problems_is_used_only_for_a_clear_gain)
 {
     assert_false(fit_is_worth_using(&(db_survey){.held_out = 6, .gain = 1.002}, 0.99, false));
-    assert_false(fit_is_worth_using(&(db_survey){.held_out = 14, .gain = 1.2}, 0.95, true));
+    assert_false(fit_is_worth_using(&(db_survey){.held_out = 19, .gain = 1.2}, 0.95, true));
     assert_true(fit_is_worth_using(&(db_survey){.held_out = 6, .gain = 1.2}, 1.05, true));
 
-    assert_true(fit_is_worth_using(&(db_survey){.held_out = 15, .gain = 1.002}, 0.99, true));
-    assert_true(fit_is_worth_using(&(db_survey){.held_out = 15, .gain = 0.99}, 0.95, false));
-    assert_false(fit_is_worth_using(&(db_survey){.held_out = 15, .gain = 0.99}, 0.95, true));
-    assert_false(fit_is_worth_using(&(db_survey){.held_out = 15, .gain = 1.1}, 0.85, true));
+    assert_true(fit_is_worth_using(&(db_survey){.held_out = 20, .gain = 1.002}, 0.99, true));
+    assert_true(fit_is_worth_using(&(db_survey){.held_out = 20, .gain = 0.99}, 0.95, false));
+    assert_false(fit_is_worth_using(&(db_survey){.held_out = 20, .gain = 0.99}, 0.95, true));
+    assert_false(fit_is_worth_using(&(db_survey){.held_out = 20, .gain = 1.1}, 0.85, true));
 }
 
 /* ---- Problems and candidates. */

@@ -22,7 +22,7 @@ runs() {
     has "$(<used)" ",$2,"
 }
 
-# Each timing is of of floats or doubles, and takes the scripted time.
+# Each timing is of floats or doubles, and takes the scripted time.
 timings_are_as_scripted() {
     exported | awk -F '[:,]' '
         /"outcome"/ { factor[$2] = /items=2,/ ? 0.5 : 1 }
@@ -98,19 +98,19 @@ a_region_fails_if_nothing_can_replace_a_wrong_kernel() {
 # The budget is for ten regions, so the first has little of it, however slowly the run starts.
 a_survey_that_a_budget_cut_short_says_so_and_is_not_taken_for_done() {
     "${tuner[@]}" --budget 49s >out 2>err &
-    await grep -qs '^\[11/20\]' err
+    await grep -qs '^\[1/20\]' err
     kill -INT $!
     wait $! || true
-    has "$(grep -F '[11/20] strided, large' err)" 'the budget cut it short'
-    has "$(field cut_short)" true
+    has "$(grep -F '[1/20] whole, small' err)" 'the budget cut it short'
+    same "$(field cut_short | cut -d ';' -f 1)" true
     has "$(exported | grep '"effort"')" '"effort":"quick, cut short"'
-    exits 0 "${tuner[@]}" --region 'strided, large'
+    exits 0 "${tuner[@]}" --region 'whole, small'
     same "$(field status) $(field cut_short)" 'tuned false'
 }
 
 regions_are_picked_by_a_part_of_their_names() {
     exits 0 "${tuner[@]}" --budget 1ms --region 'ROWS, small'
-    same "$(field problem)" 'nested rows, small elements;rows, small elements'
+    same "$(field problem)" 'rows, small elements;nested rows, small elements'
     exits 2 "${tuner[@]}" --region diagonal
     has "$(<err)" "no region has 'diagonal'"
     exits 2 "${tuner[@]}" --region rows 'sum f32 8'

@@ -155,10 +155,13 @@ gsum_status jobs_list(journal *j, const options *o)
 {
     if (o->problems.count > 0)
         return list_workload(j, o, &o->problems);
-    /* Segments and keys may overrun their time, which the regions after them then make up. */
-    for (int region = REGIONS - 1; region >= 0; region--)
+    /* Segments and keys may overrun their time. They go first, for the others to make that up, or
+     * last, to be what a budget drops. */
+    for (int i = 0; i < REGIONS; i++) {
+        int region = isfinite(o->budget) ? i : REGIONS - 1 - i;
         if (strcasestr(region_names[region], o->region))
             j->jobs[j->count++] = (job){.surveys = true, .region = region};
+    }
     for (job *b = j->jobs; b < j->jobs + j->count; b++)
         if (o->effort == SEARCH_QUICK && !o->force && !*o->region && draw_is_costly(b->region))
             job_end(b, JOB_SKIPPED, "too slow for --quick; --region or --force includes it");

@@ -20,7 +20,7 @@ static const char help[] =
     "  --workload FILE    tune the problems in FILE, one to a line; - is standard input\n"
     "  --code FILE        the code of the maps and custom reductions that have no code=\n"
     "  --check            time the winners, and a problem for each selector, again; report drift\n"
-    "  --quick            a short search or survey\n"
+    "  --quick            a short search, or a short survey of dense arrays alone\n"
     "  --exhaustive       sweep the whole space, as a yardstick for the usual search\n"
     "  --budget TIME      fit the tuning of each GPU into TIME, such as 30s or 5m\n"
     "  --force            also tune what is already tuned\n"

@@ -318,7 +318,7 @@ double fit_judge(const fit_data *d, const selector *s, db_survey *out)
  * tie with another model's selector goes to this one. */
 bool fit_is_worth_using(const db_survey *figures, double likely_gain, bool model_has_own)
 {
-    enum { ENOUGH_FOR_A_TIE = 15 };
+    enum { ENOUGH_FOR_A_TIE = 20 };
     const double clear_gain = 1.01, least_gain = model_has_own ? 0.999 : 0.98, least_likely = 0.9;
     if (figures->held_out < ENOUGH_FOR_A_TIE)
         return likely_gain >= clear_gain;
